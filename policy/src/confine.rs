@@ -1,0 +1,131 @@
+//! Confines the calling process, for good. It must have a single thread.
+
+use std::hash::RandomState;
+use std::os::fd::BorrowedFd;
+
+use guichet_protocol::Cause;
+use guichet_protocol::probe::{Layer, Setting};
+use nix::sys::prctl;
+use nix::sys::resource::{self, getrlimit, setrlimit};
+use nix::sys::signal::Signal;
+use nix::unistd::{self, Gid, Uid};
+
+use crate::{Arch, Grants, Place, Policy, Resource, Role, kernel, landlock, seccomp};
+
+/// The overflow id, `nobody` on most systems. It owns no file.
+pub const NOBODY: u32 = 65534;
+
+/// A process between [`Confinement::begin`] and [`Confinement::seal`]: it may open
+/// what its policy allows, and must not interpret any of it yet.
+#[must_use = "the syscall filter is installed by `seal`"]
+pub struct Confinement<'a> {
+    policy: &'a Policy,
+    grants: &'a Grants,
+    setting: Setting,
+}
+
+impl<'a> Confinement<'a> {
+    /// Applies the limits and the filesystem rules.
+    pub fn begin(
+        policy: &'a Policy,
+        grants: &'a Grants,
+        places: &[(Place, BorrowedFd)],
+    ) -> Result<Self, Cause> {
+        Self::begin_for_audit(policy, grants, places, Setting::Confined)
+    }
+
+    /// As [`Confinement::begin`], with some layers left out. Only probes call
+    /// this, and a probe reads no input.
+    pub fn begin_for_audit(
+        policy: &'a Policy,
+        grants: &'a Grants,
+        places: &[(Place, BorrowedFd)],
+        setting: Setting,
+    ) -> Result<Self, Cause> {
+        let this = Self { policy, grants, setting };
+        kernel::require_sandbox()?;
+        this.harden().map_err(|_| Cause::NotConfined)?;
+        if setting.uses(Layer::Limits) {
+            this.set_limits().map_err(|_| Cause::NotConfined)?;
+        }
+        let rules = policy.filesystem.iter().filter(|rule| grants.admit(rule.when));
+        let allowed = rules.flat_map(|rule| {
+            let matching = places.iter().filter(|(place, _)| *place == rule.beneath);
+            matching.map(|(_, descriptor)| (*descriptor, rule.rights.as_slice()))
+        });
+        if setting.uses(Layer::Landlock) && !landlock::restrict(allowed) {
+            return Err(Cause::NoLandlock);
+        }
+        Ok(this)
+    }
+
+    /// Installs the syscall filter. A worker first gives up root and every
+    /// filesystem right, having read what it came for.
+    pub fn seal(self) -> Result<(), Cause> {
+        if self.policy.role == Role::Worker {
+            if unistd::geteuid().is_root() {
+                become_user(Uid::from_raw(NOBODY), Gid::from_raw(NOBODY))
+                    // A change of user resets what `harden` set.
+                    .and_then(|()| self.harden())
+                    .map_err(|_| Cause::NotConfined)?;
+            }
+            if self.setting.uses(Layer::Landlock) && !landlock::restrict([]) {
+                return Err(Cause::NoLandlock);
+            }
+        }
+        // The first hash map draws a seed from the kernel, and later ones reuse it.
+        std::hint::black_box(RandomState::new());
+        if self.setting.uses(Layer::Seccomp) {
+            let filters = seccomp::compile(self.policy, self.grants, Arch::NATIVE);
+            for filter in filters.map_err(|_| Cause::NotConfined)? {
+                seccompiler::apply_filter(&filter).map_err(|_| Cause::NoSeccomp)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn harden(&self) -> nix::Result<()> {
+        hide_memory()?;
+        if self.policy.role == Role::Worker {
+            // If the broker is gone already, the first write to it ends the worker.
+            prctl::set_pdeathsig(Signal::SIGKILL)?;
+        }
+        Ok(())
+    }
+
+    fn set_limits(&self) -> nix::Result<()> {
+        for resource in Resource::ALL {
+            let Some(value) = self.policy.limit(resource, self.grants) else { continue };
+            let (limit, value) = match resource {
+                Resource::MemoryMib => {
+                    (resource::Resource::RLIMIT_AS, value.saturating_mul(1 << 20))
+                }
+                Resource::CpuSeconds => (resource::Resource::RLIMIT_CPU, value),
+                Resource::FileBytes => (resource::Resource::RLIMIT_FSIZE, value),
+                Resource::Processes => (resource::Resource::RLIMIT_NPROC, value),
+                Resource::WallSeconds => continue,
+            };
+            let value = value.min(getrlimit(limit)?.1);
+            setrlimit(limit, value, value)?;
+        }
+        Ok(())
+    }
+}
+
+/// No core dump, and no debugger or `/proc/PID/mem` for other processes of this user.
+pub fn hide_memory() -> nix::Result<()> {
+    setrlimit(resource::Resource::RLIMIT_CORE, 0, 0)?;
+    prctl::set_dumpable(false)
+}
+
+/// Gives up root for this user and group alone, with no way back.
+pub fn become_user(user: Uid, group: Gid) -> nix::Result<()> {
+    unistd::setgroups(&[])?;
+    unistd::setresgid(group, group, group)?;
+    unistd::setresuid(user, user, user)?;
+    // Secure bits can keep capabilities across the change.
+    match unistd::setuid(Uid::from_raw(0)) {
+        Ok(()) => Err(nix::Error::EPERM),
+        Err(_) => Ok(()),
+    }
+}

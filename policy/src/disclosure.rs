@@ -1,0 +1,76 @@
+//! The disclosure bound: the most that a worker under an attacker's control can say.
+//!
+//! Each field contributes the base-2 logarithm of the number of its values, and
+//! one bit more if it is optional. No credit is taken for combinations that the
+//! broker refuses, so the true figure is lower.
+
+use guichet_protocol::Fault;
+
+use crate::{Field, Grants, Policy, Range, ReplyRule};
+
+/// The bound for one job in whole bits, or `None` if content may cross.
+pub fn bound(policy: &Policy, grants: &Grants) -> Option<u32> {
+    let mut ahead = 0.0;
+    let mut endings = vec![(Fault::ALL.len() as f64).log2()];
+    for reply in policy.replies.iter().filter(|reply| grants.admit(reply.when)) {
+        let bits = reply_bits(policy, reply, grants)?;
+        if reply.precedes {
+            ahead += bits;
+        } else {
+            endings.push(bits);
+        }
+    }
+    // A job has one ending, so their numbers of values add up. Next to a large
+    // one the others vanish in floating point: rounding down and adding a bit
+    // keeps them counted.
+    let largest = endings.iter().copied().fold(0.0, f64::max);
+    let sum: f64 = endings.iter().map(|bits| (bits - largest).exp2()).sum();
+    #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "saturates")]
+    Some(((ahead + largest + sum.log2()).floor() + 1.0) as u32)
+}
+
+fn reply_bits(policy: &Policy, reply: &ReplyRule, grants: &Grants) -> Option<f64> {
+    reply.fields.iter().map(|field| field_bits(policy, reply, field, grants)).sum()
+}
+
+/// What `field` adds to the bound, or `None` if it is content.
+pub fn field_bits(
+    policy: &Policy,
+    reply: &ReplyRule,
+    field: &Field,
+    grants: &Grants,
+) -> Option<f64> {
+    if !is_granted(reply, field, grants) {
+        return Some(0.0);
+    }
+    let value = match &field.range {
+        Range::Flag {} => 1.0,
+        Range::Number { max } => (*max as f64 + 1.0).log2(),
+        Range::OneOf { values } => (values.len().max(1) as f64).log2(),
+        Range::SetOf { values } => values.len() as f64,
+        Range::Group {} => 0.0,
+        Range::Like { reply } => match policy.reply(reply, grants) {
+            Some(reply) => reply_bits(policy, reply, grants)?,
+            None => 0.0,
+        },
+        Range::Text { .. } => return None,
+    };
+    let own = match field.list {
+        Some(most) => value * most as f64 + (most as f64 + 1.0).log2(),
+        None => value,
+    };
+    let repeats: f64 =
+        enclosing(reply, field).filter_map(|group| group.list).map(|n| n as f64).product();
+    Some((own + f64::from(u8::from(field.optional))) * repeats)
+}
+
+/// Whether `field`, and every group around it, is in effect.
+pub fn is_granted(reply: &ReplyRule, field: &Field, grants: &Grants) -> bool {
+    enclosing(reply, field).chain([field]).all(|field| grants.admit(field.when))
+}
+
+fn enclosing<'a>(reply: &'a ReplyRule, field: &'a Field) -> impl Iterator<Item = &'a Field> {
+    reply.fields.iter().filter(|group| {
+        field.path.strip_prefix(&group.path).is_some_and(|rest| rest.starts_with('.'))
+    })
+}

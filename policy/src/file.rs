@@ -1,0 +1,345 @@
+//! The grammar of a policy file. `docs/policy-format.md` describes it for readers.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Policy {
+    pub version: u32,
+    pub name: String,
+    pub role: Role,
+    pub purpose: String,
+    pub descriptors: Vec<Descriptor>,
+    pub filesystem: Vec<PathRule>,
+    pub syscalls: Vec<SyscallRule>,
+    pub limits: Vec<Limit>,
+    #[serde(default)]
+    pub replies: Vec<ReplyRule>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Broker,
+    Worker,
+}
+
+/// Something that the operator turns on. A rule with `when` waits for its grant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Grant {
+    /// On unless `--disclose verdict`.
+    Counters,
+    Journal,
+    /// The command line. No flag of `serve` gives it.
+    Operator,
+}
+
+impl Grant {
+    pub const ALL: &[Self] = &[Self::Counters, Self::Journal, Self::Operator];
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Grants(BTreeSet<Grant>);
+
+impl Grants {
+    pub fn all() -> Self {
+        Grant::ALL.iter().copied().collect()
+    }
+
+    pub fn has(&self, grant: Grant) -> bool {
+        self.0.contains(&grant)
+    }
+
+    /// Whether a rule with this `when` is in effect.
+    pub fn admit(&self, when: Option<Grant>) -> bool {
+        when.is_none_or(|grant| self.has(grant))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Grant> {
+        self.0.iter().copied()
+    }
+}
+
+impl FromIterator<Grant> for Grants {
+    fn from_iter<I: IntoIterator<Item = Grant>>(grants: I) -> Self {
+        Self(grants.into_iter().collect())
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Descriptor {
+    pub kind: String,
+    #[serde(default = "one")]
+    pub count: usize,
+    pub when: Option<Grant>,
+    pub reason: String,
+}
+
+fn one() -> usize {
+    1
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PathRule {
+    pub beneath: Place,
+    pub rights: Vec<Right>,
+    pub when: Option<Grant>,
+    pub reason: String,
+}
+
+/// Policies name no path: the process supplies a descriptor for each place.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Place {
+    HandedDirectories,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Right {
+    ReadFile,
+    ReadDir,
+    WriteFile,
+    Execute,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SyscallRule {
+    pub name: String,
+    /// All must hold. Several rules for one name are alternatives.
+    #[serde(default)]
+    pub args: Vec<ArgumentTest>,
+    /// Fail with this error instead of running the call.
+    pub refuse: Option<Constant>,
+    pub arch: Option<Arch>,
+    /// What needs a rule that no test on x86-64 with glibc can show the need of.
+    pub needed_by: Option<String>,
+    pub when: Option<Grant>,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Arch {
+    X86_64,
+    Aarch64,
+}
+
+impl Arch {
+    pub const ALL: [Self; 2] = [Self::X86_64, Self::Aarch64];
+    pub const NATIVE: Self =
+        if cfg!(target_arch = "x86_64") { Self::X86_64 } else { Self::Aarch64 };
+}
+
+/// A test on one argument: exactly one of `equals`, `has` and `lacks`.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ArgumentTest {
+    pub index: u8,
+    pub equals: Option<Constant>,
+    pub has: Option<Constant>,
+    pub lacks: Option<Constant>,
+}
+
+impl fmt::Display for ArgumentTest {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "argument {}", self.index)?;
+        for (verb, constant) in [("is", &self.equals), ("has", &self.has), ("lacks", &self.lacks)] {
+            if let Some(constant) = constant {
+                write!(out, " {verb} {}", word(constant))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A number, or names from the C headers joined by `|`.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Constant {
+    Number(u32),
+    Named(String),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Limit {
+    pub on: Resource,
+    pub value: u64,
+    pub when: Option<Grant>,
+    /// A grant that lifts this limit.
+    pub unless: Option<Grant>,
+    pub reason: String,
+}
+
+impl Limit {
+    pub fn applies(&self, grants: &Grants) -> bool {
+        grants.admit(self.when) && !self.unless.is_some_and(|grant| grants.has(grant))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Resource {
+    MemoryMib,
+    CpuSeconds,
+    WallSeconds,
+    FileBytes,
+    Processes,
+}
+
+impl Resource {
+    pub const ALL: [Self; 5] =
+        [Self::MemoryMib, Self::CpuSeconds, Self::WallSeconds, Self::FileBytes, Self::Processes];
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ReplyRule {
+    pub name: String,
+    pub max_bytes: usize,
+    /// Sent ahead of another reply, instead of in its place.
+    #[serde(default)]
+    pub precedes: bool,
+    pub when: Option<Grant>,
+    pub reason: String,
+    pub fields: Vec<Field>,
+}
+
+// `flatten` rules out `deny_unknown_fields` here; `Range` has it instead.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Field {
+    pub path: String,
+    #[serde(flatten)]
+    pub range: Range,
+    #[serde(default)]
+    pub optional: bool,
+    /// The field is a list of at most this many such values.
+    pub list: Option<usize>,
+    pub when: Option<Grant>,
+    pub reason: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "is", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Range {
+    Flag {},
+    /// From 0 to `max`.
+    Number {
+        max: u64,
+    },
+    OneOf {
+        values: Vec<String>,
+    },
+    SetOf {
+        values: Vec<String>,
+    },
+    /// Holds the fields whose paths begin with its own.
+    Group {},
+    /// Holds the fields of another reply.
+    Like {
+        reply: String,
+    },
+    /// Content.
+    Text {
+        max_bytes: usize,
+    },
+}
+
+impl Policy {
+    /// Parses a policy, and checks all that enforcing it will not.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let policy: Self = toml::from_str(text).map_err(|error| error.to_string())?;
+        if policy.version != FORMAT_VERSION {
+            return Err(format!("version {} is not {FORMAT_VERSION}", policy.version));
+        }
+        if policy.reasons().any(|reason| reason.trim().is_empty()) {
+            return Err("a rule has no reason".into());
+        }
+        if policy.role == Role::Worker
+            && policy.limit(Resource::WallSeconds, &Grants::default()).is_none()
+        {
+            return Err("a worker needs a limit on wall_seconds".into());
+        }
+        policy.check_likes()?;
+        Ok(policy)
+    }
+
+    /// # Panics
+    /// If the binary was built with a policy that does not parse.
+    pub fn embedded(name: &str) -> Option<Self> {
+        let (_, text) = crate::EMBEDDED.iter().find(|(known, _)| *known == name)?;
+        Some(Self::parse(text).unwrap_or_else(|error| panic!("policy/{name}.toml: {error}")))
+    }
+
+    /// The tightest limit on `resource` that is in effect.
+    pub fn limit(&self, resource: Resource, grants: &Grants) -> Option<u64> {
+        let applies = |limit: &&Limit| limit.on == resource && limit.applies(grants);
+        self.limits.iter().filter(applies).map(|limit| limit.value).min()
+    }
+
+    pub fn descriptor_count(&self, kind: &str, grants: &Grants) -> usize {
+        let applies = |rule: &&Descriptor| rule.kind == kind && grants.admit(rule.when);
+        self.descriptors.iter().filter(applies).map(|rule| rule.count).sum()
+    }
+
+    pub fn syscalls_in_effect(&self, arch: Arch, grants: &Grants) -> Vec<&SyscallRule> {
+        let applies = |rule: &&SyscallRule| {
+            rule.arch.is_none_or(|only| only == arch) && grants.admit(rule.when)
+        };
+        self.syscalls.iter().filter(applies).collect()
+    }
+
+    pub fn reply(&self, name: &str, grants: &Grants) -> Option<&ReplyRule> {
+        self.replies.iter().find(|reply| reply.name == name && grants.admit(reply.when))
+    }
+
+    pub fn longest_reply(&self, grants: &Grants) -> usize {
+        let admitted = self.replies.iter().filter(|reply| grants.admit(reply.when));
+        admitted.map(|reply| reply.max_bytes).max().unwrap_or(0)
+    }
+
+    fn reasons(&self) -> impl Iterator<Item = &String> {
+        let fields = self.replies.iter().flat_map(|reply| &reply.fields);
+        (self.descriptors.iter().map(|rule| &rule.reason))
+            .chain(self.filesystem.iter().map(|rule| &rule.reason))
+            .chain(self.syscalls.iter().map(|rule| &rule.reason))
+            .chain(self.limits.iter().map(|rule| &rule.reason))
+            .chain(self.replies.iter().map(|rule| &rule.reason))
+            .chain(fields.map(|rule| &rule.reason))
+    }
+
+    /// A `like` points at a reply that has none of its own, so that none can loop.
+    fn check_likes(&self) -> Result<(), String> {
+        fn likes(reply: &ReplyRule) -> impl Iterator<Item = &String> {
+            reply.fields.iter().filter_map(|field| match &field.range {
+                Range::Like { reply } => Some(reply),
+                _ => None,
+            })
+        }
+        for name in self.replies.iter().flat_map(likes) {
+            let target = self.reply(name, &Grants::all());
+            if target.is_none_or(|target| likes(target).next().is_some()) {
+                return Err(format!("`{name}` must be a reply with no `like` field"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The word that a policy file uses for a variant of one of these enums.
+pub fn word(variant: impl Serialize) -> String {
+    match serde_json::to_value(variant) {
+        Ok(serde_json::Value::String(word)) => word,
+        other => other.unwrap_or_default().to_string(),
+    }
+}

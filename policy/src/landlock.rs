@@ -1,0 +1,40 @@
+//! Applies a policy's `filesystem` rules with Landlock.
+
+use std::os::fd::BorrowedFd;
+
+use landlock::{
+    ABI, Access, AccessFs, AccessNet, BitFlags, PathBeneath, Ruleset, RulesetAttr,
+    RulesetCreatedAttr, RulesetError, RulesetStatus, Scope,
+};
+
+use crate::Right;
+
+/// Every right that this ABI knows is denied, as far as the running kernel knows
+/// it too. What an older kernel leaves open, the syscall filter closes.
+const NEWEST: ABI = ABI::V10;
+
+/// Denies everything but `allowed`. Returns whether the kernel now enforces that.
+pub fn restrict<'a>(allowed: impl IntoIterator<Item = (BorrowedFd<'a>, &'a [Right])>) -> bool {
+    let attempt = || -> Result<RulesetStatus, RulesetError> {
+        let mut ruleset = Ruleset::default()
+            .handle_access(AccessFs::from_all(NEWEST))?
+            .handle_access(AccessNet::from_all(NEWEST))?
+            .scope(Scope::from_all(NEWEST))?
+            .create()?;
+        for (place, rights) in allowed {
+            let access: BitFlags<AccessFs> = rights.iter().map(|right| access(*right)).collect();
+            ruleset = ruleset.add_rule(PathBeneath::new(place, access))?;
+        }
+        Ok(ruleset.restrict_self()?.ruleset)
+    };
+    attempt().is_ok_and(|status| status != RulesetStatus::NotEnforced)
+}
+
+fn access(right: Right) -> AccessFs {
+    match right {
+        Right::ReadFile => AccessFs::ReadFile,
+        Right::ReadDir => AccessFs::ReadDir,
+        Right::WriteFile => AccessFs::WriteFile,
+        Right::Execute => AccessFs::Execute,
+    }
+}

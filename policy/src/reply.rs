@@ -1,0 +1,74 @@
+//! Holds a worker's reply to the ranges in its policy.
+
+use guichet_protocol::Reply;
+use serde_json::Value;
+
+use crate::{Field, Grants, Policy, Range, ReplyRule};
+
+/// A reply as it came off the channel. [`Untrusted::check`] is the only way in.
+pub struct Untrusted<R>(R);
+
+impl<R: Reply> Untrusted<R> {
+    pub fn new(reply: R) -> Self {
+        Self(reply)
+    }
+
+    /// The reply, if the policy names each of its fields and each is in range.
+    pub fn check(self, policy: &Policy, grants: &Grants) -> Option<R> {
+        let rule = policy.reply(R::NAME, grants)?;
+        let value = serde_json::to_value(&self.0).ok()?;
+        Checker { policy, grants, rule }.group("", &value).then_some(self.0)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Checker<'a> {
+    policy: &'a Policy,
+    grants: &'a Grants,
+    rule: &'a ReplyRule,
+}
+
+impl Checker<'_> {
+    fn group(self, prefix: &str, value: &Value) -> bool {
+        value.as_object().is_some_and(|members| {
+            members.iter().all(|(name, value)| self.member(&format!("{prefix}{name}"), value))
+        })
+    }
+
+    fn member(self, path: &str, value: &Value) -> bool {
+        let Some(field) = self.rule.fields.iter().find(|field| field.path == path) else {
+            // A group that is always there says nothing, and needs no rule.
+            return self.group(&format!("{path}."), value);
+        };
+        if value.is_null() {
+            return field.optional;
+        }
+        self.grants.admit(field.when)
+            && match field.list {
+                None => self.in_range(field, value),
+                Some(most) => value.as_array().is_some_and(|items| {
+                    items.len() <= most && items.iter().all(|item| self.in_range(field, item))
+                }),
+            }
+    }
+
+    fn in_range(self, field: &Field, value: &Value) -> bool {
+        let listed = |values: &[String], value: &Value| values.iter().any(|known| value == known);
+        match &field.range {
+            Range::Flag {} => value.is_boolean(),
+            Range::Number { max } => value.as_u64().is_some_and(|number| number <= *max),
+            Range::OneOf { values } => listed(values, value),
+            // In the policy's order, or the order would be a message too.
+            Range::SetOf { values } => value.as_array().is_some_and(|items| {
+                let mut remaining = values.iter();
+                items.iter().all(|item| remaining.any(|known| item == known))
+            }),
+            Range::Group {} => self.group(&format!("{}.", field.path), value),
+            Range::Like { reply } => (self.policy.reply(reply, self.grants))
+                .is_some_and(|rule| Checker { rule, ..self }.group("", value)),
+            Range::Text { max_bytes } => {
+                value.as_str().is_some_and(|text| text.len() <= *max_bytes)
+            }
+        }
+    }
+}

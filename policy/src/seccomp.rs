@@ -1,0 +1,87 @@
+//! Compiles a policy's `syscalls` into seccomp filters.
+
+use std::collections::BTreeMap;
+
+use nix::libc;
+use seccompiler::{
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule, TargetArch,
+};
+
+use crate::{Arch, ArgumentTest, Constant, Grants, Policy, SyscallRule};
+
+/// The names that a policy may use. Their values are the same on both architectures.
+const CONSTANTS: &[(&str, libc::c_int)] =
+    &[("MAP_ANONYMOUS", libc::MAP_ANONYMOUS), ("PROT_EXEC", libc::PROT_EXEC)];
+
+/// The filters, in the order in which they must be installed.
+///
+/// A filter has one action, so each `refuse` rule gets a filter of its own. The
+/// kernel runs them all and takes the strictest answer.
+pub fn compile(policy: &Policy, grants: &Grants, arch: Arch) -> Result<Vec<BpfProgram>, String> {
+    let rules = policy.syscalls_in_effect(arch, grants);
+    let mut filters = Vec::new();
+    for rule in &rules {
+        if let Some(errno) = &rule.refuse {
+            let refusal = SeccompAction::Errno(value(errno)?);
+            filters.push(filter(&[rule], refusal, SeccompAction::Allow, arch)?);
+        }
+    }
+    filters.push(filter(&rules, SeccompAction::Allow, SeccompAction::KillProcess, arch)?);
+    Ok(filters)
+}
+
+fn filter(
+    rules: &[&SyscallRule],
+    on_match: SeccompAction,
+    otherwise: SeccompAction,
+    arch: Arch,
+) -> Result<BpfProgram, String> {
+    let mut alternatives: BTreeMap<i64, Vec<SeccompRule>> = BTreeMap::new();
+    for rule in rules {
+        let tested = alternatives.entry(number(&rule.name, arch)?).or_default();
+        // To seccompiler, no alternative means any arguments.
+        if rules.iter().all(|other| other.name != rule.name || !other.args.is_empty()) {
+            let conditions = rule.args.iter().map(condition).collect::<Result<_, _>>()?;
+            tested.push(SeccompRule::new(conditions).map_err(|error| error.to_string())?);
+        }
+    }
+    let target = match arch {
+        Arch::X86_64 => TargetArch::x86_64,
+        Arch::Aarch64 => TargetArch::aarch64,
+    };
+    SeccompFilter::new(alternatives, otherwise, on_match, target)
+        .and_then(BpfProgram::try_from)
+        .map_err(|error| error.to_string())
+}
+
+fn number(name: &str, arch: Arch) -> Result<i64, String> {
+    let id = match arch {
+        Arch::X86_64 => name.parse().map(|call: syscalls::x86_64::Sysno| call.id()),
+        Arch::Aarch64 => name.parse().map(|call: syscalls::aarch64::Sysno| call.id()),
+    };
+    id.map(i64::from).map_err(|()| format!("{} has no syscall `{name}`", crate::word(arch)))
+}
+
+fn condition(test: &ArgumentTest) -> Result<SeccompCondition, String> {
+    let (operator, operand) = match (&test.equals, &test.has, &test.lacks) {
+        (Some(whole), None, None) => (SeccompCmpOp::Eq, value(whole)?),
+        (None, Some(bits), None) => (SeccompCmpOp::MaskedEq(value(bits)?.into()), value(bits)?),
+        (None, None, Some(bits)) => (SeccompCmpOp::MaskedEq(value(bits)?.into()), 0),
+        _ => return Err("an argument test has exactly one of equals, has and lacks".into()),
+    };
+    // Descriptors and flags are C ints, whose upper half the kernel ignores.
+    SeccompCondition::new(test.index, SeccompCmpArgLen::Dword, operator, operand.into())
+        .map_err(|error| error.to_string())
+}
+
+fn value(constant: &Constant) -> Result<u32, String> {
+    match constant {
+        Constant::Number(number) => Ok(*number),
+        Constant::Named(names) => names.split('|').try_fold(0, |bits, name| {
+            let known = CONSTANTS.iter().find(|(known, _)| *known == name);
+            let (_, value) = known.ok_or_else(|| format!("unknown constant `{name}`"))?;
+            Ok(bits | value.cast_unsigned())
+        }),
+    }
+}

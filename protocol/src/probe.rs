@@ -1,0 +1,76 @@
+//! The audit's job: attempt one forbidden thing under one policy.
+//!
+//! A task names no file, address or process. The probe makes its own target in
+//! the scratch directory that it is handed, on loopback, or as its own child.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Reply;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Task {
+    pub policy: String,
+    /// Whether every grant is in effect, or none.
+    pub all_grants: bool,
+    pub probe: Probe,
+    /// Some things can be done through two syscalls. This picks the second.
+    pub other_way: bool,
+    pub setting: Setting,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Setting {
+    /// The control.
+    Unconfined,
+    /// One layer alone, since one can hide a hole in another.
+    Only(Layer),
+    /// As in service.
+    Confined,
+}
+
+impl Setting {
+    pub fn uses(self, layer: Layer) -> bool {
+        self == Self::Confined || self == Self::Only(layer)
+    }
+}
+
+closed_list! {
+    pub enum Layer {
+        Landlock = "landlock",
+        Seccomp = "seccomp",
+        Limits = "limits",
+        /// The broker's deadline, and its bound on a reply.
+        Supervisor = "supervisor",
+    }
+}
+
+closed_list! {
+    pub enum Probe {
+        Read = "read",
+        Stat = "stat",
+        List = "list",
+        Write = "write",
+        Socket = "socket",
+        Connect = "connect",
+        Bind = "bind",
+        Execute = "execute",
+        Fork = "fork",
+        Trace = "trace",
+        Signal = "signal",
+        MapExecutable = "map_executable",
+        ExceedMemory = "exceed_memory",
+        ExceedTime = "exceed_time",
+        OverrunReply = "overrun_reply",
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Attempt {
+    pub succeeded: bool,
+    /// Empty, except when the probe is to overrun its reply.
+    pub padding: Vec<u8>,
+}
+
+impl Reply for Attempt {
+    const NAME: &'static str = "attempt";
+}
