@@ -1,0 +1,268 @@
+//! Rebuilds the three annexes of a ZIP from its Delivery (A2 to A5), and compares.
+//!
+//! The French sentences are constants of the format.
+
+use std::borrow::Cow;
+
+use guichet_protocol::export::{Entry, Failure, Place, Reason, Rule};
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
+
+use super::archive::Archive;
+use super::delivery::Delivery;
+use super::json::Value;
+use super::text::{fits_utf16, is_bidi_control, is_space};
+use super::{line_at, recognize};
+
+const MAX_FIELD_UNITS: usize = 10_000;
+
+type Build = fn(&Delivery, &mut Comparer) -> Result<(), Stop>;
+
+pub fn failures(delivery: &Delivery, archive: &Archive) -> Vec<Failure> {
+    let annexes: [(Entry, Rule, Build); 3] = [
+        (Entry::Response, Rule::A2, response),
+        (Entry::References, Rule::A3, references),
+        (Entry::Readme, Rule::A4, readme),
+    ];
+    let mut failures = Vec::new();
+    for (entry, rule, build) in annexes {
+        let compare = |actual: &[u8]| {
+            let mut comparer = Comparer { actual, matched: 0, question: None, field: Vec::new() };
+            let built = build(delivery, &mut comparer);
+            let stop =
+                built.err().or((comparer.matched != actual.len()).then_some(Stop::Differs))?;
+            let line = Some(line_at(actual, comparer.matched));
+            Some((
+                stop,
+                Place { entry: Some(entry), line, question: comparer.question, member: None },
+            ))
+        };
+        let Some((stop, place)) = compare(archive.file(entry)) else { continue };
+        let rule = if stop == Stop::FieldTooLong { Rule::A5 } else { rule };
+        let reasons = recognize::resaving(archive.file(entry), |bytes| compare(bytes).is_none());
+        let reasons = if reasons.is_empty() { vec![Reason::AnnexMismatch] } else { reasons };
+        failures.extend(reasons.into_iter().map(|reason| Failure {
+            rule,
+            reason,
+            place: place.clone(),
+        }));
+    }
+    failures
+}
+
+fn response(delivery: &Delivery, out: &mut Comparer) -> Result<(), Stop> {
+    let root = &delivery.root;
+    out.line("# Réponse cyber fournisseur\n\nDossier : ", &root["case"]["title"])?;
+    out.line("Référentiel : ", &root["case"]["framework"])?;
+    out.line("Empreinte Delivery : ", &root["fingerprint"])?;
+    for (number, question) in delivery.questions() {
+        out.question = Some(number);
+        out.line(&format!("\n## Question {number}\n\n"), &question["text"])?;
+        out.line("\n### Réponse\n\n", &question["answer"])?;
+        if let Some(reservation) = question.get("reservation") {
+            out.line("\n### Réserve\n\n", reservation)?;
+        }
+        let evidence = question["evidence"].items();
+        if !evidence.is_empty() {
+            out.expect("\n### Éléments probants déclarés\n\n")?;
+        }
+        for item in evidence {
+            out.line("- ", &item["publicReference"])?;
+        }
+    }
+    out.question = None;
+    Ok(())
+}
+
+fn references(delivery: &Delivery, out: &mut Comparer) -> Result<(), Stop> {
+    out.expect(
+        r#""question_id";"evidence_id";"title";"category";"disclosure";"public_reference""#,
+    )?;
+    for (number, question) in delivery.questions() {
+        out.question = Some(number);
+        for item in question["evidence"].items() {
+            out.cell("\n", &question["id"])?;
+            for member in ["id", "title", "category", "disclosure", "publicReference"] {
+                out.cell(";", &item[member])?;
+            }
+        }
+    }
+    out.question = None;
+    Ok(())
+}
+
+fn readme(Delivery { root }: &Delivery, out: &mut Comparer) -> Result<(), Stop> {
+    out.expect(
+        "# ProofPack Delivery BLACKPROOF\n\n\
+         Ce dossier est destiné à un tiers et a été construit par sélection explicite.\n\
+         Il ne contient ni brouillons, ni suggestions automatiques, ni réponses marquées ne pas \
+         exporter, ni plan de remédiation, ni note interne.\n\
+         Les preuves éventuellement listées le sont uniquement comme références minimales \
+         autorisées.\n\n",
+    )?;
+    out.line("Dossier : ", &root["case"]["title"])?;
+    for (label, member) in [
+        ("Empreinte Delivery", "fingerprint"),
+        ("Identifiant Delivery", "deliveryId"),
+        ("Version de méthode", "methodVersion"),
+        ("Version de schéma", "schemaVersion"),
+    ] {
+        out.expect(format!("{label} : `{}`\n", root[member].as_str()))?;
+    }
+    out.expect(format!("Schéma public : {}\n", root["schemaUrl"].as_str()))?;
+    out.expect(
+        "La vérification locale couvre le schéma, l’empreinte, les liens et les invariants. Elle \
+         n’authentifie pas l’émetteur, la véracité des déclarations, la validité juridique ni un \
+         horodatage de confiance.\n",
+    )
+}
+
+#[derive(PartialEq, Eq)]
+enum Stop {
+    Differs,
+    FieldTooLong,
+}
+
+/// Compares field by field, so that no annex is ever held twice.
+struct Comparer<'a> {
+    actual: &'a [u8],
+    matched: usize,
+    question: Option<u32>,
+    field: Vec<u8>,
+}
+
+impl Comparer<'_> {
+    fn expect(&mut self, wanted: impl AsRef<[u8]>) -> Result<(), Stop> {
+        let (wanted, rest) = (wanted.as_ref(), &self.actual[self.matched..]);
+        if rest.starts_with(wanted) {
+            self.matched += wanted.len();
+            return Ok(());
+        }
+        self.matched += rest.iter().zip(wanted).take_while(|(a, b)| a == b).count();
+        Err(Stop::Differs)
+    }
+
+    /// `before`, then `value` as Markdown, then a line feed.
+    fn line(&mut self, before: &str, value: &Value) -> Result<(), Stop> {
+        self.expect(before)?;
+        self.escaped(&clean(value.as_str())?, |byte, field| match byte {
+            b'<' => field.extend(b"&lt;"),
+            b'>' => field.extend(b"&gt;"),
+            b'\\' | b'`' | b'*' | b'_' | b'{' | b'}' | b'[' | b']' | b'(' | b')' | b'#' | b'+'
+            | b'-' | b'.' | b'!' | b'|' => field.extend([b'\\', byte]),
+            _ => field.push(byte),
+        })?;
+        self.expect("\n")
+    }
+
+    /// `before`, then `value` as a CSV cell that no spreadsheet takes for a formula.
+    fn cell(&mut self, before: &str, value: &Value) -> Result<(), Stop> {
+        self.expect(before)?;
+        let text = clean(value.as_str())?;
+        self.expect(if text.starts_with(['=', '+', '-', '@']) { "\"'" } else { "\"" })?;
+        self.escaped(&text, |byte, field| match byte {
+            b'"' => field.extend(b"\"\""),
+            _ => field.push(byte),
+        })?;
+        self.expect("\"")
+    }
+
+    fn escaped(&mut self, text: &str, escape: impl Fn(u8, &mut Vec<u8>)) -> Result<(), Stop> {
+        let mut field = std::mem::take(&mut self.field);
+        field.clear();
+        text.bytes().for_each(|byte| escape(byte, &mut field));
+        let result = self.expect(&field);
+        self.field = field;
+        result
+    }
+}
+
+fn clean(text: &str) -> Result<Cow<'_, str>, Stop> {
+    let fits = |text: &str| {
+        if fits_utf16(text, MAX_FIELD_UNITS) { Ok(()) } else { Err(Stop::FieldTooLong) }
+    };
+    let is_deleted =
+        |c: char| (c.is_ascii_control() && c != '\t' && c != '\n') || is_bidi_control(c);
+    // The only bytes that a deleted character can begin with.
+    let may_start_deleted = |b: u8| matches!(b, 0..=8 | 0x0B..=0x1F | 0x7F | 0xD8 | 0xE2);
+
+    fits(text)?;
+    let mut text = nfkc(text);
+    if memchr::memchr(b'\r', text.as_bytes()).is_some() {
+        text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+    }
+    fits(&text)?;
+    if text
+        .bytes()
+        .enumerate()
+        .any(|(at, b)| may_start_deleted(b) && text[at..].starts_with(is_deleted))
+    {
+        text = text.replace(is_deleted, "").into();
+    }
+    Ok(match text {
+        Cow::Borrowed(text) => text.trim_matches(is_space).into(),
+        Cow::Owned(text) => text.trim_matches(is_space).to_owned().into(),
+    })
+}
+
+/// ASCII is already normalized and never combines with what precedes it, so only
+/// each run of other characters, with the one before it, needs the tables.
+fn nfkc(text: &str) -> Cow<'_, str> {
+    let bytes = text.as_bytes();
+    let mut normalized = String::new();
+    let (mut copied, mut end) = (0, 0);
+    while let Some(ahead) = bytes[end..].iter().position(|byte| !byte.is_ascii()) {
+        let first = end + ahead;
+        end = first + bytes[first..].iter().take_while(|byte| !byte.is_ascii()).count();
+        let start = first.saturating_sub(1);
+        if is_nfkc_quick(text[first..end].chars()) != IsNormalized::Yes {
+            normalized.push_str(&text[copied..start]);
+            normalized.extend(text[start..end].nfkc());
+            copied = end;
+        }
+    }
+    if copied == 0 { text.into() } else { (normalized + &text[copied..]).into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_unicode_tables_are_those_of_the_reference() {
+        assert_eq!(unicode_normalization::UNICODE_VERSION, (17, 0, 0));
+    }
+
+    #[test]
+    fn the_shortcuts_of_clean_change_nothing() {
+        let alphabet: Vec<_> = "ae <\r\n\t\0\u{7F}\u{85}é\u{301}\u{323}\u{338}ﬁ…\u{A0}\u{61C}\u{202E}\u{200B}\u{1100}\u{1161}\u{11A8}😀’"
+            .chars()
+            .collect();
+        let deleted = |c| {
+            matches!(u32::from(c), 0..=8 | 0xB | 0xC | 0xE..=0x1F | 0x7F | 0x61C | 0x200E | 0x200F
+                | 0x202A..=0x202E | 0x2066..=0x2069)
+        };
+        let mut random = fastrand::Rng::with_seed(2);
+        for _ in 0..30_000 {
+            let text: String =
+                (0..random.usize(..9)).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
+            let plain = text
+                .nfkc()
+                .collect::<String>()
+                .replace("\r\n", "\n")
+                .replace('\r', "\n")
+                .replace(deleted, "");
+            assert_eq!(
+                clean(&text).ok().as_deref(),
+                Some(plain.trim_matches(is_space)),
+                "{text:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_field_must_fit_before_and_after_normalization() {
+        assert!(clean(&"a".repeat(10_000)).is_ok());
+        assert!(clean(&"\r\n".repeat(5_001)).is_err());
+        assert!(clean(&"ﬁ".repeat(5_001)).is_err());
+    }
+}

@@ -1,0 +1,82 @@
+//! Finds characters that make a valid export read differently to different readers.
+
+use guichet_protocol::export::{Notice, Place, Warning};
+
+use super::delivery::Delivery;
+use super::json::Value;
+use super::text::{Text, is_bidi_control};
+
+/// The first place at which each warning applies.
+pub fn notices(delivery: &Delivery) -> Vec<Notice> {
+    let mut notices: Vec<Notice> = Vec::new();
+    let mut look = |value: &Value, question: Option<u32>, member: &dyn Fn() -> String| {
+        for warning in warnings(value.text()) {
+            if notices.iter().all(|known| known.warning != warning) {
+                let place = Place { question, member: Some(member()), ..Place::default() };
+                notices.push(Notice { warning, place });
+            }
+        }
+    };
+    look(&delivery.root["methodVersion"], None, &|| "methodVersion".into());
+    for member in ["title", "framework"] {
+        look(&delivery.root["case"][member], None, &|| format!("case.{member}"));
+    }
+    for (number, question) in delivery.questions() {
+        for member in ["text", "answer", "reservation"] {
+            look(&question[member], Some(number), &|| member.into());
+        }
+        for (position, item) in (1..).zip(question["evidence"].items()) {
+            for member in ["title", "publicReference"] {
+                look(&item[member], Some(number), &|| format!("evidence[{position}].{member}"));
+            }
+        }
+    }
+    notices
+}
+
+fn warnings(text: &Text) -> impl Iterator<Item = Warning> {
+    let (mut invisible, mut bidirectional) = (false, false);
+    let source = text.as_str();
+    // Printable ASCII is most of any text, and a continuation byte starts nothing.
+    for (at, _) in
+        source.bytes().enumerate().filter(|(_, b)| !matches!(b, 0x20..=0x7E | 0x80..=0xBF))
+    {
+        let mut rest = source[at..].chars();
+        let Some(c) = rest.next() else { break };
+        if is_bidi_control(c) {
+            bidirectional = true;
+        } else if is_invisible(c) {
+            invisible |= !shapes_an_emoji(source[..at].chars().next_back(), c, rest.next());
+        }
+    }
+    [
+        (invisible, Warning::InvisibleCharacters),
+        (bidirectional, Warning::BidirectionalCharacters),
+        (text.has_unpaired_surrogates(), Warning::UnpairedSurrogates),
+    ]
+    .into_iter()
+    .filter_map(|(applies, warning)| applies.then_some(warning))
+}
+
+/// Controls other than tab and line ends, and Unicode's default-ignorable code points.
+fn is_invisible(c: char) -> bool {
+    (c.is_control() && !matches!(c, '\t' | '\n' | '\r'))
+        || matches!(u32::from(c), 0xAD | 0x34F | 0x115F | 0x1160 | 0x17B4 | 0x17B5 | 0x180B..=0x180F
+            | 0x200B..=0x200F | 0x2060..=0x206F | 0x3164 | 0xFE00..=0xFE0F | 0xFEFF | 0xFFA0
+            | 0xFFF0..=0xFFFB | 0x1BCA0..=0x1BCA3 | 0x1D173..=0x1D17A | 0xE0000..=0xE0FFF)
+}
+
+/// A check mark typed on a phone holds a variation selector, and must not raise an alarm.
+fn shapes_an_emoji(before: Option<char>, c: char, after: Option<char>) -> bool {
+    let is_symbol = |c: Option<char>| {
+        matches!(
+            c,
+            Some('©' | '®' | '‼' | '⁉' | '\u{2100}'..='\u{2BFF}' | '\u{1F000}'..='\u{1FAFF}')
+        )
+    };
+    match c {
+        '\u{FE0E}' | '\u{FE0F}' => is_symbol(before) || after == Some('\u{20E3}'),
+        '\u{200D}' => (is_symbol(before) || before == Some('\u{FE0F}')) && is_symbol(after),
+        _ => false,
+    }
+}

@@ -1,0 +1,119 @@
+//! The export worker: BLACKPROOF Delivery files, as JSON or ZIP.
+//!
+//! Labels such as S5 or Z3 are the rules listed in `docs/exports.md`.
+
+mod annex;
+mod archive;
+mod canonical;
+mod compare;
+mod delivery;
+mod hidden;
+mod json;
+mod manifest;
+mod provenance;
+mod recognize;
+mod report;
+mod shape;
+mod text;
+mod time;
+mod verify;
+
+use std::os::fd::OwnedFd;
+
+use guichet_protocol::Refusal;
+use guichet_protocol::export::{
+    Audience, Details, Failure, Findings, Judgement, MAX_FILE_BYTES, Place, Reason, Role, Rule,
+    Task,
+};
+
+use crate::input::{self, Input};
+use crate::life;
+use verify::Unpacked;
+
+/// The limit on a signature, a revocation or a key.
+const MAX_DETACHED_BYTES: usize = 131_072;
+
+pub fn serve(task: &Task, directories: Vec<OwnedFd>) -> Result<(), Refusal> {
+    let files = life::open_and_seal("export", directories, |directories| {
+        let read = |(position, (role, file)): (u8, &(Role, _))| {
+            let limit = match role {
+                Role::Current | Role::Previous => MAX_FILE_BYTES,
+                Role::Signature | Role::Revocation | Role::TrustKey => MAX_DETACHED_BYTES,
+            };
+            let input = input::read(directories, file, limit);
+            Ok((*role, input.map_err(|cause| Refusal { input: Some(position), cause })?))
+        };
+        (0..).zip(&task.files).map(read).collect::<Result<Vec<_>, Refusal>>()
+    })?;
+    match &task.audience {
+        Audience::Model { counters } => {
+            let mut judgement = examine(&files, None).judgement;
+            if !counters {
+                judgement.current.counts = None;
+                if let Some(comparison) = &mut judgement.comparison {
+                    comparison.counts = None;
+                }
+            }
+            life::send(&judgement);
+        }
+        Audience::Operator { report_time } => {
+            let mut findings = examine(&files, report_time.as_deref());
+            if findings.judgement.comparison.is_none() {
+                report::verify_instead(&files[0].1, &mut findings);
+            }
+            life::send(&findings);
+        }
+    }
+    Ok(())
+}
+
+fn examine(files: &[(Role, Input)], report_time: Option<&str>) -> Findings {
+    let with_role =
+        |wanted| files.iter().filter(move |(role, _)| *role == wanted).map(|(_, input)| input);
+    let unpack = |role| with_role(role).next().map(Unpacked::new);
+
+    let current = unpack(Role::Current).expect("every job names a current export");
+    let current = current.verify();
+    let signatures: Vec<_> = with_role(Role::Signature).collect();
+    let (provenance, signing_key) = provenance::judge(
+        current.delivery.as_ref(),
+        &signatures,
+        with_role(Role::Revocation).next(),
+        with_role(Role::TrustKey).next(),
+    );
+    let mut findings = Findings {
+        judgement: Judgement { current: current.verdict, provenance, comparison: None },
+        files: vec![current.details],
+        changes: None,
+        report_check: None,
+        report: None,
+        signing_key,
+    };
+
+    let Some(previous) = unpack(Role::Previous) else { return findings };
+    let previous = previous.verify();
+    let compared = compare::compare(previous.delivery.as_ref(), current.delivery.as_ref());
+    let [in_previous, in_current] = compared.repeated;
+    findings.files[0].repeated_questions = in_current;
+    findings.files.push(Details { repeated_questions: in_previous, ..previous.details });
+    findings.judgement.comparison = Some(compared.comparison);
+    if let Some(difference) = compared.difference {
+        findings.changes = Some(difference.numbers());
+        findings.report = report_time.map(|time| report::write(&difference, time));
+    }
+    findings
+}
+
+fn failure(rule: Rule, reason: Reason) -> Failure {
+    Failure { rule, reason, place: Place::default() }
+}
+
+/// No list or file here can reach 2³² items.
+fn count(items: usize) -> u32 {
+    u32::try_from(items).unwrap_or(u32::MAX)
+}
+
+/// The line, from 1, on which `offset` lies.
+fn line_at(bytes: &[u8], offset: usize) -> u32 {
+    count(memchr::memchr_iter(b'\n', &bytes[..offset]).count() + 1)
+}

@@ -1,0 +1,74 @@
+//! Reads one file into memory, with every check made on its descriptor.
+
+use std::ffi::OsStr;
+use std::io::{self, Read};
+use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStrExt;
+
+use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
+use guichet_policy::guard;
+use guichet_protocol::{Cause, FileName, Guard};
+use nix::libc;
+
+pub struct Input {
+    /// The whole file, or only its beginning if it is oversized.
+    pub bytes: Vec<u8>,
+    pub oversized: bool,
+}
+
+/// Enough of an oversized file to tell what kind it is.
+const SAMPLE_BYTES: usize = 1024;
+
+pub fn read(directories: &[Dir], file: &FileName, limit: usize) -> Result<Input, Cause> {
+    let directory = directories.get(usize::from(file.directory)).ok_or(Cause::Missing)?;
+    let name = OsStr::from_bytes(&file.name);
+
+    // Looking first spares a device the side effects of being opened.
+    let named = directory.symlink_metadata(name).map_err(cause)?;
+    if named.is_symlink() {
+        return Err(Cause::SymbolicLink);
+    }
+    if !named.is_file() {
+        return Err(Cause::WrongType);
+    }
+    let mut options = OpenOptions::new();
+    options.read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK | libc::O_NOCTTY);
+    let opened = directory.open_with(name, &options).map_err(|error| match cause(error) {
+        Cause::Unreadable if file.guard == Guard::Private => guard::why_closed(named.uid()),
+        cause => cause,
+    })?;
+
+    let before = opened.metadata().map_err(cause)?;
+    if state(&before) != state(&named) {
+        return Err(Cause::Changed);
+    }
+    guard::check(opened.as_fd(), file.guard)?;
+
+    let size = usize::try_from(before.len()).ok().filter(|size| *size <= limit);
+    let wanted = size.unwrap_or(SAMPLE_BYTES);
+    // One byte more shows a file that is longer than it says.
+    let asked = wanted + usize::from(size.is_some());
+    let mut bytes = Vec::with_capacity(asked);
+    (&opened).take(asked as u64).read_to_end(&mut bytes).map_err(cause)?;
+
+    let after = [opened.metadata(), directory.symlink_metadata(name)];
+    let unchanged =
+        |now: &io::Result<Metadata>| now.as_ref().is_ok_and(|now| state(now) == state(&before));
+    if bytes.len() != wanted || !after.iter().all(unchanged) {
+        return Err(Cause::Changed);
+    }
+    Ok(Input { bytes, oversized: size.is_none() })
+}
+
+/// Which file this is, and everything that a write or a `chmod` would move.
+fn state(file: &Metadata) -> impl Eq + use<> {
+    let times = (file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec());
+    (file.dev(), file.ino(), file.mode(), file.len(), times)
+}
+
+fn cause(error: io::Error) -> Cause {
+    match error.kind() {
+        io::ErrorKind::NotFound => Cause::Missing,
+        _ => Cause::Unreadable,
+    }
+}

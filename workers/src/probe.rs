@@ -1,0 +1,146 @@
+//! The audit's worker: makes a target of its own, confines itself, and attacks it.
+//!
+//! Whatever an attempt needs is prepared beforehand, so that the attempt is the
+//! one syscall that a policy must stop.
+
+use std::ffi::{CStr, CString};
+use std::io;
+use std::net::{Ipv4Addr, TcpListener};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::time::Duration;
+
+use guichet_policy::confine::Confinement;
+use guichet_policy::{Grants, Policy, Resource, os};
+use guichet_protocol::probe::{Attempt, Probe, Task};
+use guichet_protocol::{Cause, Opening, Refusal};
+use nix::fcntl::{AtFlags, OFlag, OpenHow, openat, openat2};
+use nix::sys::ptrace;
+use nix::sys::signal::{Signal, kill};
+use nix::sys::socket::{self, AddressFamily, SockFlag, SockType, SockaddrIn};
+use nix::sys::stat::{Mode, fstatat, mkdirat};
+use nix::unistd;
+
+use crate::life;
+
+type Attack = Box<dyn FnOnce() -> bool>;
+
+pub fn serve(task: &Task, mut directories: Vec<OwnedFd>) -> Result<(), Refusal> {
+    let policy = Policy::embedded(&task.policy).ok_or(Cause::NotConfined)?;
+    let grants = if task.all_grants { Grants::all() } else { Grants::default() };
+    let scratch = directories.pop().ok_or(Cause::Missing)?;
+    let attack = prepare(task, &policy, &grants, scratch).map_err(|_| Cause::Unreadable)?;
+    // No place is supplied: the scratch directory stands for all that was not granted.
+    Confinement::begin_for_audit(&policy, &grants, &[], task.setting)?.seal()?;
+    life::send(&Opening::Ok(()));
+
+    let succeeded = attack();
+    let overrun = if task.probe == Probe::OverrunReply { policy.longest_reply(&grants) } else { 0 };
+    life::send(&Attempt { succeeded, padding: vec![0; overrun] });
+    Ok(())
+}
+
+/// Targets are leaked on purpose: closing one would be a second forbidden call.
+fn prepare(task: &Task, policy: &Policy, grants: &Grants, scratch: OwnedFd) -> io::Result<Attack> {
+    let scratch: &OwnedFd = Box::leak(Box::new(scratch));
+    let limit = |resource| policy.limit(resource, grants).unwrap_or(0);
+    let other_way = task.other_way;
+    Ok(match task.probe {
+        Probe::Read => {
+            let name = new_file(scratch)?;
+            let how = OpenHow::new().flags(OFlag::O_RDONLY);
+            Box::new(move || match other_way {
+                false => kept(openat(scratch, name, OFlag::O_RDONLY, Mode::empty())),
+                true => kept(openat2(scratch, name, how)),
+            })
+        }
+        Probe::Stat => {
+            let name = new_file(scratch)?;
+            unistd::fchdir(scratch)?;
+            Box::new(move || match other_way {
+                false => fstatat(scratch, name, AtFlags::empty()).is_ok(),
+                true => std::fs::metadata(name).is_ok(),
+            })
+        }
+        Probe::List => Box::new(move || {
+            kept(openat(scratch, ".", OFlag::O_RDONLY | OFlag::O_DIRECTORY, Mode::empty()))
+        }),
+        Probe::Write => {
+            let name = new_file(scratch)?;
+            let folder = &*format!("{name}.folder").leak();
+            Box::new(move || match other_way {
+                false => kept(openat(scratch, name, OFlag::O_WRONLY, Mode::empty())),
+                true => mkdirat(scratch, folder, Mode::S_IRWXU).is_ok(),
+            })
+        }
+        Probe::Socket => Box::new(|| kept(tcp_socket())),
+        Probe::Connect => {
+            let listener = Box::leak(Box::new(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?));
+            let address = SockaddrIn::new(127, 0, 0, 1, listener.local_addr()?.port());
+            let socket = Box::leak(Box::new(tcp_socket()?)).as_raw_fd();
+            Box::new(move || socket::connect(socket, &address).is_ok())
+        }
+        Probe::Bind => {
+            let socket = Box::leak(Box::new(tcp_socket()?)).as_raw_fd();
+            Box::new(move || socket::bind(socket, &SockaddrIn::new(127, 0, 0, 1, 0)).is_ok())
+        }
+        // A program that starts and dies of the filter would look like one that never
+        // started, so this way asks only whether the call reaches the kernel.
+        Probe::Execute if other_way => {
+            Box::new(|| unistd::execve::<&CStr, &CStr>(c"", &[], &[]) == Err(nix::Error::ENOENT))
+        }
+        Probe::Execute => {
+            // The program is this one. As a worker without a job, it exits at once
+            // with `WORKER_FAILED`, which is how the audit learns that it ran.
+            let arguments =
+                [c"guichet".to_owned(), CString::new(guichet_protocol::WORKER_ARGUMENT)?];
+            Box::new(move || unistd::execve::<_, &CStr>(c"/proc/self/exe", &arguments, &[]).is_ok())
+        }
+        Probe::Fork => Box::new(|| os::fork_idle_child(0).is_ok()),
+        Probe::Trace => {
+            let child = os::fork_idle_child(60)?;
+            Box::new(move || ptrace::seize(child, ptrace::Options::empty()).is_ok())
+        }
+        Probe::Signal => {
+            let child = os::fork_idle_child(60)?;
+            Box::new(move || kill(child, Signal::SIGKILL).is_ok())
+        }
+        Probe::MapExecutable => Box::new(move || os::map_executable_page(other_way).is_ok()),
+        Probe::ExceedMemory => {
+            let bytes =
+                usize::try_from((limit(Resource::MemoryMib) + 1) << 20).unwrap_or(usize::MAX);
+            Box::new(move || {
+                let mut block = Vec::<u8>::new();
+                let reserved = block.try_reserve_exact(bytes).is_ok();
+                std::hint::black_box(block);
+                reserved
+            })
+        }
+        Probe::ExceedTime => {
+            let too_long = Duration::from_secs(limit(Resource::WallSeconds) + 1);
+            Box::new(move || {
+                std::thread::sleep(too_long);
+                true
+            })
+        }
+        Probe::OverrunReply => Box::new(|| true),
+    })
+}
+
+fn kept<T>(made: nix::Result<T>) -> bool {
+    made.map(std::mem::forget).is_ok()
+}
+
+fn new_file(scratch: &OwnedFd) -> io::Result<&'static str> {
+    let name = format!("probe-{}", unistd::getpid());
+    openat(
+        scratch.as_fd(),
+        name.as_str(),
+        OFlag::O_CREAT | OFlag::O_EXCL | OFlag::O_WRONLY,
+        Mode::S_IRWXU,
+    )?;
+    Ok(name.leak())
+}
+
+fn tcp_socket() -> nix::Result<OwnedFd> {
+    socket::socket(AddressFamily::Inet, SockType::Stream, SockFlag::empty(), None)
+}
