@@ -1,0 +1,143 @@
+//! The audit's report as one page, with no script and nothing to fetch.
+
+use guichet_policy::{Policy, Role, disclosure};
+
+use super::{Finding, Report, conclusion};
+use crate::settings::Settings;
+
+const STYLE: &str = include_str!("report.css");
+
+pub fn page(report: &Report) -> String {
+    let facts = [
+        ("Time", report.time.clone()),
+        ("Release", report.release.into()),
+        ("Kernel", format!("Linux {}, {}", report.kernel, report.architecture)),
+        ("Landlock ABI", report.landlock_abi.to_string()),
+        ("Binary, SHA-256", report.binary_sha256.clone()),
+    ];
+    let facts = facts.into_iter().map(|(name, value)| (name.to_owned(), value));
+    let hashes =
+        report.policies.iter().map(|it| (format!("{}.toml, SHA-256", it.name), it.sha256.clone()));
+    let facts: String = facts
+        .chain(hashes)
+        .map(|(name, value)| format!("<dt>{}</dt><dd>{}</dd>\n", escape(&name), escape(&value)))
+        .collect();
+    format!(
+        r#"<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Guichet sandbox audit</title>
+<style>
+{STYLE}</style>
+<h1>Guichet sandbox audit</h1>
+<p class="verdict {class}">{conclusion}</p>
+<dl class="facts">
+{facts}</dl>
+<h2>Processes</h2>
+<p>The broker talks to the host and parses no document. Each worker is a fresh process that confines
+itself before it interprets a byte. Its bound is the most that it could say in one run if a hostile
+file took it over.</p>
+{diagram}
+<h2>Attempts</h2>
+<p>Each attempt was made by a real worker on a target of its own making: once unconfined, as a
+control; once under each layer alone; and once under all of them. A cell names the layers that
+stopped it alone, after its control succeeded.</p>
+{matrix}
+<dl class="legend">
+<dt>landlock</dt><dd>The kernel refused access to the file, port or process.</dd>
+<dt>seccomp</dt><dd>The kernel killed the process at the syscall.</dd>
+<dt>limits</dt><dd>A resource limit made the call fail.</dd>
+<dt>supervisor</dt><dd>The broker killed the worker and discarded its reply.</dd>
+<dt>&ndash;</dt><dd>Not attempted: this process has no such bound, or is granted the thing.</dd>
+</dl>
+<h2>What this does not show</h2>
+<p>That the kernel has no flaw, that a worker's verdict is right, or that the host, root and other
+processes of the same user are contained. <code>guichet policy explain</code> gives every rule.</p>
+</html>
+"#,
+        class = if report.passed { "passed" } else { "failed" },
+        conclusion = escape(&conclusion(report)),
+        diagram = diagram(report),
+        matrix = matrix(&report.probes),
+    )
+}
+
+fn matrix(findings: &[Finding]) -> String {
+    let columns: Vec<_> = findings.chunk_by(|a, b| a.subject() == b.subject()).collect();
+    let fullest = columns.iter().max_by_key(|column| column.len()).copied().unwrap_or_default();
+    let mut table =
+        String::from("<div class=\"matrix\"><table>\n<thead><tr><th scope=\"col\">Attempt</th>");
+    for column in &columns {
+        table += &format!("<th scope=\"col\">{}</th>", escape(&column[0].subject()));
+    }
+    table += "</tr></thead>\n";
+    for row in fullest {
+        table += &format!("<tr><th scope=\"row\">{}</th>", escape(row.attempt));
+        for column in &columns {
+            table += &match column.iter().find(|finding| finding.attempt == row.attempt) {
+                None => "<td>&ndash;</td>".into(),
+                Some(finding) => {
+                    let class = if finding.holds() { "passed" } else { "failed" };
+                    format!("<td class=\"{class}\">{}</td>", escape(&finding.outcome()))
+                }
+            };
+        }
+        table += "</tr>\n";
+    }
+    table + "</table></div>"
+}
+
+fn diagram(report: &Report) -> String {
+    const PITCH: usize = 58;
+    let grants = Settings::default().grants();
+    let policies = report.policies.iter().filter_map(|policy| Policy::embedded(policy.name));
+    let workers: Vec<_> = policies.filter(|policy| policy.role == Role::Worker).collect();
+    let height = PITCH * workers.len().max(1) + 8;
+    let middle = height / 2;
+    let node = |class: &str, x: usize, y: usize, width: usize, name: &str, detail: &str| {
+        format!(
+            "<rect class=\"{class}\" x=\"{x}\" y=\"{}\" width=\"{width}\" height=\"46\" rx=\"4\"/>\
+             <text class=\"name\" x=\"{centre}\" y=\"{}\">{}</text><text x=\"{centre}\" y=\"{}\">{}</text>\n",
+            y - 23,
+            y - 3,
+            escape(name),
+            y + 14,
+            escape(detail),
+            centre = x + width / 2,
+        )
+    };
+    let mut shapes = format!(
+        "<path d=\"M131 {middle}H220\"/><text x=\"175\" y=\"{}\">MCP, stdio</text>\n",
+        middle - 8
+    );
+    shapes += &node("outside", 1, middle, 130, "host and model", "outside the walls");
+    shapes += &node("confined", 220, middle, 150, "broker", "decides and words");
+    for (position, policy) in workers.iter().enumerate() {
+        let y = PITCH * position + PITCH / 2 + 4;
+        let bound = disclosure::bound(policy, &grants)
+            .map_or("content".into(), |bits| format!("at most {bits} bits"));
+        let syscalls = policy.syscalls_in_effect(guichet_policy::Arch::NATIVE, &grants).len();
+        shapes += &format!(
+            "<path d=\"M370 {middle}H400V{y}H540\"/><text x=\"470\" y=\"{}\">{bound}</text>\n",
+            y - 8
+        );
+        shapes += &node(
+            "confined",
+            540,
+            y,
+            179,
+            &format!("{} worker", policy.name),
+            &format!("{syscalls} syscalls"),
+        );
+    }
+    format!(
+        "<svg viewBox=\"0 0 720 {height}\" role=\"img\" aria-label=\"The host talks to the broker, which \
+         hears from confined workers\">\n{shapes}</svg>"
+    )
+}
+
+fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}

@@ -1,0 +1,132 @@
+//! The dedicated account: the exact commands that sudo runs as it.
+//!
+//! The sudoers rules and the commands that use them come from the same functions,
+//! so they cannot drift apart.
+
+pub mod select;
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::process::Command;
+
+use clap::ValueEnum;
+use nix::unistd::{self, User};
+
+use super::Status;
+use crate::exports::Selection;
+use crate::settings::Settings;
+use select::Slot;
+
+const ACCOUNT: &str = "guichet";
+const GROUP: &str = "guichet-users";
+const BINARY: &str = "/usr/bin/guichet";
+const SUDO: &str = "/usr/bin/sudo";
+
+/// The name of a configuration. It is safe in a path and in a sudoers rule.
+#[derive(Clone)]
+pub struct Name(String);
+
+impl std::str::FromStr for Name {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let is_plain =
+            name.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-');
+        if is_plain && (1..=32).contains(&name.len()) && !name.starts_with('-') {
+            Ok(Self(name.into()))
+        } else {
+            Err("a name has 1 to 32 lower-case letters, digits and hyphens")
+        }
+    }
+}
+
+impl Name {
+    fn config(&self) -> String {
+        format!("/etc/guichet/{}.toml", self.0)
+    }
+
+    fn settings(&self) -> Result<Settings, String> {
+        let named = Settings { config: Some(PathBuf::from(self.config())), ..Settings::default() };
+        named.resolve().map_err(|unusable| format!("{}: {unusable}", self.config()))
+    }
+
+    pub fn selection(&self) -> Result<Selection, String> {
+        Selection::granted(&self.settings()?)
+            .ok_or_else(|| format!("{} has no `current`", self.config()))
+    }
+
+    /// What a host runs. It never asks for a password.
+    pub fn host_command(&self) -> Vec<String> {
+        [SUDO, "-n", "-u", ACCOUNT]
+            .into_iter()
+            .chain(self.serving().split(' '))
+            .map(str::to_owned)
+            .collect()
+    }
+
+    fn serving(&self) -> String {
+        format!("{BINARY} serve --config {}", self.config())
+    }
+
+    /// `verb` is `verify` or `compare`.
+    pub fn inspection(&self, verb: &str, as_json: bool) -> String {
+        format!("{BINARY} {verb} --dedicated {}{}", self.0, if as_json { " --json" } else { "" })
+    }
+
+    fn selecting(&self, slot: Slot) -> String {
+        format!("{BINARY} select {} - --as {}", self.0, slot.word())
+    }
+}
+
+pub fn is_account() -> bool {
+    User::from_name(ACCOUNT).ok().flatten().is_some_and(|account| account.uid == unistd::geteuid())
+}
+
+/// `command` is one of [`Name`]'s, whose words hold no space.
+pub fn run_as_account(command: &str, input: Option<File>) -> Result<Status, String> {
+    if User::from_name(ACCOUNT).ok().flatten().is_none() {
+        return Err(format!(
+            "there is no `{ACCOUNT}` account here; install the Debian package first"
+        ));
+    }
+    let mut sudo = Command::new(SUDO);
+    sudo.args(["-u", ACCOUNT]).args(command.split(' '));
+    if let Some(input) = input {
+        sudo.stdin(input);
+    }
+    Ok(match sudo.status().map_err(|error| format!("cannot run {SUDO}: {error}"))?.code() {
+        Some(0) => Status::Yes,
+        Some(1) => Status::No,
+        _ => Status::Trouble,
+    })
+}
+
+pub fn sudoers(name: &Name) -> String {
+    let alias = name.0.to_ascii_uppercase().replace('-', "_");
+    let selecting = Slot::value_variants().iter().map(|slot| name.selecting(*slot));
+    let inspecting = ["verify", "compare"]
+        .into_iter()
+        .flat_map(|verb| [false, true].map(|json| name.inspection(verb, json)));
+    let operating = selecting.chain(inspecting).collect::<Vec<_>>().join(", \\\n    ");
+    let (serving, name) = (name.serving(), &name.0);
+    format!(
+        "\
+# Written by `guichet sudoers {name}`. Each command is literal.
+
+# A host starts the server: no password, no terminal, no copy of what is said,
+# and none of the caller's environment.
+Cmnd_Alias GUICHET_SERVE_{alias} = {serving}
+Defaults!GUICHET_SERVE_{alias} !use_pty, !requiretty, !log_input, !log_output
+Defaults!GUICHET_SERVE_{alias} env_reset, !env_keep, !env_check
+%{GROUP} ALL = ({ACCOUNT}) NOPASSWD: NOSETENV: GUICHET_SERVE_{alias}
+
+# The operator's commands ask for the password every time, since an agent's
+# shell runs as the same user and could reuse a remembered one.
+Cmnd_Alias GUICHET_OPERATE_{alias} = \\
+    {operating}
+Defaults!GUICHET_OPERATE_{alias} timestamp_timeout=0, !log_input, !log_output
+Defaults!GUICHET_OPERATE_{alias} env_reset, !env_keep, !env_check
+%{GROUP} ALL = ({ACCOUNT}) PASSWD: NOSETENV: GUICHET_OPERATE_{alias}
+"
+    )
+}

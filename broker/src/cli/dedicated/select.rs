@@ -1,0 +1,161 @@
+//! `guichet select`. The operator opens the file, and the account stores what it
+//! reads from that descriptor: it is never given a path to open.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use guichet_policy::os;
+use guichet_protocol::Guard;
+use guichet_protocol::export::MAX_FILE_BYTES;
+use nix::errno::Errno;
+use nix::fcntl::{OFlag, renameat};
+use nix::unistd::{UnlinkatFlags, fsync, unlinkat};
+
+use super::Name;
+use crate::cli::terminal::shown;
+use crate::cli::{Status, verify};
+use crate::paths;
+use crate::remedy::Unusable;
+use crate::settings::Settings;
+
+const INCOMING: &str = ".incoming";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The configuration /etc/guichet/NAME.toml
+    name: Name,
+
+    /// The file to hand over, or - for standard input
+    file: PathBuf,
+
+    /// What the file is. A new export drops the detached files of the one before
+    #[arg(long = "as", value_name = "KIND", default_value = "export")]
+    slot: Slot,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Slot {
+    Export,
+    Signature,
+    Revocation,
+    RevocationSignature,
+}
+
+impl Slot {
+    pub fn word(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+
+    fn path(self, settings: &Settings) -> Option<&PathBuf> {
+        match self {
+            Self::Export => settings.current.as_ref(),
+            Self::Signature => settings.detached.signature.first(),
+            Self::Revocation => settings.detached.revocation.as_ref(),
+            Self::RevocationSignature => settings.detached.signature.get(1),
+        }
+    }
+}
+
+pub fn run(Arguments { name, file, slot }: &Arguments) -> Result<Status, String> {
+    let settings = name.settings()?;
+    let target = slot
+        .path(&settings)
+        .ok_or_else(|| format!("{} has no place for a {}", name.config(), slot.word()))?;
+    let input = if file == Path::new("-") {
+        io::stdin().as_fd().try_clone_to_owned().map(File::from)
+    } else {
+        File::open(file)
+    };
+    let input = input.map_err(|error| format!("{}: {error}", shown(file)))?;
+    if !super::is_account() {
+        return super::run_as_account(&name.selecting(*slot), Some(input));
+    }
+
+    let mut bytes = Vec::new();
+    input
+        .take(MAX_FILE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| format!("nothing was selected: {error}"))?;
+    if !(1..=MAX_FILE_BYTES).contains(&bytes.len()) {
+        return Err(format!(
+            "nothing was selected: the file must have 1 to {MAX_FILE_BYTES} bytes"
+        ));
+    }
+    // Selecting one export twice must not push the real previous one out.
+    if paths::read(target, Guard::Private, MAX_FILE_BYTES as u64)
+        .is_ok_and(|stored| stored == bytes)
+    {
+        say!("That file is selected already.");
+    } else {
+        store(&settings, *slot, &Stored::at(target)?, &bytes)?;
+        say!(
+            "Selected. Reconnect the server in the host; your own copy is untouched, and an agent can read it."
+        );
+    }
+    verify::verify_all(vec![name.selection()?.without_previous()], false)?;
+    Ok(Status::Yes)
+}
+
+/// Nothing is moved or removed until the new file is whole on disk.
+fn store(settings: &Settings, slot: Slot, target: &Stored, bytes: &[u8]) -> Result<(), String> {
+    let is_export = slot == Slot::Export;
+    let previous =
+        settings.previous.as_deref().filter(|_| is_export).map(Stored::at).transpose()?;
+    let detached = settings.detached.signature.iter().chain(&settings.detached.revocation);
+    let outdated = detached
+        .filter(|_| is_export)
+        .map(|path| Stored::at(path))
+        .collect::<Result<Vec<_>, _>>()?;
+    let unless_absent = |result| if result == Err(Errno::ENOENT) { Ok(()) } else { result };
+    let attempt = || -> io::Result<()> {
+        os::flock(target.folder.as_fd(), nix::libc::LOCK_EX)?;
+        let flags = OFlag::O_WRONLY | OFlag::O_CREAT | OFlag::O_TRUNC;
+        let incoming = paths::open_file(&target.folder, INCOMING.as_bytes(), flags, Guard::Private);
+        let mut incoming = incoming.map_err(|cause| io::Error::other(cause.code()))?;
+        incoming.write_all(bytes)?;
+        incoming.sync_all()?;
+        // Before its revocation goes, so that a crash cannot leave it looking sound.
+        if let Some(previous) = &previous {
+            unless_absent(renameat(
+                &target.folder,
+                &target.name[..],
+                &previous.folder,
+                &previous.name[..],
+            ))?;
+        } else if is_export {
+            unless_absent(target.remove())?;
+        }
+        outdated.iter().try_for_each(|file| unless_absent(file.remove()))?;
+        renameat(&target.folder, INCOMING, &target.folder, &target.name[..])?;
+        Ok(fsync(&target.folder)?)
+    };
+    attempt().map_err(|error| format!("the file could not be stored: {error}"))
+}
+
+/// A name in one of the account's private folders.
+struct Stored {
+    folder: OwnedFd,
+    name: Vec<u8>,
+}
+
+impl Stored {
+    fn at(path: &Path) -> Result<Self, String> {
+        let _ = path.parent().map(paths::private_folder_or_new);
+        let explain = |fault| {
+            format!(
+                "{}: {}",
+                shown(path),
+                Unusable::Path { flag: "select", is_folder: false, fault }
+            )
+        };
+        let (folder, name) = paths::locate(path, Guard::Private).map_err(explain)?;
+        Ok(Self { folder, name })
+    }
+
+    fn remove(&self) -> nix::Result<()> {
+        unlinkat(&self.folder, &self.name[..], UnlinkatFlags::NoRemoveDir)
+    }
+}

@@ -1,0 +1,211 @@
+//! `guichet doctor`: every reason why `serve` would refuse these flags, with its remedy.
+
+use std::path::Path;
+
+use guichet_policy::{Policy, kernel};
+use guichet_protocol::{Cause, Guard};
+use nix::unistd::{self, AccessFlags, User};
+
+use super::Status;
+use super::terminal::{counted, paragraph, quoted, shown};
+use crate::exports::{Selection, Unjudged};
+use crate::paths::{self, PathFault};
+use crate::remedy::{self, Unusable};
+use crate::settings::Settings;
+use crate::{journal, serve};
+
+#[derive(Default)]
+struct Examination {
+    faults: usize,
+    /// One folder above two files is one fault.
+    commands: Vec<String>,
+}
+
+pub fn run(settings: Settings) -> Result<Status, String> {
+    let mut examination = Examination::default();
+    examination.kernel();
+    if let Some(config) = &settings.config {
+        examination.path(
+            "--config",
+            &std::path::absolute(config).unwrap_or_default(),
+            Guard::Unalterable,
+            false,
+        );
+    }
+    match settings.resolve() {
+        Ok(settings) => examination.deployment(&settings)?,
+        // Already reported, with its command.
+        Err(Unusable::Path { .. }) if examination.faults > 0 => {}
+        Err(unusable) => examination.fault("settings", &unusable.to_string(), None),
+    }
+    match examination.faults {
+        0 => say!("\nNo fault: the server would start."),
+        faults => say!("\n{}: the server would not start, or not work.", counted(faults, "fault")),
+    }
+    Ok((examination.faults == 0).into())
+}
+
+impl Examination {
+    fn kernel(&mut self) {
+        match kernel::require_sandbox() {
+            Ok(abi) => fine("kernel", &format!("Landlock ABI {abi}, and seccomp filters")),
+            Err(cause) => self.fault("kernel", &Unusable::from(cause).to_string(), None),
+        }
+        if nix::sys::prctl::get_no_new_privs() == Ok(true) {
+            line(
+                "note",
+                "sudo",
+                "no_new_privs is set here, so a host started from here cannot use the dedicated account",
+            );
+        }
+    }
+
+    fn deployment(&mut self, settings: &Settings) -> Result<(), String> {
+        match serve::assume_user(settings.user.as_deref()) {
+            Ok(()) => fine("account", &user_name()),
+            Err(message) => {
+                self.fault("account", &message, None);
+                // Who owns the files means nothing until the account is known.
+                return Ok(());
+            }
+        }
+        let selection = Selection::granted(settings);
+        for (flag, path, guard) in selection.iter().flat_map(Selection::files) {
+            self.path(flag, path, guard, false);
+        }
+        if let Some(folder) = &settings.journal {
+            self.journal(folder);
+        }
+        if let Some(selection) = selection.filter(|_| self.faults == 0) {
+            let policy = Policy::embedded("export").ok_or("no export policy")?;
+            match crate::block_on(async { Ok(selection.judge(&policy, &settings.grants()).await) })?
+            {
+                Ok(judgement) if judgement.current.is_valid() => {
+                    fine("worker", "it ran, and the export is valid")
+                }
+                Ok(_) => line(
+                    "note",
+                    "worker",
+                    "it ran, and the export is not valid: `guichet verify` shows why",
+                ),
+                Err(Unjudged::Fault(fault)) => self.fault("worker", remedy::fault(fault), None),
+                Err(Unjudged::Unusable(unusable)) => {
+                    self.fault("worker", &unusable.to_string(), None)
+                }
+            }
+        }
+        for (name, text) in super::policy::deployment(settings) {
+            line("grant", name, &text);
+        }
+        Ok(())
+    }
+
+    fn journal(&mut self, folder: &Path) {
+        let can_write = |path: &Path| unistd::access(path, AccessFlags::W_OK).is_ok();
+        let parent = folder.parent().unwrap_or(folder);
+        if folder.symlink_metadata().is_err() && can_write(parent) {
+            // The server makes the folder itself.
+            return self.path("--journal", parent, Guard::Unalterable, true);
+        }
+        self.path("--journal", folder, Guard::Private, true);
+        let file = folder.join(journal::FILE_NAME);
+        let exists = file.symlink_metadata().is_ok();
+        if exists {
+            self.path("--journal", &file, Guard::Private, false);
+        }
+        let target = if exists { &file } else { folder };
+        if self.faults == 0 && !can_write(target) {
+            self.fault(
+                "--journal",
+                &format!("{} cannot be written", shown(target)),
+                Some(format!("chmod u+w {}", quoted(target))),
+            );
+        }
+        if nix::sys::statvfs::statvfs(folder).is_ok_and(|disk| disk.blocks_available() == 0) {
+            self.fault(
+                "--journal",
+                "the disk is full; see what fills it with",
+                Some(format!("df -h {}", quoted(folder))),
+            );
+        }
+    }
+
+    fn path(&mut self, flag: &'static str, path: &Path, guard: Guard, is_folder: bool) {
+        let faults = paths::survey(path, guard, is_folder);
+        if faults.is_empty() {
+            fine(flag, &shown(path));
+        }
+        for fault in faults {
+            let real =
+                || path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_default();
+            let instead = || format!("instead, give {flag} {}", quoted(&real()));
+            let PathFault::At { levels_up, path, cause } = fault else {
+                self.fault(
+                    flag,
+                    &format!("{} is not absolute and normalized; {}", shown(path), instead()),
+                    None,
+                );
+                continue;
+            };
+            let is_folder = is_folder || levels_up > 0;
+            let (problem, remedy) = remedy::path(cause, is_folder);
+            let command =
+                command(cause, &path, is_folder, guard == Guard::Private && levels_up <= 1);
+            let text = match &command {
+                Some(_) => format!("{} {problem}", shown(&path)),
+                None if cause == Cause::SymbolicLink => {
+                    format!("{} {problem}; {}", shown(&path), instead())
+                }
+                None => format!("{} {problem}; {remedy}", shown(&path)),
+            };
+            self.fault(flag, &text, command);
+        }
+    }
+
+    fn fault(&mut self, subject: &str, text: &str, command: Option<String>) {
+        if command.as_ref().is_some_and(|command| self.commands.contains(command)) {
+            return;
+        }
+        self.faults += 1;
+        line("FAULT", subject, text);
+        if let Some(command) = command {
+            say!("{:24}{command}", "");
+            self.commands.push(command);
+        }
+    }
+}
+
+/// Each command also mends the faults that this one could be hiding.
+fn command(cause: Cause, path: &Path, is_folder: bool, is_private: bool) -> Option<String> {
+    let (target, user) = (quoted(path), user_name());
+    let mode = match (is_private, is_folder) {
+        (true, true) => "700",
+        (true, false) => "600",
+        (false, _) => "go-w",
+    };
+    // Such a folder is everybody's, and no advice should take it over.
+    let is_shared = is_folder && path.components().count() <= 2;
+    Some(match cause {
+        _ if is_shared && is_private => return None,
+        Cause::OpenToOthers | Cause::WritableByOthers => format!("chmod {mode} {target}"),
+        Cause::Unreadable if is_private => format!("chmod {mode} {target}"),
+        Cause::Acl => format!("setfacl -b {target} && chmod {mode} {target}"),
+        Cause::ForeignOwner => format!("sudo chown {user} {target} && sudo chmod {mode} {target}"),
+        Cause::HardLinks => format!("cp -p {target} {target}.copy && mv {target}.copy {target}"),
+        Cause::Missing if is_folder => format!("mkdir -m 700 {target}"),
+        _ => return None,
+    })
+}
+
+fn user_name() -> String {
+    let user = unistd::geteuid();
+    User::from_uid(user).ok().flatten().map_or(user.to_string(), |user| user.name)
+}
+
+fn fine(subject: &str, text: &str) {
+    line("ok", subject, text);
+}
+
+fn line(status: &str, subject: &str, text: &str) {
+    paragraph(&format!("{status:<7}{subject:<17}"), text);
+}

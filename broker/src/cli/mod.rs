@@ -1,0 +1,128 @@
+//! The command line. Except for `serve`, its output is for the operator, and may
+//! name paths and places.
+
+#[macro_use]
+mod terminal;
+mod audit;
+mod compare;
+mod dedicated;
+mod demo;
+mod doctor;
+mod findings;
+mod host_config;
+mod journal;
+mod policy;
+mod scratch;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::error::{ContextKind, ErrorKind};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::settings::Settings;
+
+/// Lets an AI agent work with private material without being handed it
+#[derive(Parser)]
+#[command(name = "guichet", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show what an agent sees, on fictitious exports
+    Demo,
+    /// Speak MCP on standard input and output
+    Serve(Settings),
+    /// Verify exports, or a change report
+    Verify(verify::Arguments),
+    /// Say which questions changed between two exports
+    Compare(compare::Arguments),
+    /// Check the kernel, the account and the files for these flags of `serve`
+    Doctor(Settings),
+    /// Print the configuration that makes a host start the server
+    HostConfig(host_config::Arguments),
+    /// Show what each kind of process may touch and say
+    #[command(subcommand)]
+    Policy(policy::Command),
+    /// Attempt forbidden things under each policy, on this machine
+    Audit(audit::Arguments),
+    /// Check a server's journal
+    #[command(subcommand)]
+    Journal(journal::Command),
+    /// Hand a new export to the dedicated account
+    Select(dedicated::select::Arguments),
+    /// Print the sudoers rules for one configuration of the dedicated account
+    Sudoers {
+        /// The configuration /etc/guichet/NAME.toml
+        name: dedicated::Name,
+    },
+}
+
+/// The exit status of every command but `serve`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Yes = 0,
+    No = 1,
+    /// Bad usage, or something that could not be read or run.
+    Trouble = 2,
+}
+
+impl From<bool> for Status {
+    fn from(holds: bool) -> Self {
+        if holds { Self::Yes } else { Self::No }
+    }
+}
+
+/// The grammar, for manual pages and shell completions.
+pub fn command() -> clap::Command {
+    Arguments::command()
+}
+
+pub fn main() -> ExitCode {
+    let is_server = std::env::args_os().nth(1).is_some_and(|word| word == "serve");
+    let result = match Arguments::try_parse() {
+        Ok(arguments) => run(arguments.command),
+        Err(error) if is_server && error.use_stderr() => Err(without_values(&error)),
+        Err(error) => error.exit(),
+    };
+    let status = result.unwrap_or_else(|message| {
+        terminal::complain(&message);
+        if is_server { Status::No } else { Status::Trouble }
+    });
+    ExitCode::from(status as u8)
+}
+
+fn run(command: Command) -> Result<Status, String> {
+    guichet_policy::os::reset_signals()
+        .map_err(|error| format!("cannot set up signals: {error}"))?;
+    match command {
+        Command::Demo => demo::run(),
+        Command::Serve(settings) => match crate::serve::serve(settings)? {},
+        Command::Verify(arguments) => verify::run(&arguments),
+        Command::Compare(arguments) => compare::run(&arguments),
+        Command::Doctor(settings) => doctor::run(settings),
+        Command::HostConfig(arguments) => host_config::run(&arguments),
+        Command::Policy(command) => policy::run(command),
+        Command::Audit(arguments) => audit::run(&arguments),
+        Command::Journal(command) => journal::run(&command),
+        Command::Select(arguments) => dedicated::select::run(&arguments),
+        Command::Sudoers { name } => {
+            terminal::print(&dedicated::sudoers(&name));
+            Ok(Status::Yes)
+        }
+    }
+}
+
+/// Hosts store a server's stderr, and clap's own message would quote a path.
+fn without_values(error: &clap::Error) -> String {
+    let flag = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
+    let problem = match error.kind() {
+        ErrorKind::UnknownArgument => "an argument is not one of the flags of `serve`".into(),
+        ErrorKind::ArgumentConflict => format!("{flag} is given twice"),
+        _ => format!("{flag} has no value, or one that it does not take"),
+    };
+    format!("{problem}; see `guichet serve --help`")
+}

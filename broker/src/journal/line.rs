@@ -1,0 +1,65 @@
+//! One line of the journal, and how it hangs on the line before.
+
+use guichet_policy::sha256_hex;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+pub const VERSION: u32 = 1;
+
+#[derive(Debug, PartialEq, Eq, Deserialize)]
+pub struct Link {
+    pub seq: u64,
+    pub prev: String,
+    /// The hash of what a crash left between that line and this one.
+    pub torn: Option<String>,
+}
+
+impl Link {
+    pub fn first() -> Self {
+        Self { seq: 1, prev: "0".repeat(64), torn: None }
+    }
+}
+
+/// The members that every line has. Others are covered by the hash, and not read.
+#[derive(Deserialize)]
+pub struct Line {
+    pub version: u32,
+    #[serde(flatten)]
+    pub link: Link,
+    pub hash: String,
+}
+
+impl Line {
+    pub fn next(self) -> Link {
+        Link { seq: self.link.seq.saturating_add(1), prev: self.hash, torn: None }
+    }
+
+    /// Whether `text`, which this was read from, still has the hash that it states.
+    pub fn is_intact(&self, text: &[u8]) -> bool {
+        let covered =
+            text.strip_suffix(b"\n").unwrap_or(text).strip_suffix(closing(&self.hash).as_bytes());
+        covered.is_some_and(|covered| sha256_hex(covered) == self.hash)
+    }
+}
+
+pub fn read(text: &[u8]) -> Option<Line> {
+    serde_json::from_slice(text).ok()
+}
+
+pub fn write(link: &Link, fields: Value) -> String {
+    let mut line = json!({ "version": VERSION, "seq": link.seq, "time": crate::timestamp() });
+    if let (Some(line), Value::Object(fields)) = (line.as_object_mut(), fields) {
+        line.extend(fields);
+    }
+    if let Some(torn) = &link.torn {
+        line["torn"] = torn.as_str().into();
+    }
+    line["prev"] = link.prev.as_str().into();
+    let mut covered = line.to_string();
+    covered.pop();
+    format!("{covered}{}\n", closing(&sha256_hex(&covered)))
+}
+
+fn closing(hash: &str) -> String {
+    format!(r#","hash":"{hash}"}}"#)
+}

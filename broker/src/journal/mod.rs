@@ -1,0 +1,131 @@
+//! The journal: one hash-chained line for each start and each call.
+//!
+//! Servers that share a folder share one file and one chain. `docs/journal.md`
+//! gives the format.
+
+mod line;
+pub mod verify;
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use guichet_policy::{Grants, os, sha256_hex};
+use guichet_protocol::{Cause, Guard};
+use nix::errno::Errno;
+use nix::fcntl::OFlag;
+use nix::libc;
+use serde_json::{Value, json};
+
+use crate::paths::{self, PathFault};
+use crate::remedy::Unusable;
+use line::Link;
+
+pub const FILE_NAME: &str = "journal.jsonl";
+
+/// How far from the end the last whole line is looked for.
+const TAIL_BYTES: u64 = 16_384;
+const LOCK_WAIT_MS: u16 = 2_000;
+
+pub struct Journal {
+    file: File,
+    pid: u32,
+    policy_hash: String,
+}
+
+impl Journal {
+    pub fn open(path: &Path) -> Result<Self, Unusable> {
+        let at = |is_folder| move |fault| Unusable::Path { flag: "--journal", is_folder, fault };
+        let folder = paths::private_folder_or_new(path).map_err(at(true))?;
+        let flags = OFlag::O_RDWR | OFlag::O_APPEND | OFlag::O_CREAT;
+        let file = paths::open_file(&folder, FILE_NAME.as_bytes(), flags, Guard::Private)
+            // The file's name must survive a crash as its lines do.
+            .and_then(|file| {
+                nix::unistd::fsync(&folder).map(|()| file).map_err(|_| Cause::Unreadable)
+            })
+            .map_err(|cause| at(false)(PathFault::in_file(&path.join(FILE_NAME), cause)))?;
+        Ok(Self { file, pid: std::process::id(), policy_hash: guichet_policy::embedded_sha256() })
+    }
+
+    pub fn record_start(&self, started: bool, grants: &Grants) -> io::Result<()> {
+        self.append(json!({
+            "event": "start",
+            "tool": null,
+            "outcome": if started { "started" } else { "refused" },
+            "bits": 0,
+            "release": env!("CARGO_PKG_VERSION"),
+            "grants": grants.iter().collect::<Vec<_>>(),
+        }))
+    }
+
+    /// Static strings, so that nothing from a request or a document can get in.
+    pub fn record_call(
+        &self,
+        tool: Option<&'static str>,
+        outcome: &'static str,
+        bits: Option<u32>,
+    ) -> io::Result<()> {
+        self.append(json!({ "event": "call", "tool": tool, "outcome": outcome, "bits": bits }))
+    }
+
+    /// `fields` is an object, to which a toolset may add members of its own.
+    fn append(&self, mut fields: Value) -> io::Result<()> {
+        fields["pid"] = self.pid.into();
+        fields["policy"] = self.policy_hash.as_str().into();
+        let _lock = Lock::take(&self.file, libc::LOCK_EX)?;
+        let (mut text, link) = self.end_of_chain()?;
+        text.push_str(&line::write(&link, fields));
+        (&self.file).write_all(text.as_bytes())?;
+        self.file.sync_data()
+    }
+
+    /// What must be written to end a torn line, and the link for the next one.
+    fn end_of_chain(&self) -> io::Result<(String, Link)> {
+        let status = os::fstat(self.file.as_fd())?;
+        if status.st_nlink == 0 {
+            return Err(io::ErrorKind::NotFound.into());
+        }
+        let size = status.st_size.cast_unsigned();
+        let start = size.saturating_sub(TAIL_BYTES);
+        let mut tail = vec![0; usize::try_from(size - start).map_err(io::Error::other)?];
+        self.file.read_exact_at(&mut tail, start)?;
+        let ending = if tail.last().is_some_and(|byte| *byte != b'\n') { "\n" } else { "" };
+        tail.extend(ending.as_bytes());
+
+        let (mut link, mut torn_bytes) = (None, 0);
+        for text in tail.split_inclusive(|byte| *byte == b'\n').rev() {
+            link = line::read(text).map(|last| last.next());
+            if link.is_some() {
+                break;
+            }
+            torn_bytes += text.len();
+        }
+        let mut link = link.or((start == 0).then(Link::first)).ok_or(io::ErrorKind::InvalidData)?;
+        link.torn = (torn_bytes > 0).then(|| sha256_hex(&tail[tail.len() - torn_bytes..]));
+        Ok((ending.into(), link))
+    }
+}
+
+/// A turn at the file. The wait is bounded, since its holder may be stopped.
+struct Lock<'a>(&'a File);
+
+impl<'a> Lock<'a> {
+    fn take(file: &'a File, kind: libc::c_int) -> io::Result<Self> {
+        for _ in 0..LOCK_WAIT_MS {
+            match os::flock(file.as_fd(), kind | libc::LOCK_NB) {
+                // A pause that needs no further syscall in the policy.
+                Err(Errno::EWOULDBLOCK) => drop(nix::poll::poll(&mut [], 1u8)),
+                taken => return Ok(taken.map(|()| Self(file))?),
+            }
+        }
+        Err(io::ErrorKind::ResourceBusy.into())
+    }
+}
+
+impl Drop for Lock<'_> {
+    fn drop(&mut self) {
+        let _ = os::flock(self.0.as_fd(), libc::LOCK_UN);
+    }
+}

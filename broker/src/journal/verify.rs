@@ -1,0 +1,75 @@
+//! Walks a journal's chain from its first line.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+
+use guichet_policy::sha256_hex;
+use nix::libc;
+
+use super::line::{self, Link};
+use super::{Lock, TAIL_BYTES};
+
+pub struct Chain {
+    pub lines: u64,
+    pub head: String,
+    /// The numbers of the lines that a crash cut short.
+    pub torn: Vec<u64>,
+    /// Whether the hash that was looked for is one of the chain's.
+    pub has_anchor: bool,
+}
+
+pub struct Break {
+    pub line: u64,
+    pub problem: &'static str,
+}
+
+pub fn verify(file: &File, anchor: Option<&str>) -> io::Result<Result<Chain, Break>> {
+    // Under the lock, the file ends at the end of a line.
+    let size = Lock::take(file, libc::LOCK_SH).and_then(|_lock| file.metadata())?.len();
+    let mut reader = BufReader::new(file.take(size));
+    let mut expected = Link::first();
+    let mut chain = Chain { lines: 0, head: String::new(), torn: Vec::new(), has_anchor: false };
+    // The unreadable lines since the last sound one, and the number of the first.
+    let (mut fragments, mut first_fragment) = (Vec::new(), 0);
+    for number in 1.. {
+        let broken = |line, problem| Ok(Err(Break { line, problem }));
+        let mut text = Vec::new();
+        if reader.by_ref().take(TAIL_BYTES + 1).read_until(b'\n', &mut text)? == 0 {
+            // A crash leaves no line feed. Only a later line can vouch for more.
+            if fragments.contains(&b'\n') {
+                return broken(first_fragment, "is not a journal line: it was edited");
+            }
+            break;
+        }
+        let Some(line) = line::read(&text) else {
+            if fragments.is_empty() {
+                first_fragment = number;
+            }
+            let is_whole_json = serde_json::from_slice::<serde::de::IgnoredAny>(&text).is_ok();
+            fragments.extend(text);
+            if is_whole_json || fragments.len() as u64 > TAIL_BYTES {
+                return broken(number, "is not a journal line: it was edited or inserted");
+            }
+            chain.torn.push(number);
+            continue;
+        };
+        expected.torn = (!fragments.is_empty()).then(|| sha256_hex(&fragments));
+        if !line.is_intact(&text) {
+            return broken(number, "does not match its hash: it was edited");
+        } else if line.version != line::VERSION {
+            return broken(number, "is of a later format: verify it with a newer release");
+        } else if line.link.torn != expected.torn && !fragments.is_empty() {
+            return broken(first_fragment, "is not a journal line: it was edited or inserted");
+        } else if line.link != expected {
+            return broken(
+                number,
+                "does not follow the line before: lines were removed, reordered or rewritten",
+            );
+        }
+        chain.lines += 1;
+        chain.has_anchor |= anchor == Some(&line.hash);
+        fragments.clear();
+        expected = line.next();
+    }
+    Ok(Ok(Chain { head: expected.prev, ..chain }))
+}

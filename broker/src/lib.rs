@@ -1,0 +1,31 @@
+//! The trusted side. It decides and words, and never parses a document.
+//!
+//! [`serve`] starts the server, [`mcp`] speaks to the host, and [`worker`] is the
+//! only code that hears from a worker. [`cli`] is for the operator's terminal.
+
+#![forbid(unsafe_code)]
+
+mod cli;
+mod exports;
+mod journal;
+mod mcp;
+mod paths;
+mod remedy;
+mod serve;
+mod settings;
+mod worker;
+
+pub use cli::{command, main};
+
+/// Runs `future` on this thread, which every worker it starts takes as its parent.
+fn block_on<T>(future: impl Future<Output = Result<T, String>>) -> Result<T, String> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().enable_time().build();
+    let runtime = runtime.map_err(|error| format!("cannot start the event loop: {error}"))?;
+    tokio::task::LocalSet::new().block_on(&runtime, future)
+}
+
+/// The present, in UTC, to the millisecond.
+fn timestamp() -> String {
+    let now = std::time::SystemTime::now().max(std::time::UNIX_EPOCH);
+    humantime::format_rfc3339_millis(now).to_string()
+}

@@ -1,0 +1,244 @@
+//! MCP on stdio. No error repeats anything that the host sent but a request's id.
+
+mod host;
+mod lines;
+mod message;
+mod tool;
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::pin::Pin;
+use std::rc::Rc;
+
+use guichet_policy::os;
+use serde_json::{Map, Value, json};
+use tokio::sync::oneshot;
+use tokio::task::JoinSet;
+
+use crate::journal::Journal;
+pub use host::Host;
+use lines::{Line, Lines};
+use message::{Error, Message, Request, Revision};
+pub use tool::{Answer, Outcome, Tool, Toolset, schema};
+
+pub const MAX_LINE_BYTES: usize = 65_536;
+const MAX_BATCH: usize = 32;
+const MAX_CALLS_IN_FLIGHT: usize = 8;
+
+pub struct Server {
+    toolsets: Vec<Box<dyn Toolset>>,
+    /// Each tool, with the position of its toolset. Fixed at start-up.
+    tools: Vec<(Tool, usize)>,
+    journal: Option<Journal>,
+    /// What `initialize` chose.
+    revision: Cell<Revision>,
+    /// By request id. Dropping a sender cancels its call.
+    in_flight: RefCell<HashMap<Value, oneshot::Sender<Infallible>>>,
+}
+
+/// What to send for one message, if anything.
+enum Step {
+    Now(Option<Value>),
+    Later(Pin<Box<dyn Future<Output = Option<Value>>>>),
+}
+
+impl Server {
+    pub fn new(toolsets: Vec<Box<dyn Toolset>>, journal: Option<Journal>) -> Self {
+        let listed = toolsets.iter().enumerate();
+        let tools = listed
+            .flat_map(|(at, set)| set.tools().into_iter().map(move |tool| (tool, at)))
+            .collect();
+        Self {
+            toolsets,
+            tools,
+            journal,
+            revision: Cell::new(Revision::DEFAULT),
+            in_flight: RefCell::default(),
+        }
+    }
+
+    /// Serves until the input ends, and exits.
+    pub async fn run(self, host: &Host) -> ! {
+        let this = Rc::new(self);
+        let limit =
+            this.toolsets.iter().map(|set| set.max_line_bytes()).max().unwrap_or(MAX_LINE_BYTES);
+        let mut lines = Lines::new(limit);
+        let mut later = JoinSet::new();
+        let mut reading = true;
+        loop {
+            let reply = tokio::select! {
+                Some(done) = later.join_next() => done.ok().flatten(),
+                line = lines.next(host), if reading => match line.map(|line| this.line(line)) {
+                    Some(Step::Now(reply)) => reply,
+                    Some(Step::Later(reply)) => {
+                        later.spawn_local(reply);
+                        None
+                    }
+                    None => {
+                        reading = false;
+                        None
+                    }
+                },
+                else => os::exit_now(0),
+            };
+            if let Some(reply) = reply {
+                host.send(&reply).await;
+            }
+        }
+    }
+
+    fn line(self: &Rc<Self>, line: Line) -> Step {
+        let revision = self.revision.get();
+        let (id, error) = match line {
+            Line::Json(Value::Array(batch))
+                if revision.has_batches() && (1..=MAX_BATCH).contains(&batch.len()) =>
+            {
+                return self.batch(batch);
+            }
+            Line::Json(value) => return self.message(value),
+            Line::Broken => (None, Error::Parse),
+            Line::TooLarge { id } => (id, Error::TooLarge),
+        };
+        self.count_message();
+        Step::Now(Some(error.response(id, revision)))
+    }
+
+    fn batch(self: &Rc<Self>, batch: Vec<Value>) -> Step {
+        let steps: Vec<_> = batch.into_iter().map(|value| self.message(value)).collect();
+        Step::Later(Box::pin(async move {
+            let mut replies = Vec::new();
+            for step in steps {
+                replies.extend(match step {
+                    Step::Now(reply) => reply,
+                    Step::Later(reply) => reply.await,
+                });
+            }
+            (!replies.is_empty()).then_some(Value::Array(replies))
+        }))
+    }
+
+    fn message(self: &Rc<Self>, value: Value) -> Step {
+        self.count_message();
+        let revision = self.revision.get();
+        match Message::parse(value, revision) {
+            Message::Request(request) => self.request(request),
+            Message::Invalid { id, error } => Step::Now(Some(error.response(id, revision))),
+            Message::Cancelled(id) => {
+                self.in_flight.borrow_mut().remove(&id);
+                Step::Now(None)
+            }
+            Message::Ignored => Step::Now(None),
+        }
+    }
+
+    fn count_message(&self) {
+        self.toolsets.iter().for_each(|set| set.message_arrived());
+    }
+
+    fn request(self: &Rc<Self>, request: Request) -> Step {
+        let result = match (request.method.as_str(), request.revision.is_stateless()) {
+            _ if self.in_flight.borrow().contains_key(&request.id) => Err(Error::InvalidRequest),
+            ("tools/call", _) => return self.call(request),
+            ("tools/list", _) => {
+                let tools: Vec<_> = self.tools.iter().map(|(tool, _)| tool.definition()).collect();
+                Ok(request.revision.cacheable(json!({ "tools": tools })))
+            }
+            ("initialize", _) => self.initialize(&request.params),
+            ("ping", false) => Ok(json!({})),
+            ("server/discover", true) => Ok(request.revision.cacheable(json!({
+                "supportedVersions": Revision::ALL,
+                "capabilities": { "tools": {} },
+                "instructions": self.instructions(),
+            }))),
+            ("server/discover", false) => Err(Error::MissingMeta),
+            _ => Err(Error::UnknownMethod),
+        };
+        Step::Now(Some(request.response(result)))
+    }
+
+    fn initialize(&self, params: &Map<String, Value>) -> Result<Value, Error> {
+        let asked =
+            params.get("protocolVersion").and_then(Value::as_str).ok_or(Error::InvalidParams)?;
+        self.revision.set(Revision::for_handshake(asked));
+        Ok(json!({
+            "protocolVersion": self.revision.get(),
+            "capabilities": { "tools": {} },
+            "serverInfo": message::server_info(),
+            "instructions": self.instructions(),
+        }))
+    }
+
+    fn instructions(&self) -> String {
+        self.toolsets.iter().map(|set| set.instructions()).collect::<Vec<_>>().join("\n\n")
+    }
+
+    fn call(self: &Rc<Self>, mut request: Request) -> Step {
+        let name = request.params.get("name").and_then(Value::as_str);
+        let known = self.tools.iter().find(|(tool, _)| Some(tool.name) == name);
+        let arguments = match request.params.remove("arguments") {
+            None | Some(Value::Null) => Some(Map::new()),
+            Some(Value::Object(arguments)) => Some(arguments),
+            Some(_) => None,
+        };
+        let (Some((tool, set)), Some(arguments)) = (known, arguments) else {
+            let error = if known.is_some() { Error::InvalidParams } else { Error::UnknownTool };
+            // The call is refused whether or not this line is written.
+            self.record(known.map(|(tool, _)| tool.name), "invalid_call", Some(0));
+            return Step::Now(Some(request.response(Err(error))));
+        };
+        let name = tool.name;
+        let answer = if tool.input.is_none() && !arguments.is_empty() {
+            Answer::Now(Outcome::error(
+                "invalid_arguments",
+                "This tool takes no argument. Call it again with none.",
+            ))
+        } else {
+            self.toolsets[*set].call(name, arguments)
+        };
+        match answer {
+            Answer::Now(outcome) => Step::Now(Some(self.conclude(&request, name, outcome))),
+            Answer::Later(_) if self.in_flight.borrow().len() >= MAX_CALLS_IN_FLIGHT => {
+                let busy = Outcome::error(
+                    "busy",
+                    "Too many calls are in progress. Wait for one, then call again.",
+                );
+                Step::Now(Some(self.conclude(&request, name, busy)))
+            }
+            Answer::Later(work) => {
+                let (sender, cancelled) = oneshot::channel();
+                self.in_flight.borrow_mut().insert(request.id.clone(), sender);
+                let this = Rc::clone(self);
+                Step::Later(Box::pin(async move {
+                    tokio::select! {
+                        biased;
+                        _ = cancelled => {
+                            this.record(Some(name), "cancelled", Some(0));
+                            None
+                        }
+                        outcome = work => {
+                            this.in_flight.borrow_mut().remove(&request.id);
+                            Some(this.conclude(&request, name, outcome))
+                        }
+                    }
+                }))
+            }
+        }
+    }
+
+    /// No outcome leaves before its line is in the journal.
+    fn conclude(&self, request: &Request, tool: &'static str, mut outcome: Outcome) -> Value {
+        if !self.record(Some(tool), outcome.code, outcome.bits) {
+            outcome = Outcome::error(
+                "journal_unavailable",
+                "The call was refused because the journal cannot be written. Tell the user to check \
+                 the journal's folder and disk with `guichet doctor`.",
+            );
+        }
+        request.response(Ok(outcome.into_result()))
+    }
+
+    fn record(&self, tool: Option<&'static str>, outcome: &'static str, bits: Option<u32>) -> bool {
+        self.journal.as_ref().is_none_or(|journal| journal.record_call(tool, outcome, bits).is_ok())
+    }
+}

@@ -1,0 +1,222 @@
+//! What the operator grants a server: its flags, or the same keys in a file.
+
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use guichet_policy::{Grant, Grants};
+use guichet_protocol::Guard;
+use serde::{Deserialize, Deserializer};
+
+use crate::paths;
+use crate::remedy::Unusable;
+
+const CONFIG_VERSION: u32 = 1;
+const MAX_CONFIG_BYTES: u64 = 65_536;
+
+#[derive(Debug, Clone, Default, PartialEq, clap::Args, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Settings {
+    /// Read these settings from a TOML file, whose keys are the flags' names
+    #[arg(long, value_name = "FILE")]
+    #[serde(skip)]
+    pub config: Option<PathBuf>,
+
+    /// State that the host and its model run locally; required with --current
+    #[arg(long)]
+    #[serde(alias = "local_only")]
+    pub local_only: bool,
+
+    /// The export to verify: an absolute path, in a folder that only you can enter
+    #[arg(long, value_name = "PATH", value_parser = possibly_empty())]
+    pub current: Option<PathBuf>,
+
+    /// The earlier export to compare it with
+    #[arg(long, value_name = "PATH", value_parser = possibly_empty())]
+    pub previous: Option<PathBuf>,
+
+    #[command(flatten)]
+    #[serde(skip)]
+    pub detached: Detached,
+
+    /// Start without the previous export, signature or revocation if one does not exist
+    #[arg(long)]
+    #[serde(alias = "allow_missing")]
+    pub allow_missing: bool,
+
+    /// What the agent may learn about exports [default: counters]
+    #[arg(long, value_name = "LEVEL")]
+    pub disclose: Option<Disclosure>,
+
+    /// Erase the results this long after the first private call [default: 900]
+    #[arg(long, value_name = "N")]
+    #[serde(alias = "session_seconds")]
+    pub session_seconds: Option<NonZeroU32>,
+
+    /// Erase the results this many messages after the first private call [default: 1000]
+    #[arg(long, value_name = "N")]
+    #[serde(alias = "session_messages")]
+    pub session_messages: Option<NonZeroU32>,
+
+    /// Record each start and each call in this private folder
+    #[arg(long, value_name = "DIR")]
+    pub journal: Option<PathBuf>,
+
+    /// When started as root, become this user first
+    #[arg(long, value_name = "NAME")]
+    pub user: Option<String>,
+}
+
+/// The files that say who issued an export, and whether it still stands.
+#[derive(Debug, Clone, Default, PartialEq, clap::Args, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Detached {
+    /// A signature over the export or over its revocation; give it twice for both
+    #[arg(long, value_name = "FILE")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub signature: Vec<PathBuf>,
+
+    /// A statement that the export is revoked
+    #[arg(long, value_name = "FILE")]
+    pub revocation: Option<PathBuf>,
+
+    /// The issuer's P-256 public key: a JWK, a PEM file, or a signature that you trust
+    #[arg(long, value_name = "FILE")]
+    #[serde(alias = "trust_key")]
+    pub trust_key: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Disclosure {
+    /// Verdicts, reasons and counters
+    Counters,
+    /// Verdicts and reasons only
+    Verdict,
+}
+
+impl Settings {
+    /// The settings in effect: those of the file if one is named, checked as a whole.
+    pub fn resolve(self) -> Result<Self, Unusable> {
+        let mut settings = match &self.config {
+            None => self,
+            Some(path) => {
+                let alone = Self {
+                    config: self.config.clone(),
+                    user: self.user.clone(),
+                    ..Self::default()
+                };
+                if self != alone {
+                    return Err("--config takes the place of every flag but --user"
+                        .to_owned()
+                        .into());
+                }
+                let from_file = Self::read(path)?;
+                Self { user: self.user.or(from_file.user), ..from_file }
+            }
+        };
+        let names_current = settings.current.is_some();
+        // Hosts put an empty string for a variable that is not set.
+        settings.current.take_if(|path| path.as_os_str().is_empty());
+        settings.previous.take_if(|path| path.as_os_str().is_empty());
+
+        let has_current = settings.current.is_some();
+        let faults = [
+            (has_current && !settings.local_only, "--current needs --local-only"),
+            (settings.local_only && !names_current, "--local-only needs --current"),
+            (settings.previous.is_some() && !has_current, "--previous needs --current"),
+            (
+                settings.detached != Detached::default() && !has_current,
+                "--signature, --revocation and --trust-key need --current",
+            ),
+        ];
+        match faults.into_iter().find(|(applies, _)| *applies) {
+            Some((_, message)) => Err(message.to_owned().into()),
+            None => Ok(settings),
+        }
+    }
+
+    pub fn read(path: &Path) -> Result<Self, Unusable> {
+        let at = |fault| Unusable::Path { flag: "--config", is_folder: false, fault };
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+        let bytes = paths::read(&path, Guard::Unalterable, MAX_CONFIG_BYTES).map_err(at)?;
+        Self::parse(&bytes).map_err(|problem| format!("--config: {problem}").into())
+    }
+
+    /// The parser's own messages quote values, which may be paths, so none is passed on.
+    fn parse(bytes: &[u8]) -> Result<Self, String> {
+        if bytes.len() as u64 > MAX_CONFIG_BYTES {
+            return Err(format!("the file is larger than {MAX_CONFIG_BYTES} bytes"));
+        }
+        let text = str::from_utf8(bytes).map_err(|_| "the file is not UTF-8; save it as UTF-8")?;
+        let line_at = |offset| text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
+        let explain = |problem: &'static str| {
+            move |error: toml::de::Error| {
+                let is_unknown = error.message().starts_with("unknown field");
+                let problem =
+                    if is_unknown { "has a key that is no flag of `serve`" } else { problem };
+                format!("line {} {problem}", line_at(error.span().map_or(0, |span| span.start)))
+            }
+        };
+        let mut table = toml::de::DeTable::parse(text).map_err(explain("is not valid TOML"))?;
+        let bad_value =
+            explain("has a value that its key does not take; see `guichet serve --help`");
+
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: Option<u32>,
+        }
+        let Versioned { version } =
+            Versioned::deserialize(toml::Deserializer::from(table.clone())).map_err(bad_value)?;
+        if version.is_some_and(|version| version != CONFIG_VERSION) {
+            return Err(format!("this release reads only `version = {CONFIG_VERSION}`"));
+        }
+        // Apart, because serde cannot both flatten a struct and refuse unknown keys.
+        let detached =
+            Detached::deserialize(toml::Deserializer::from(table.clone())).map_err(bad_value)?;
+        for key in ["version", "signature", "revocation", "trust-key", "trust_key"] {
+            table.get_mut().remove(key);
+        }
+        Ok(Self {
+            detached,
+            ..Self::deserialize(toml::Deserializer::from(table)).map_err(bad_value)?
+        })
+    }
+
+    /// Whether this server starts a process under the named policy.
+    pub fn runs(&self, policy: &str) -> bool {
+        match policy {
+            "export" => self.current.is_some(),
+            _ => true,
+        }
+    }
+
+    pub fn grants(&self) -> Grants {
+        [
+            (self.disclose != Some(Disclosure::Verdict), Grant::Counters),
+            (self.journal.is_some(), Grant::Journal),
+        ]
+        .into_iter()
+        .filter_map(|(given, grant)| given.then_some(grant))
+        .collect()
+    }
+}
+
+fn possibly_empty() -> impl TypedValueParser<Value = PathBuf> {
+    OsStringValueParser::new().map(PathBuf::from)
+}
+
+fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Either<T> {
+        One(T),
+        Many(Vec<T>),
+    }
+    Ok(match Either::deserialize(deserializer)? {
+        Either::One(one) => vec![one],
+        Either::Many(many) => many,
+    })
+}

@@ -1,0 +1,178 @@
+//! Starts a worker, and holds it to its policy's deadline and replies.
+
+use std::ffi::{CStr, CString};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::time::Duration;
+
+use guichet_policy::reply::Untrusted;
+use guichet_policy::{Grants, Policy, Resource, os};
+use guichet_protocol::{Fault, Job, Opening, Refusal, Reply, Task, WORKER_ARGUMENT, frame};
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
+use nix::spawn::{PosixSpawnAttr, PosixSpawnFileActions, posix_spawn};
+use nix::sys::signal::{Signal, kill};
+use nix::sys::stat::Mode;
+use nix::sys::wait::{WaitStatus, waitpid};
+use nix::unistd::{Pid, pipe2};
+use serde::de::DeserializeOwned;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::unix::pipe;
+use tokio::time::{Instant, timeout_at};
+
+/// How a job ends without its reply.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stop {
+    Refused(Refusal),
+    Fault(Fault),
+}
+
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+/// A worker, with the policy that its words are checked against.
+pub struct Worker<'a> {
+    process: Process,
+    policy: &'a Policy,
+    grants: &'a Grants,
+}
+
+impl<'a> Worker<'a> {
+    /// Returns once the worker has opened its files and confined itself.
+    pub async fn start(
+        policy: &'a Policy,
+        grants: &'a Grants,
+        task: Task,
+        directories: &[OwnedFd],
+    ) -> Result<Self, Stop> {
+        if directories.len() > policy.descriptor_count("directory", grants) {
+            return Err(Fault::NotStarted.into());
+        }
+        let process = Process::start(task, directories, deadline(policy, grants)).await?;
+        let mut this = Self { process, policy, grants };
+        match this.process.message::<Opening>(this.max_bytes::<Refusal>()).await? {
+            Ok(()) => Ok(this),
+            Err(refusal) => Err(Stop::Refused(this.checked(refusal)?)),
+        }
+    }
+
+    pub async fn receive<R: Reply>(&mut self) -> Result<R, Fault> {
+        let reply = self.process.message(self.max_bytes::<R>()).await?;
+        self.checked(reply)
+    }
+
+    /// The last reply. It counts only if the worker then exits cleanly, in silence.
+    pub async fn answer<R: Reply>(mut self) -> Result<R, Fault> {
+        let reply = self.receive().await?;
+        self.process.finish().await?;
+        Ok(reply)
+    }
+
+    fn max_bytes<R: Reply>(&self) -> usize {
+        self.policy.reply(R::NAME, self.grants).map_or(0, |rule| rule.max_bytes)
+    }
+
+    fn checked<R: Reply>(&self, reply: R) -> Result<R, Fault> {
+        Untrusted::new(reply).check(self.policy, self.grants).ok_or(Fault::BadReply)
+    }
+}
+
+/// How long a worker of this policy may live.
+pub fn deadline(policy: &Policy, grants: &Grants) -> Duration {
+    Duration::from_secs(policy.limit(Resource::WallSeconds, grants).unwrap_or(0))
+}
+
+/// A worker's process and its reply pipe. Dropping it kills and reaps the process.
+pub struct Process {
+    pid: Pid,
+    replies: pipe::Receiver,
+    deadline: Instant,
+    status: Option<WaitStatus>,
+}
+
+impl Process {
+    pub async fn start(
+        task: Task,
+        directories: &[OwnedFd],
+        lifetime: Duration,
+    ) -> Result<Self, Fault> {
+        let count = u8::try_from(directories.len()).map_err(|_| Fault::NotStarted)?;
+        let job = frame::encode(&Job { directories: count, task }).ok_or(Fault::NotStarted)?;
+        let (mut jobs, this) = Self::spawn(directories, lifetime).map_err(|_| Fault::NotStarted)?;
+        // A worker that does not read its job shows it by not answering.
+        let _ = timeout_at(this.deadline, jobs.write_all(&job)).await;
+        Ok(this)
+    }
+
+    fn spawn(directories: &[OwnedFd], lifetime: Duration) -> std::io::Result<(pipe::Sender, Self)> {
+        let (their_job, our_job) = pipe2(OFlag::O_CLOEXEC)?;
+        let (our_reply, their_reply) = pipe2(OFlag::O_CLOEXEC)?;
+        for ours in [&our_job, &our_reply] {
+            fcntl(ours, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
+        }
+        let jobs = pipe::Sender::from_owned_fd_unchecked(our_job)?;
+        let replies = pipe::Receiver::from_owned_fd_unchecked(our_reply)?;
+
+        let mut actions = PosixSpawnFileActions::init()?;
+        actions.add_dup2(their_job.as_raw_fd(), 0)?;
+        actions.add_dup2(their_reply.as_raw_fd(), 1)?;
+        actions.add_open(2, "/dev/null", OFlag::O_WRONLY, Mode::empty())?;
+        // By way of higher numbers, since one directory may sit where another is to go.
+        let sources = || directories.iter().map(AsRawFd::as_raw_fd);
+        let spare = sources().max().unwrap_or(0) + 1;
+        for (source, spare) in sources().zip(spare..) {
+            actions.add_dup2(source, spare)?;
+        }
+        for (spare, target) in (spare..).zip(os::FIRST_HANDED..).take(directories.len()) {
+            actions.add_dup2(spare, target)?;
+        }
+
+        let arguments = [c"guichet".to_owned(), CString::new(WORKER_ARGUMENT)?];
+        let environment: [&CStr; 0] = [];
+        let pid = posix_spawn(
+            "/proc/self/exe",
+            &actions,
+            &PosixSpawnAttr::init()?,
+            &arguments,
+            &environment,
+        )?;
+        Ok((jobs, Self { pid, replies, deadline: Instant::now() + lifetime, status: None }))
+    }
+
+    /// The next frame, whose length is checked before any of it is read.
+    pub async fn message<T: DeserializeOwned>(&mut self, max_bytes: usize) -> Result<T, Fault> {
+        let mut header = frame::Header::default();
+        self.fill(&mut header).await?;
+        let mut body = vec![0; frame::body_length(header, max_bytes).ok_or(Fault::BadReply)?];
+        self.fill(&mut body).await?;
+        frame::decode(&body).ok_or(Fault::BadReply)
+    }
+
+    async fn fill(&mut self, buffer: &mut [u8]) -> Result<(), Fault> {
+        let read = timeout_at(self.deadline, self.replies.read_exact(buffer)).await;
+        read.map_err(|_| Fault::TimedOut)?.map(drop).map_err(|_| Fault::Crashed)
+    }
+
+    pub async fn finish(&mut self) -> Result<(), Fault> {
+        match self.fill(&mut [0]).await {
+            Ok(()) => Err(Fault::BadReply),
+            Err(Fault::Crashed) if matches!(self.end(), WaitStatus::Exited(_, 0)) => Ok(()),
+            Err(fault) => Err(fault),
+        }
+    }
+
+    /// How the process ended. One that has begun to exit keeps its own status.
+    pub fn end(&mut self) -> WaitStatus {
+        *self.status.get_or_insert_with(|| {
+            let _ = kill(self.pid, Signal::SIGKILL);
+            waitpid(self.pid, None).unwrap_or(WaitStatus::StillAlive)
+        })
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.end();
+    }
+}
