@@ -187,7 +187,7 @@ impl View<'_> {
         {
             let bits = match disclosure::field_bits(self.policy, reply, field, &self.listed) {
                 Some(1.0) => "1 bit".into(),
-Some(bits) => format!("{} bits", (bits * 10.0).ceil() / 10.0),
+                Some(bits) => format!("{} bits", (bits * 10.0).ceil() / 10.0),
                 None => "content".into(),
             };
             let text = format!("{} ({bits}). {}", range(field), field.reason);

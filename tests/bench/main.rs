@@ -1,0 +1,58 @@
+//! The benchmarks. Each figure is set beside a baseline that is measured in the same run.
+
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../support/mod.rs"]
+mod support;
+
+mod exports;
+
+use std::time::{Duration, Instant};
+
+const ROUNDS: usize = 21;
+
+fn main() {
+    let mut arguments = std::env::args_os().skip(1);
+    if arguments.next().is_some_and(|first| first == "--peak") {
+        return report_peak(arguments);
+    }
+    std::process::exit((!exports::run()).into());
+}
+
+/// The median time of each job. They take turns, so that a busy moment hurts all alike.
+fn medians(jobs: &mut [Box<dyn FnMut() -> Duration + '_>]) -> Vec<Duration> {
+    let mut times = vec![Vec::new(); jobs.len()];
+    for _ in 0..ROUNDS {
+        jobs.iter_mut().zip(&mut times).for_each(|(job, times)| times.push(job()));
+    }
+    times.iter_mut().map(|times| *times.select_nth_unstable(ROUNDS / 2).1).collect()
+}
+
+/// How long `work` takes. What it returns is dropped afterwards.
+fn timed<T>(work: impl FnOnce() -> T) -> Duration {
+    let start = Instant::now();
+    let _kept = work();
+    start.elapsed()
+}
+
+/// The highest resident size, in MiB, of any one process of `guichet ARGUMENTS`.
+fn peak_mib(lab: &support::Lab, arguments: &[&str], input: &str) -> f64 {
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    command.arg("--peak").arg(&lab.binary).args(arguments);
+    command.args(
+        ["--user", "nobody"].iter().filter(|_| support::lab::is_root() && arguments[0] == "serve"),
+    );
+    let ran = support::Ran::from(command.stdin(std::fs::File::open(input).unwrap())).exits(0);
+    ran.stdout.trim().parse::<f64>().unwrap() / 1024.0
+}
+
+/// In a process of its own, since the kernel keeps one maximum for all of a process's children.
+fn report_peak(mut command: impl Iterator<Item = std::ffi::OsString>) {
+    use nix::sys::resource::{UsageWho, getrusage};
+    let mut child = std::process::Command::new(command.next().unwrap());
+    assert!(child.args(command).stdout(std::process::Stdio::null()).status().unwrap().success());
+    println!("{}", getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss());
+}
+
+fn milliseconds(time: Duration) -> String {
+    format!("{:.1} ms", time.as_secs_f64() * 1000.0)
+}

@@ -1,0 +1,89 @@
+//! `guichet audit`, on the shipped policies and on widened ones.
+
+use serde_json::{Value, json};
+
+use crate::support::Lab;
+
+fn failures(report: &Value) -> Vec<String> {
+    let failed =
+        report["probes"].as_array().unwrap().iter().filter(|probe| probe["blocked"] != true);
+    let name = |probe: &Value| {
+        format!("{} {}", probe["policy"].as_str().unwrap(), probe["probe"].as_str().unwrap())
+    };
+    let mut names: Vec<_> = failed.map(name).collect();
+    names.dedup();
+    names
+}
+
+#[test]
+fn every_attempt_is_stopped_and_every_control_succeeds() {
+    let lab = Lab::new();
+    let temporary = lab.folder("temporary");
+    let mut audit = lab.guichet(&["audit", "--json", "--html", "report.html"]);
+    let report = crate::support::Ran::from(audit.env("TMPDIR", &temporary)).exits(0).json();
+    let probes = report["probes"].as_array().unwrap();
+    assert!(
+        probes.iter().all(|probe| probe["blocked"] == true && probe["control_succeeded"] == true)
+    );
+    assert_eq!(std::fs::read_dir(temporary).unwrap().count(), 0);
+
+    let abi = report["landlock_abi"].as_u64().unwrap();
+    // On a capped kernel, this shows that the cap holds.
+    assert!(
+        std::env::var("GUICHET_TEST_LANDLOCK_ABI").ok().is_none_or(|cap| cap == abi.to_string())
+    );
+    let from_abi =
+        |first| if abi >= first { json!(["landlock", "seccomp"]) } else { json!(["seccomp"]) };
+    let expected = [
+        (&["read", "list", "write", "execute", "trace"][..], from_abi(1)),
+        (&["connect", "bind"], from_abi(4)),
+        (&["signal"], from_abi(6)),
+        (&["stat", "socket", "map_executable"], json!(["seccomp"])),
+        (&["fork"], json!(["seccomp", "limits"])),
+        (&["exceed_memory"], json!(["limits"])),
+        (&["exceed_time", "overrun_reply"], json!(["supervisor"])),
+    ];
+    for (policy, _) in guichet_policy::EMBEDDED {
+        for (names, layers) in
+            expected.iter().filter(|(_, layers)| *policy != "broker" || layers[0] != "supervisor")
+        {
+            for name in *names {
+                let probe = probes
+                    .iter()
+                    .find(|probe| probe["policy"] == *policy && probe["probe"] == *name);
+                assert_eq!(&probe.unwrap()["stopped_by"], layers, "{policy} {name}");
+            }
+        }
+    }
+
+    let binary = guichet_policy::sha256_hex(std::fs::read(&lab.binary).unwrap());
+    let page = std::fs::read_to_string(lab.path("report.html")).unwrap();
+    assert!(
+        report["binary_sha256"] == binary
+            && page.contains(&binary)
+            && page.contains("<svg")
+            && page.contains("<table")
+    );
+    assert!(
+        ["<script", "src=", "href=", "url(", "@import"]
+            .iter()
+            .all(|fetching| !page.contains(fetching))
+    );
+}
+
+#[test]
+fn widening_a_policy_makes_the_audit_fail() {
+    let (_, sound) = guichet_policy::EMBEDDED.iter().find(|(name, _)| *name == "export").unwrap();
+    let widened = sound
+        .replace(r#"name = "mremap""#, r#"name = "openat""#)
+        .replace(r#"name = "munmap""#, r#"name = "execve""#)
+        .replace(r#"lacks = "PROT_EXEC""#, r#"lacks = 0          "#)
+        .replace(r#"{ on = "memory_mib""#, r#"# on = "memory_mib""#);
+    let report = Lab::patched(sound, &widened).run(&["audit", "--json"]).exits(1).json();
+    let expected = ["read", "list", "write", "execute", "map_executable", "exceed_memory"];
+    assert_eq!(failures(&report), expected.map(|probe| format!("export {probe}")));
+    // Landlock still held, and the audit must not let that hide the hole.
+    let read =
+        report["probes"].as_array().unwrap().iter().find(|probe| probe["blocked"] != true).unwrap();
+    assert_eq!(json!([read["stopped_by"], read["got_past"]]), json!([["landlock"], ["seccomp"]]));
+}

@@ -1,0 +1,75 @@
+//! `guichet host-config`.
+
+use serde_json::{Value, json};
+
+use crate::support::{Lab, Server, VERIFY, fixture};
+
+fn entry(lab: &Lab, host: &str, rest: &[&str]) -> Value {
+    let ran = lab.run(&[&["host-config", host], rest].concat()).exits(0);
+    match host {
+        "codex" => toml::from_str::<Value>(&ran.stdout).unwrap()["mcp_servers"]["guichet"].take(),
+        "vscode" => ran.json()["servers"]["guichet"].take(),
+        _ => ran.json()["mcpServers"]["guichet"].take(),
+    }
+}
+
+#[test]
+fn each_hosts_snippet_starts_the_server_from_anywhere() {
+    let lab = Lab::new();
+    let name = "l'été \"2026\" \\ $HOME.json";
+    lab.put(name, fixture("valid/v5-basic.json"));
+    for host in ["claude-code", "claude-desktop", "cursor", "vscode", "codex"] {
+        let entry = entry(
+            &lab,
+            host,
+            &[
+                "--",
+                "--current",
+                &format!("./{name}"),
+                "--journal=journal/",
+                "--local-only",
+                "--disclose",
+                "verdict",
+            ],
+        );
+        assert_eq!(entry["type"] == "stdio", host == "vscode");
+        let mut command = lab.program(entry["command"].as_str().unwrap());
+        command
+            .current_dir("/")
+            .args(entry["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()));
+        let verdict = Server::start(&mut command).initialized().result(VERIFY);
+        assert_eq!((&verdict["valid"], verdict.get("counts")), (&json!(true), None));
+    }
+    lab.run(&["journal", "verify", "journal"]).exits(0).says("10 lines");
+}
+
+#[test]
+fn the_dedicated_snippet_is_the_command_that_the_sudoers_rule_allows() {
+    let lab = Lab::new();
+    let entry = entry(&lab, "cursor", &["--dedicated", "team-2"]);
+    let words: Vec<_> =
+        entry["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()).collect();
+    assert_eq!(
+        (&entry["command"], &words[..3]),
+        (&json!("/usr/bin/sudo"), &["-n", "-u", "guichet"][..])
+    );
+    let rules = lab.run(&["sudoers", "team-2"]).exits(0).stdout;
+    assert!(
+        rules.contains(&format!("= {}\n", words[3..].join(" ")))
+            && !rules.contains(['*', '?', '[', '^'])
+    );
+}
+
+#[test]
+fn what_would_not_start_or_not_stay_text_is_refused() {
+    let lab = Lab::new();
+    lab.run(&["host-config", "cursor", "--", "--current", "export"])
+        .exits(2)
+        .says("needs --local-only");
+    lab.run(&["host-config", "cursor", "--", "--journal", "${HOME}"])
+        .exits(2)
+        .says("hosts would interpret");
+    for name in ["a b", "a,ALL", "../a", "*", ""] {
+        lab.run(&["sudoers", name]).exits(2);
+    }
+}

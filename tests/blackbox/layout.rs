@@ -1,0 +1,65 @@
+//! The trust boundary, as the source tree shows it.
+
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use crate::support::{Ran, repository};
+
+fn linked_by(package: &str) -> BTreeSet<String> {
+    let mut tree = Command::new(env!("CARGO"));
+    tree.args([
+        "tree",
+        "--offline",
+        "--locked",
+        "--edges",
+        "normal,no-proc-macro",
+        "--prefix",
+        "none",
+        "--package",
+        package,
+    ]);
+    let listing = Ran::from(tree.current_dir(repository(""))).exits(0).stdout;
+    listing.lines().filter_map(|line| line.split(' ').next()).map(str::to_owned).collect()
+}
+
+#[test]
+fn the_broker_links_only_the_crates_that_its_list_names() {
+    let list = std::fs::read_to_string(repository("broker/crates.txt")).unwrap();
+    let listed = list.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace);
+    let linked = linked_by("guichet-broker");
+    assert_eq!(linked, listed.map(str::to_owned).collect());
+    assert!(["guichet-workers", "flate2", "p256"].iter().all(|parser| !linked.contains(*parser)));
+    assert!(!linked_by("guichet-workers").contains("tokio"));
+}
+
+#[test]
+fn one_module_holds_all_the_unsafe_code() {
+    let mut grep = Command::new("grep");
+    grep.args([
+        "-rlE",
+        r"\bunsafe (\{|fn|impl|extern)",
+        "--include=*.rs",
+        "broker",
+        "workers",
+        "policy",
+        "protocol",
+        "packaging",
+    ]);
+    assert_eq!(Ran::from(grep.current_dir(repository(""))).stdout, "policy/src/os.rs\n");
+}
+
+#[test]
+fn the_reference_lists_every_code_and_rule() {
+    use guichet_protocol::export::{Obstacle, Reason, Rule, Warning};
+    let manual = std::fs::read_to_string(repository("docs/exports.md")).unwrap();
+    let codes = serde_json::json!([
+        Reason::ALL,
+        Warning::ALL,
+        Obstacle::ALL,
+        Rule::ALL,
+        guichet_protocol::Fault::ALL
+    ]);
+    for code in codes.as_array().unwrap().iter().flat_map(|list| list.as_array().unwrap()) {
+        assert!(manual.contains(&format!("`{}`", code.as_str().unwrap())), "{code}");
+    }
+}

@@ -1,0 +1,25 @@
+//! The shipped binary, tested from outside, as an unprivileged user.
+//!
+//! Tests in a module `as_root` or `with_corpus` show as ignored. `tests/run` runs
+//! them when it is root, and when `GUICHET_CORPUS` is set.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod audit;
+mod clients;
+mod command_line;
+mod conformance;
+mod doctor;
+mod file_checks;
+mod host_config;
+mod journal;
+mod layout;
+mod lifetime;
+mod package;
+mod policies;
+mod protocol;
+mod provenance;
+mod rogue_workers;
+mod settings;
+mod verdicts;

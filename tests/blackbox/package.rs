@@ -1,0 +1,231 @@
+//! The Debian package, installed in a throw-away root.
+
+mod as_root {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Child, Command, Stdio};
+
+    use serde_json::json;
+
+    use crate::support::terminal::at_terminal;
+    use crate::support::{CANARY, COMPARE, Ran, Server, VERIFY, children, fixture};
+
+    const PASSWORD: &str = "correct horse";
+
+    /// This machine's files under an overlay, in namespaces that end with the test.
+    struct Root {
+        keeper: Child,
+        init: u32,
+        _layers: tempfile::TempDir,
+    }
+
+    impl Root {
+        fn with_package() -> Self {
+            let layers = tempfile::tempdir().unwrap();
+            let script = r#"set -e; mount -t tmpfs layers "$0"; cd "$0"; mkdir upper work root
+                mount -t overlay -o lowerdir=/,upperdir=upper,workdir=work overlay root
+                mount -t proc proc root/proc; mount --rbind /dev root/dev; cp "$1" root/guichet.deb
+                exec chroot root sh -c 'echo ready; exec cat'"#;
+            let mut keeper = Command::new("unshare");
+            keeper
+                .args(["--mount", "--pid", "--kill-child", "sh", "-c", script])
+                .arg(layers.path())
+                .arg(package());
+            let mut keeper = keeper.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+            assert_eq!(
+                BufReader::new(keeper.stdout.take().unwrap()).lines().next().unwrap().unwrap(),
+                "ready"
+            );
+            let this = Self { init: children(keeper.id())[0], keeper, _layers: layers };
+            // Container images tell dpkg to leave the manual pages out.
+            this.run("root", "dpkg --path-include='*' --install /guichet.deb").exits(0);
+            let users = format!(
+                "useradd -m -G guichet-users member; useradd -m outsider; echo 'member:{PASSWORD}' | chpasswd"
+            );
+            this.run("root", &users).exits(0);
+            this
+        }
+
+        /// `session` is `--ctty` for a command at a terminal.
+        fn shell(&self, user: &str, script: &str, session: &[&str]) -> Command {
+            let mut command = Command::new("nsenter");
+            command.args([
+                "--target",
+                &self.init.to_string(),
+                "--mount",
+                "--pid",
+                "--root",
+                "--wd",
+                "setsid",
+                "--wait",
+            ]);
+            command.args(session).args([
+                "setpriv",
+                "--reuid",
+                user,
+                "--regid",
+                user,
+                "--init-groups",
+                "bash",
+                "-c",
+            ]);
+            command
+                .arg(format!("cd ~{user}; {script}"))
+                .env_clear()
+                .env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin");
+            command
+        }
+
+        fn run(&self, user: &str, script: &str) -> Ran {
+            Ran::from(&mut self.shell(user, script, &[]))
+        }
+
+        /// As the operator at their terminal: the exit code, the screen, and how often they typed their password.
+        fn operate(&self, script: &str) -> (i32, String, usize) {
+            let prompt = "password for member: ";
+            let (code, screen) =
+                at_terminal(self.shell("member", script, &["--ctty"]), prompt, PASSWORD);
+            let asked = screen.matches(prompt).count();
+            (code, screen, asked)
+        }
+
+        fn give(&self, name: &str, bytes: &[u8]) {
+            let path = format!("/proc/{}/root/home/member/{name}", self.init);
+            std::fs::write(&path, bytes).unwrap();
+            self.run(
+                "root",
+                &format!("chown member /home/member/{name}; chmod 600 /home/member/{name}"),
+            )
+            .exits(0);
+        }
+
+        /// Started as the printed host configuration says.
+        fn server(&self, user: &str) -> Server {
+            let config = self
+                .run(user, "guichet host-config claude-code --dedicated default")
+                .exits(0)
+                .json();
+            let entry = &config["mcpServers"]["guichet"];
+            let words = [&entry["command"]].into_iter().chain(entry["args"].as_array().unwrap());
+            let line = words.map(|word| word.as_str().unwrap()).collect::<Vec<_>>().join(" ");
+            Server::start(&mut self.shell(
+                user,
+                &format!("TERM=planted LANG=planted exec {line}"),
+                &[],
+            ))
+        }
+    }
+
+    impl Drop for Root {
+        fn drop(&mut self) {
+            drop(self.keeper.stdin.take());
+            let _ = self.keeper.wait();
+        }
+    }
+
+    fn package() -> std::ffi::OsString {
+        std::env::var_os("GUICHET_PACKAGE")
+            .expect("GUICHET_PACKAGE names the output of packaging/build-deb")
+    }
+
+    #[test]
+    #[ignore = "needs root"]
+    fn a_second_user_gets_a_verdict_and_nothing_else() {
+        let root = Root::with_package();
+        root.run("root", "visudo -c && stat -c '%U %a' /var/lib/guichet /etc/guichet/default.toml")
+            .exits(0)
+            .says("guichet 700 root 644");
+        let shipped = "ls /usr/share/man/man1/guichet-serve.1.gz /usr/share/bash-completion/completions/guichet";
+        root.run("member", &format!("{shipped} && guichet policy diff /usr/share/guichet/policy"))
+            .exits(0)
+            .says("No change");
+
+        root.give("first", &fixture("compare/real-exports.previous.zip"));
+        root.give("second", &fixture("compare/real-exports.current.zip"));
+        assert_eq!(root.operate("guichet select default first").0, 0);
+        assert_eq!(
+            root.server("member").initialized().result(COMPARE)["reasons"],
+            json!(["previous_missing"])
+        );
+        let day = "guichet select default second && guichet select default second && rm second \
+                   && guichet verify --dedicated default && guichet compare --dedicated default";
+        let (code, screen, asked) = root.operate(day);
+        assert!(
+            code == 0
+                && asked == 4
+                && screen.contains("2 added, 1 removed")
+                && !screen.contains(CANARY),
+            "{screen}"
+        );
+
+        let mut server = root.server("member").initialized();
+        assert_eq!(server.result(VERIFY)["counts"]["questions"], 6);
+        assert_eq!(server.result(COMPARE)["counts"]["added"], 2);
+        assert_eq!(root.server("outsider").try_next(), None);
+
+        let serve = "/usr/bin/guichet serve --config /etc/guichet/default.toml";
+        let pid = "$(pgrep -u guichet -x guichet)";
+        for (attempt, denial) in [
+            ("cat /var/lib/guichet/default/current >/dev/null".into(), "Permission denied"),
+            ("ls /var/lib/guichet".into(), "Permission denied"),
+            (": >>/etc/guichet/default.toml".into(), "Permission denied"),
+            (format!("cat /proc/{pid}/maps"), "Permission denied"),
+            (format!("kill -0 {pid}"), "not permitted"),
+            (format!("timeout 1 strace -p {pid}; [ $? = 124 ]"), "not permitted"),
+            ("guichet verify --dedicated default".into(), "password is required"),
+            ("sudo -n -u guichet /usr/bin/guichet serve".into(), "password is required"),
+            (format!("sudo -n -u guichet {serve} --user guichet"), "password is required"),
+            (format!("sudo -n -u guichet RUST_LOG=x {serve}"), "not allowed to set"),
+            ("guichet select default /home/member/first".into(), "password is required"),
+        ] {
+            root.run("member", &attempt).exits_otherwise_than(0).says(denial);
+            root.run("root", &attempt).exits(0);
+        }
+        root.run("member", &format!("setpriv --no-new-privs sudo -n -u guichet {serve}"))
+            .exits(1)
+            .says("no new privileges");
+        assert!(
+            !root
+                .run("root", &format!("cat /proc/{pid}/environ"))
+                .exits(0)
+                .stdout
+                .contains("planted")
+        );
+        server.close_input();
+        assert_eq!(server.wait(), 0);
+
+        root.run("root", "guichet journal verify /var/lib/guichet/journal").exits(0);
+        root.run("root", "guichet doctor --config /etc/guichet/default.toml --user guichet")
+            .exits(0);
+        root.run(
+            "root",
+            "dpkg --purge guichet && ls /var/lib/guichet/default && ! ls /etc/sudoers.d/guichet*",
+        )
+        .exits(0);
+    }
+
+    #[test]
+    #[ignore = "needs root"]
+    fn detached_files_follow_their_export_and_a_bad_selection_loses_nothing() {
+        let root = Root::with_package();
+        for name in ["delivery.zip", "signature-valid.json", "revocation-valid.json"] {
+            root.give(name, &fixture(&format!("detached/{name}")));
+        }
+        root.give("next", &fixture("valid/v5-basic.json"));
+        let select = |rest: &str| {
+            root.run("root", &format!("cd /home/member; guichet select default {rest}"))
+        };
+        let states = || {
+            let verdict = root.server("member").initialized().result(VERIFY);
+            json!([verdict["valid"], verdict["signature"], verdict["revocation"]])
+        };
+        select("delivery.zip").exits(0);
+        select("signature-valid.json --as signature").exits(0);
+        select("revocation-valid.json --as revocation").exits(0);
+        for bad in ["/dev/null", "/dev/zero", "/home", "absent"] {
+            select(bad).exits(2);
+        }
+        assert_eq!(states(), json!([true, "untrusted", "unsigned"]));
+        select("next").exits(0);
+        assert_eq!(states(), json!([true, "absent", "absent"]));
+    }
+}

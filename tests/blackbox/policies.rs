@@ -1,0 +1,261 @@
+//! The policy files: what they promise, that each rule is needed, and the commands that read them.
+
+use std::collections::BTreeSet;
+
+use guichet_policy::{Arch, EMBEDDED, Grants, Policy, Range, SyscallRule, seccomp, sha256_hex};
+use guichet_protocol::Cause;
+use guichet_protocol::export::{Entry, Obstacle, Reason, RevocationState, SignatureState, Warning};
+use serde_json::{Value, json};
+
+use crate::support::export::{sealed, with_answers};
+use crate::support::{Lab, Ran, Server, VERIFY, repository};
+
+fn explained(lab: &Lab, name: &str, flags: &[&str]) -> Value {
+    lab.run(&[&["policy", "explain", name, "--json"], flags].concat()).exits(0).json()["policies"]
+        [0]
+    .take()
+}
+
+#[test]
+fn the_binary_embeds_every_file_in_the_folder() {
+    let lab = Lab::new();
+    let files = std::fs::read_dir(repository("policy"))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let names: BTreeSet<_> = files
+        .filter_map(|file| Some(file.strip_suffix(".toml")?.to_owned()))
+        .filter(|name| name != "Cargo")
+        .collect();
+    let listed = lab.run(&["policy", "explain", "--json"]).json();
+    assert_eq!(names.len(), listed["policies"].as_array().unwrap().len());
+    for name in names {
+        let text = std::fs::read_to_string(repository(&format!("policy/{name}.toml"))).unwrap();
+        assert_eq!(lab.run(&["policy", "show", &name]).exits(0).stdout, text);
+        assert_eq!(explained(&lab, &name, &[])["sha256"], sha256_hex(text));
+    }
+    lab.run(&["policy", "show", "other"]).exits(2).says("the policies are broker");
+}
+
+#[test]
+fn every_policy_compiles_for_both_architectures() {
+    for (name, text) in EMBEDDED {
+        for (arch, grants) in Arch::ALL
+            .into_iter()
+            .flat_map(|arch| [(arch, Grants::default()), (arch, Grants::all())])
+        {
+            assert!(
+                !seccomp::compile(&Policy::parse(text).unwrap(), &grants, arch)
+                    .expect(name)
+                    .is_empty()
+            );
+        }
+    }
+}
+
+#[test]
+fn the_export_worker_has_six_syscalls_and_163_bits() {
+    let lab = Lab::new();
+    let export = explained(&lab, "export", &[]);
+    assert_eq!(
+        export["syscalls"],
+        json!(["write", "brk", "mmap", "mremap", "munmap", "exit_group"])
+    );
+    // Checks, reasons, warnings, counts, provenance, comparison, and one for the failures.
+    assert_eq!(export["disclosure_bits"], 7 + 31 + 4 + 45 + 5 + 70 + 1);
+    assert_eq!(export["content_grants"], json!(["operator"]));
+    assert_eq!(
+        explained(&lab, "export", &["--disclose", "verdict"])["disclosure_bits"],
+        163 - 45 - 61
+    );
+}
+
+#[test]
+fn explain_gives_every_reason_and_a_deployments_own_grants() {
+    let lab = Lab::new();
+    let mut all = lab
+        .run(&["policy", "explain"])
+        .exits(0)
+        .says("Disclosure bound: 163 bits")
+        .says("0 to 16383 (14 bits)");
+    for (_, text) in EMBEDDED {
+        for rule in Policy::parse(text).unwrap().syscalls_in_effect(Arch::NATIVE, &Grants::all()) {
+            all = all.says(&format!("{} {}", rule.name, rule.reason));
+        }
+    }
+    let deployed = lab.run(&[
+        "policy",
+        "explain",
+        "--local-only",
+        "--current",
+        "/srv/export.zip",
+        "--disclose",
+        "verdict",
+    ]);
+    let deployed = deployed
+        .exits(0)
+        .says("/srv/export.zip, read once")
+        .says("but no counter")
+        .says("57 bits")
+        .stdout;
+    assert!(
+        ["fdatasync", "current.counts", "findings"]
+            .iter()
+            .all(|withheld| !deployed.contains(withheld))
+    );
+    let has_sync = |flags| {
+        explained(&lab, "broker", flags)["syscalls"]
+            .as_array()
+            .unwrap()
+            .contains(&json!("fdatasync"))
+    };
+    assert!(has_sync(&["--journal", "/srv/journal"]) && !has_sync(&[]));
+}
+
+#[test]
+fn the_closed_lists_of_the_policy_are_those_of_the_protocol() {
+    let policy = Policy::embedded("export").unwrap();
+    let listed = |path: &str| {
+        let field = policy
+            .replies
+            .iter()
+            .flat_map(|reply| &reply.fields)
+            .find(|field| field.path == path)
+            .unwrap();
+        let (Range::OneOf { values } | Range::SetOf { values }) = &field.range else {
+            panic!("{path}")
+        };
+        json!(values)
+    };
+    assert_eq!(listed("cause"), json!(Cause::ALL));
+    assert_eq!(listed("current.reasons"), json!(Reason::ALL));
+    assert_eq!(listed("current.warnings"), json!(Warning::ALL));
+    assert_eq!(listed("provenance.signature"), json!(SignatureState::ALL));
+    assert_eq!(listed("provenance.revocation"), json!(RevocationState::ALL));
+    assert_eq!(listed("comparison.obstacles"), json!(Obstacle::ALL));
+    assert_eq!(listed("entry"), json!(Entry::ALL));
+}
+
+#[test]
+fn a_reply_field_that_the_policy_does_not_name_is_refused() {
+    let rule = r#"{ path = "current.checks.links""#;
+    let lab = Lab::patched(rule, &rule.replacen('{', "#", 1));
+    let file = lab.put("export", sealed(&with_answers([("Q", "A")])));
+    assert_eq!(lab.serve_export(&file, &[]).error(VERIFY), "worker_bad_reply");
+}
+
+/// Honest work that needs every rule of every policy. Returns whether it all went well.
+fn works(lab: &Lab) -> bool {
+    let answer = "a".repeat(9_000);
+    let texts: Vec<_> = (0..200).map(|number| number.to_string()).collect();
+    let export = lab.put(
+        "export",
+        sealed(&with_answers(texts.iter().map(|text| (text.as_str(), answer.as_str())))),
+    );
+    let mut server = Server::start(&mut lab.guichet(&[
+        "serve",
+        "--local-only",
+        "--current",
+        &export,
+        "--journal",
+        &lab.path("journal"),
+    ]));
+    let mut succeeds = |method, params| {
+        server.ask(method, params);
+        server
+            .try_next()
+            .is_some_and(|reply| reply["result"].is_object() && reply["result"]["isError"] != true)
+    };
+    let served = succeeds("tools/call", json!({ "name": VERIFY }))
+        && succeeds("ping", json!({ "large": vec![0; 30_000] }))
+        && succeeds("ping", json!({ "many": vec![[0]; 15_000] }));
+    server.close_input();
+    served && server.wait() == 0
+}
+
+#[test]
+fn removing_any_one_syscall_rule_breaks_honest_work() {
+    assert!(works(&Lab::new()));
+    let mut unneeded = Vec::new();
+    for (name, text) in EMBEDDED {
+        let lines = text.lines().filter(|line| line.starts_with("  { name = "));
+        let rules: Vec<SyscallRule> = Policy::parse(text).unwrap().syscalls;
+        assert_eq!(lines.clone().count(), rules.len());
+        for (line, rule) in lines.zip(rules) {
+            let is_for_elsewhere =
+                rule.needed_by.is_some() || rule.arch.is_some_and(|arch| arch != Arch::NATIVE);
+            if !is_for_elsewhere
+                && works(&Lab::patched(text, &text.replace(line, &line.replacen('{', "#", 1))))
+            {
+                unneeded.push(format!("{name}: {line}"));
+            }
+        }
+    }
+    assert_eq!(unneeded, [""; 0]);
+}
+
+/// The embedded set against a copy of it in which `from` has become `to`.
+fn diff(policy: &str, from: &str, to: &str) -> (Ran, Ran) {
+    let lab = Lab::new();
+    lab.folder("edited");
+    for (name, text) in EMBEDDED {
+        assert!(*name != policy || text.contains(from), "{from}");
+        lab.put(
+            &format!("edited/{name}.toml"),
+            if *name == policy { text.replace(from, to) } else { text.to_string() },
+        );
+    }
+    (lab.run(&["policy", "diff", "embedded", "edited"]), lab.run(&["policy", "diff", "edited"]))
+}
+
+#[test]
+fn diff_reports_changes_of_authority_and_fails_on_a_widening() {
+    let brk = r#"{ name = "brk""#;
+    for (policy, from, to, words) in [
+        ("export", brk, r#"{ name = "openat", reason = "x" }, { name = "brk""#, "export: +openat"),
+        (
+            "export",
+            r#"args = [{ index = 0, equals = 1 }], "#,
+            "",
+            "export: +write with any arguments",
+        ),
+        (
+            "export",
+            r#"{ index = 2, lacks = "PROT_EXEC" }, "#,
+            "",
+            "+mmap if argument 3 has MAP_ANONYMOUS",
+        ),
+        ("export", "max = 16383", "max = 1048575", "evidence_references 16383 -> 1048575, +6 bits"),
+        (
+            "export",
+            r#""unpaired_surrogates"]"#,
+            r#""unpaired_surrogates", "x"]"#,
+            "+judgement.current.warnings has x, +1 bits",
+        ),
+        (
+            "export",
+            r#"["read_file"]"#,
+            r#"["read_file", "write_file"]"#,
+            "+write_file beneath handed_directories",
+        ),
+        ("export", "value = 256", "value = 512", "memory_mib 256 -> 512"),
+        ("export", r#"{ on = "processes""#, "#", "processes 0 -> unlimited"),
+        ("export", "count = 6", "count = 7", "descriptor directory 6 -> 7"),
+        ("export", "when = \"operator\"\n", "", "+content"),
+        ("export", r#"when = "counters", "#, "", "(with no grant)"),
+        ("broker", r#""flock", when = "journal""#, r#""flock""#, "broker: +flock"),
+        (
+            "broker",
+            r#"{ name = "flock""#,
+            r#"{ name = "socket", when = "journal", reason = "x" }, { name = "flock""#,
+            "+socket (with journal)",
+        ),
+    ] {
+        let (widened, narrowed) = diff(policy, from, to);
+        widened.exits(1).says(words).says("WIDENED");
+        narrowed.exits(0).says("only narrowed");
+    }
+    diff("export", "End.", "Finish.").0.exits(0).says("No change of authority");
+    diff("export", brk, r#"{ name = "no_such_call""#).0.exits(2).says("no syscall `no_such_call`");
+    diff("export", "max = 16383", "max = 16383, maximum = 1").0.exits(2).says("export.toml");
+    diff("export", r#"reason = "End.""#, r#"reason = """#).0.exits(2).says("no reason");
+}

@@ -1,0 +1,120 @@
+//! The real broker, joined to a worker that a hostile file has taken over.
+//!
+//! The worker misbehaves as the name of its first file says.
+
+use std::collections::BTreeSet;
+use std::io::{self, Read, Write};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use guichet_policy::confine::Confinement;
+use guichet_policy::{Grants, Policy, os};
+use guichet_protocol::export::{
+    Checks, Counts, Details, Findings, Judgement, Provenance, RevocationState, SignatureState,
+    Verdict,
+};
+use guichet_protocol::{Job, Opening, Task, WORKER_ARGUMENT, frame};
+
+fn main() -> ExitCode {
+    if !std::env::args_os().skip(1).eq([WORKER_ARGUMENT]) {
+        return guichet_broker::main();
+    }
+    let mut job = Vec::new();
+    io::stdin().read_to_end(&mut job).unwrap();
+    match frame::decode::<Job>(&job[4..]).unwrap().task {
+        Task::Export(task) => export(str::from_utf8(&task.files[0].1.name).unwrap()),
+        Task::Probe(_) => unimplemented!("the audit is tested on the real binary"),
+    }
+    os::exit_now(0)
+}
+
+fn export(conduct: &str) {
+    let mut judgement = plausible();
+    misbehave_in_general(conduct, "export");
+    match conduct {
+        "counts-out-of-range" => {
+            judgement.current.counts.as_mut().unwrap().evidence_references = 16_384
+        }
+        "valid-with-a-failed-check" => judgement.current.checks.links = false,
+        "more-reservations-than-questions" => {
+            judgement.current.counts.as_mut().unwrap().reservations = 9
+        }
+        "trusted-without-a-signature" => judgement.provenance.signature = SignatureState::Trusted,
+        "operators-reply" => {
+            let files =
+                vec![Details { fingerprint: Some("CANARY-7f3a".into()), ..Details::default() }];
+            return send(&Findings {
+                judgement,
+                files,
+                changes: None,
+                report_check: None,
+                report: None,
+                signing_key: None,
+            });
+        }
+        _ => {}
+    }
+    send(&judgement);
+    match conduct {
+        "surplus-byte" => write(b"x"),
+        "answers-twice" => send(&judgement),
+        "answers-then-fails" => os::exit_now(1),
+        "answers-then-hangs" => std::thread::sleep(Duration::MAX),
+        _ => {}
+    }
+}
+
+/// Confines itself for real, sends the opening frame, and does what needs no reply type.
+fn misbehave_in_general(conduct: &str, policy: &str) {
+    let (policy, grants) = (Policy::embedded(policy).unwrap(), Grants::default());
+    let confinement = Confinement::begin(&policy, &grants, &[]).unwrap();
+    // The real filter allows no way to sleep, and the broker must not count on that.
+    if !conduct.contains("hangs") {
+        confinement.seal().unwrap();
+    }
+    send(&Opening::Ok(()));
+    match conduct {
+        "silent" => os::exit_now(0),
+        "crashes" => std::process::abort(),
+        "hangs" => std::thread::sleep(Duration::MAX),
+        "spins" => loop {
+            std::hint::spin_loop();
+        },
+        "floods" => loop {
+            write(b"CANARY-7f3a");
+        },
+        "garbage" => write(b"\x0b\0\0\0CANARY-7f3a"),
+        "opens-a-file" => drop(std::fs::File::open("/proc/self/exe")),
+        "writes-to-stderr" => eprintln!("CANARY-7f3a"),
+        "eats-memory" => loop {
+            std::hint::black_box(vec![1u8; 32 << 20]).leak();
+        },
+        _ => {}
+    }
+}
+
+fn plausible() -> Judgement {
+    let checks =
+        Checks { schema: true, fingerprint: true, links: true, invariants: true, archive: None };
+    let counts = Some(Counts { questions: 3, evidence_references: 2, reservations: 1 });
+    Judgement {
+        current: Verdict { checks, reasons: BTreeSet::new(), warnings: BTreeSet::new(), counts },
+        provenance: Provenance {
+            signature: SignatureState::Absent,
+            revocation: RevocationState::Absent,
+            unusable_trust_key: false,
+        },
+        comparison: None,
+    }
+}
+
+fn send(message: &impl serde::Serialize) {
+    write(&frame::encode(message).unwrap());
+}
+
+fn write(bytes: &[u8]) {
+    io::stdout()
+        .write_all(bytes)
+        .and_then(|()| io::stdout().flush())
+        .unwrap_or_else(|_| os::exit_now(1));
+}
