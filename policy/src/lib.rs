@@ -22,8 +22,9 @@ pub mod seccomp;
 pub use file::*;
 use sha2::{Digest, Sha256};
 
-/// The policies that this binary enforces, by name.
-pub const EMBEDDED: &[(&str, &str)] =
+/// The policies that this binary enforces, by name. A static, so that the bytes
+/// shown and the bytes enforced are the same ones.
+pub static EMBEDDED: &[(&str, &str)] =
     &[("broker", include_str!("../broker.toml")), ("export", include_str!("../export.toml"))];
 
 /// One hash for the whole embedded set: that of its `sha256sum` listing.

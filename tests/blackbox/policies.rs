@@ -145,8 +145,8 @@ fn a_reply_field_that_the_policy_does_not_name_is_refused() {
 
 /// Honest work that needs every rule of every policy. Returns whether it all went well.
 fn works(lab: &Lab) -> bool {
-    let answer = "a".repeat(9_000);
-    let texts: Vec<_> = (0..200).map(|number| number.to_string()).collect();
+    let answer = "a".repeat(200);
+    let texts: Vec<_> = (0..5_000).map(|number| number.to_string()).collect();
     let export = lab.put(
         "export",
         sealed(&with_answers(texts.iter().map(|text| (text.as_str(), answer.as_str())))),

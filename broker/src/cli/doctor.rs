@@ -1,5 +1,6 @@
 //! `guichet doctor`: every reason why `serve` would refuse these flags, with its remedy.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use guichet_policy::{Policy, kernel};
@@ -185,16 +186,19 @@ fn command(cause: Cause, path: &Path, is_folder: bool, is_private: bool) -> Opti
     };
     // Such a folder is everybody's, and no advice should take it over.
     let is_shared = is_folder && path.components().count() <= 2;
-    Some(match cause {
+    let unlink = format!("cp -p {target} {target}.copy && mv {target}.copy {target}");
+    let mend = match cause {
         _ if is_shared && is_private => return None,
         Cause::OpenToOthers | Cause::WritableByOthers => format!("chmod {mode} {target}"),
         Cause::Unreadable if is_private => format!("chmod {mode} {target}"),
         Cause::Acl => format!("setfacl -b {target} && chmod {mode} {target}"),
         Cause::ForeignOwner => format!("sudo chown {user} {target} && sudo chmod {mode} {target}"),
-        Cause::HardLinks => format!("cp -p {target} {target}.copy && mv {target}.copy {target}"),
+        Cause::HardLinks => return Some(unlink),
         Cause::Missing if is_folder => format!("mkdir -m 700 {target}"),
         _ => return None,
-    })
+    };
+    let is_linked = is_private && !is_folder && path.metadata().is_ok_and(|file| file.nlink() > 1);
+    Some(if is_linked { format!("{mend} && {unlink}") } else { mend })
 }
 
 fn user_name() -> String {

@@ -24,6 +24,7 @@ pub trait Toolset {
 pub enum Answer {
     Now(Outcome),
     /// Dropped unfinished if the call is cancelled.
+    #[expect(dead_code, reason = "exports are judged before any call")]
     Later(Pin<Box<dyn Future<Output = Outcome>>>),
 }
 

@@ -10,7 +10,7 @@ use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
 use super::archive::Archive;
 use super::delivery::Delivery;
 use super::json::Value;
-use super::text::{fits_utf16, is_bidi_control, is_space};
+use super::text::{fits_utf16, is_bidi_control, is_space, unusual_chars};
 use super::{line_at, recognize};
 
 const MAX_FIELD_UNITS: usize = 10_000;
@@ -26,7 +26,7 @@ pub fn failures(delivery: &Delivery, archive: &Archive) -> Vec<Failure> {
     let mut failures = Vec::new();
     for (entry, rule, build) in annexes {
         let compare = |actual: &[u8]| {
-            let mut comparer = Comparer { actual, matched: 0, question: None, field: Vec::new() };
+            let mut comparer = Comparer { actual, matched: 0, question: None };
             let built = build(delivery, &mut comparer);
             let stop =
                 built.err().or((comparer.matched != actual.len()).then_some(Stop::Differs))?;
@@ -127,7 +127,6 @@ struct Comparer<'a> {
     actual: &'a [u8],
     matched: usize,
     question: Option<u32>,
-    field: Vec<u8>,
 }
 
 impl Comparer<'_> {
@@ -144,13 +143,7 @@ impl Comparer<'_> {
     /// `before`, then `value` as Markdown, then a line feed.
     fn line(&mut self, before: &str, value: &Value) -> Result<(), Stop> {
         self.expect(before)?;
-        self.escaped(&clean(value.as_str())?, |byte, field| match byte {
-            b'<' => field.extend(b"&lt;"),
-            b'>' => field.extend(b"&gt;"),
-            b'\\' | b'`' | b'*' | b'_' | b'{' | b'}' | b'[' | b']' | b'(' | b')' | b'#' | b'+'
-            | b'-' | b'.' | b'!' | b'|' => field.extend([b'\\', byte]),
-            _ => field.push(byte),
-        })?;
+        self.expect(markdown(&clean(value.as_str())?))?;
         self.expect("\n")
     }
 
@@ -159,21 +152,24 @@ impl Comparer<'_> {
         self.expect(before)?;
         let text = clean(value.as_str())?;
         self.expect(if text.starts_with(['=', '+', '-', '@']) { "\"'" } else { "\"" })?;
-        self.escaped(&text, |byte, field| match byte {
-            b'"' => field.extend(b"\"\""),
-            _ => field.push(byte),
-        })?;
+        self.expect(text.replace('"', "\"\""))?;
         self.expect("\"")
     }
+}
 
-    fn escaped(&mut self, text: &str, escape: impl Fn(u8, &mut Vec<u8>)) -> Result<(), Stop> {
-        let mut field = std::mem::take(&mut self.field);
-        field.clear();
-        text.bytes().for_each(|byte| escape(byte, &mut field));
-        let result = self.expect(&field);
-        self.field = field;
-        result
+fn markdown(text: &str) -> Vec<u8> {
+    let mut takes_backslash = [false; 256];
+    br"\`*_{}[]()#+-.!|".iter().for_each(|byte| takes_backslash[usize::from(*byte)] = true);
+    let mut escaped = Vec::with_capacity(text.len() + text.len() / 8);
+    for byte in text.bytes() {
+        match byte {
+            _ if takes_backslash[usize::from(byte)] => escaped.extend([b'\\', byte]),
+            b'<' => escaped.extend(b"&lt;"),
+            b'>' => escaped.extend(b"&gt;"),
+            _ => escaped.push(byte),
+        }
     }
+    escaped
 }
 
 fn clean(text: &str) -> Result<Cow<'_, str>, Stop> {
@@ -182,8 +178,6 @@ fn clean(text: &str) -> Result<Cow<'_, str>, Stop> {
     };
     let is_deleted =
         |c: char| (c.is_ascii_control() && c != '\t' && c != '\n') || is_bidi_control(c);
-    // The only bytes that a deleted character can begin with.
-    let may_start_deleted = |b: u8| matches!(b, 0..=8 | 0x0B..=0x1F | 0x7F | 0xD8 | 0xE2);
 
     fits(text)?;
     let mut text = nfkc(text);
@@ -191,11 +185,7 @@ fn clean(text: &str) -> Result<Cow<'_, str>, Stop> {
         text = text.replace("\r\n", "\n").replace('\r', "\n").into();
     }
     fits(&text)?;
-    if text
-        .bytes()
-        .enumerate()
-        .any(|(at, b)| may_start_deleted(b) && text[at..].starts_with(is_deleted))
-    {
+    if unusual_chars(&text).any(|(_, c)| is_deleted(c)) {
         text = text.replace(is_deleted, "").into();
     }
     Ok(match text {
@@ -204,17 +194,17 @@ fn clean(text: &str) -> Result<Cow<'_, str>, Stop> {
     })
 }
 
-/// ASCII is already normalized and never combines with what precedes it, so only
-/// each run of other characters, with the one before it, needs the tables.
+/// Only a run of unusual characters, with the one before it, needs the tables.
 fn nfkc(text: &str) -> Cow<'_, str> {
-    let bytes = text.as_bytes();
-    let mut normalized = String::new();
-    let (mut copied, mut end) = (0, 0);
-    while let Some(ahead) = bytes[end..].iter().position(|byte| !byte.is_ascii()) {
-        let first = end + ahead;
-        end = first + bytes[first..].iter().take_while(|byte| !byte.is_ascii()).count();
-        let start = first.saturating_sub(1);
+    let (mut normalized, mut copied) = (String::new(), 0);
+    let mut unusual = unusual_chars(text).peekable();
+    while let Some((first, c)) = unusual.next() {
+        let mut end = first + c.len_utf8();
+        while let Some((_, c)) = unusual.next_if(|(at, _)| *at == end) {
+            end += c.len_utf8();
+        }
         if is_nfkc_quick(text[first..end].chars()) != IsNormalized::Yes {
+            let start = text.floor_char_boundary(first.saturating_sub(1));
             normalized.push_str(&text[copied..start]);
             normalized.extend(text[start..end].nfkc());
             copied = end;

@@ -4,7 +4,7 @@ use guichet_protocol::export::{Notice, Place, Warning};
 
 use super::delivery::Delivery;
 use super::json::Value;
-use super::text::{Text, is_bidi_control};
+use super::text::{Text, is_bidi_control, unusual_chars};
 
 /// The first place at which each warning applies.
 pub fn notices(delivery: &Delivery) -> Vec<Notice> {
@@ -37,16 +37,12 @@ pub fn notices(delivery: &Delivery) -> Vec<Notice> {
 fn warnings(text: &Text) -> impl Iterator<Item = Warning> {
     let (mut invisible, mut bidirectional) = (false, false);
     let source = text.as_str();
-    // Printable ASCII is most of any text, and a continuation byte starts nothing.
-    for (at, _) in
-        source.bytes().enumerate().filter(|(_, b)| !matches!(b, 0x20..=0x7E | 0x80..=0xBF))
-    {
-        let mut rest = source[at..].chars();
-        let Some(c) = rest.next() else { break };
+    for (at, c) in unusual_chars(source) {
         if is_bidi_control(c) {
             bidirectional = true;
         } else if is_invisible(c) {
-            invisible |= !shapes_an_emoji(source[..at].chars().next_back(), c, rest.next());
+            let (before, after) = (source[..at].chars().next_back(), source[at..].chars().nth(1));
+            invisible |= !shapes_an_emoji(before, c, after);
         }
     }
     [

@@ -109,6 +109,29 @@ pub fn is_bidi_control(c: char) -> bool {
     matches!(c, '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 
+/// Each character, with its offset, that is neither printable ASCII nor U+00C0 to
+/// U+00FF. Those are nearly all of French or English text; they are visible, and
+/// no normalization changes them or joins them to what precedes.
+pub fn unusual_chars(text: &str) -> impl Iterator<Item = (usize, char)> {
+    // A table, since a branch on each accent would be mispredicted.
+    const STARTS_UNUSUAL: [bool; 256] = {
+        let mut table = [false; 256];
+        let mut byte = 0;
+        while byte < table.len() {
+            table[byte] = !matches!(byte, 0x20..=0x7E | 0x80..=0xBF | 0xC3);
+            byte += 1;
+        }
+        table
+    };
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let at = next + text[next..].bytes().position(|byte| STARTS_UNUSUAL[usize::from(byte)])?;
+        let c = text[at..].chars().next()?;
+        next = at + c.len_utf8();
+        Some((at, c))
+    })
+}
+
 pub fn fits_utf16(text: &str, units: usize) -> bool {
     // No character has more UTF-16 units than UTF-8 bytes.
     text.len() <= units || text.encode_utf16().count() <= units

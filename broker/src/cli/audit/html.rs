@@ -112,7 +112,7 @@ fn diagram(report: &Report) -> String {
         "<path d=\"M131 {middle}H220\"/><text x=\"175\" y=\"{}\">MCP, stdio</text>\n",
         middle - 8
     );
-    shapes += &node("outside", 1, middle, 130, "host and model", "outside the walls");
+    shapes += &node("outside", 1, middle, 130, "host, model", "outside the walls");
     shapes += &node("confined", 220, middle, 150, "broker", "decides and words");
     for (position, policy) in workers.iter().enumerate() {
         let y = PITCH * position + PITCH / 2 + 4;
