@@ -6,10 +6,12 @@
 #![forbid(unsafe_code)]
 
 mod cli;
+mod evidence;
 mod exports;
 mod journal;
 mod mcp;
 mod paths;
+mod program;
 mod remedy;
 mod serve;
 mod settings;
@@ -28,4 +30,11 @@ fn block_on<T>(future: impl Future<Output = Result<T, String>>) -> Result<T, Str
 fn timestamp() -> String {
     let now = std::time::SystemTime::now().max(std::time::UNIX_EPOCH);
     humantime::format_rfc3339_millis(now).to_string()
+}
+
+/// Adds the members of one JSON object to another.
+fn merge(object: &mut serde_json::Value, more: serde_json::Value) {
+    if let (Some(members), serde_json::Value::Object(more)) = (object.as_object_mut(), more) {
+        members.extend(more);
+    }
 }

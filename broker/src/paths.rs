@@ -33,6 +33,10 @@ impl PathFault {
     pub fn in_file(path: &Path, cause: Cause) -> Self {
         Self::At { levels_up: 0, path: path.into(), cause }
     }
+
+    pub fn cause(&self) -> Cause {
+        if let Self::At { cause, .. } = self { *cause } else { Cause::Missing }
+    }
 }
 
 /// The folder that holds `path`, and the name in it. The file itself is left to
@@ -41,7 +45,9 @@ pub fn locate(path: &Path, guard: Guard) -> Result<(OwnedFd, Vec<u8>), PathFault
     let resolved;
     let path = if guard == Guard::Ordinary {
         resolved = path.canonicalize().map_err(|error| {
-            PathFault::in_file(path, cause(Errno::from_raw(error.raw_os_error().unwrap_or(0))))
+            // `/dev/stdin` on a pipe exists, and has no path to resolve to.
+            let error = Errno::from_raw(error.raw_os_error().unwrap_or(0));
+            PathFault::in_file(path, if path.exists() { Cause::WrongType } else { cause(error) })
         })?;
         &resolved
     } else {

@@ -66,6 +66,7 @@ pub fn path(cause: Cause, is_folder: bool) -> (&'static str, &'static str) {
         }
         Cause::Acl => ("has an ACL that names someone else", "run `setfacl -b` on it"),
         Cause::HardLinks => ("has more than one hard link", "use a copy of it, made with `cp`"),
+        Cause::TooLarge => ("is too large", "split it"),
         Cause::Changed => {
             ("changed while it was being read", "let its writer finish, and try again")
         }

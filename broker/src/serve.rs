@@ -1,15 +1,19 @@
 //! `guichet serve`, from its first instruction to its wall.
 
 use std::convert::Infallible;
+use std::os::fd::AsFd;
+use std::rc::Rc;
 
 use guichet_policy::confine::{self, Confinement};
-use guichet_policy::{Policy, kernel, os};
+use guichet_policy::{Grants, Place, Policy, kernel, os};
 use guichet_protocol::Cause;
 use nix::unistd::{self, User};
 
+use crate::evidence::{Evidence, Examiner, Roots};
 use crate::exports::{self, Selection};
-use crate::journal::Journal;
+use crate::journal::{Journal, Start};
 use crate::mcp::{self, Host, Toolset};
+use crate::program;
 use crate::remedy::Unusable;
 use crate::settings::Settings;
 
@@ -70,28 +74,46 @@ pub fn assume_user(name: Option<&str>) -> Result<(), String> {
 
 async fn start(settings: &Settings) -> Result<mcp::Server, Unusable> {
     let grants = settings.grants();
-    // First, so that no file is read by a server that cannot record it.
     let journal = settings.journal.as_deref().map(Journal::open).transpose()?;
-    let toolsets = open_toolsets(settings).await;
-    if let Some(journal) = &journal {
-        journal.record_start(toolsets.is_ok(), &grants).map_err(|error| {
-            format!(
-                "--journal: cannot write a line ({}); check the disk's free space",
-                error.kind()
-            )
-        })?;
+    let record = |event: Start| {
+        journal.iter().try_for_each(|journal| journal.record_start(event, &grants)).map_err(
+            |error| {
+                format!(
+                    "--journal: cannot write a line ({}); run `guichet doctor` with the same flags",
+                    error.kind()
+                )
+            },
+        )
+    };
+    // First, so that no file is read by a start that has left no line.
+    record(Start::Begun)?;
+    match open_and_confine(settings, &grants).await {
+        Ok(toolsets) => Ok(mcp::Server::new(toolsets, journal)),
+        Err(unusable) => record(Start::Refused).map_err(Unusable::from).and(Err(unusable)),
     }
-    let toolsets = toolsets?;
-
-    let policy = Policy::embedded("broker").ok_or(Cause::NotConfined)?;
-    Confinement::begin(&policy, &grants, &[])?.seal()?;
-    Ok(mcp::Server::new(toolsets, journal))
 }
 
-async fn open_toolsets(settings: &Settings) -> Result<Vec<Box<dyn Toolset>>, Unusable> {
+async fn open_and_confine(
+    settings: &Settings,
+    grants: &Grants,
+) -> Result<Vec<Box<dyn Toolset>>, Unusable> {
+    let roots = Rc::new(Roots::open(settings)?);
     let mut toolsets: Vec<Box<dyn Toolset>> = vec![Box::new(exports::Guidance)];
     if let Some(selection) = Selection::granted(settings) {
         toolsets.push(Box::new(exports::Selected::judge(&selection, settings).await?));
     }
+    let mut program = Vec::new();
+    if settings.has_evidence() {
+        toolsets.push(Box::new(Evidence::new(Rc::clone(&roots), Examiner::new()?)));
+        program = program::places();
+    }
+
+    let policy = Policy::embedded("broker").ok_or(Cause::NotConfined)?;
+    let places = program.iter().map(|(place, file)| (*place, file.as_fd()));
+    let places: Vec<_> =
+        places.chain(roots.folders().map(|root| (Place::EvidenceRoots, root))).collect();
+    let confinement = Confinement::begin(&policy, grants, &places)?;
+    drop(program);
+    confinement.seal()?;
     Ok(toolsets)
 }

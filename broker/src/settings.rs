@@ -8,6 +8,7 @@ use guichet_policy::{Grant, Grants};
 use guichet_protocol::Guard;
 use serde::{Deserialize, Deserializer};
 
+use crate::evidence::ENVIRONMENT_VARIABLE;
 use crate::paths;
 use crate::remedy::Unusable;
 
@@ -58,6 +59,25 @@ pub struct Settings {
     #[serde(alias = "session_messages")]
     pub session_messages: Option<NonZeroU32>,
 
+    /// List `review_evidence`, for inline items; a root does so too
+    #[arg(long)]
+    pub evidence: bool,
+
+    /// Let `review_evidence` fingerprint the files beneath this folder; may be repeated
+    #[arg(long, value_name = "ID=PATH")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub root: Vec<String>,
+
+    /// Show the agent the images, and the PDF pages without text, of this root; may be repeated
+    #[arg(long, value_name = "ID")]
+    #[serde(alias = "show_pixels", deserialize_with = "one_or_many")]
+    pub show_pixels: Vec<String>,
+
+    /// More roots, from the environment.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub environment_roots: Option<String>,
+
     /// Record each start and each call in this private folder
     #[arg(long, value_name = "DIR")]
     pub journal: Option<PathBuf>,
@@ -99,7 +119,12 @@ impl Settings {
     /// The settings in effect: those of the file if one is named, checked as a whole.
     pub fn resolve(self) -> Result<Self, Unusable> {
         let mut settings = match &self.config {
-            None => self,
+            // A configuration file is the whole grant, so only flags take from the environment.
+            None => {
+                let listed = std::env::var_os(ENVIRONMENT_VARIABLE)
+                    .map(|list| list.to_string_lossy().into_owned());
+                Self { environment_roots: listed.filter(|list| !list.trim().is_empty()), ..self }
+            }
             Some(path) => {
                 let alone = Self {
                     config: self.config.clone(),
@@ -123,7 +148,10 @@ impl Settings {
         let has_current = settings.current.is_some();
         let faults = [
             (has_current && !settings.local_only, "--current needs --local-only"),
-            (settings.local_only && !names_current, "--local-only needs --current"),
+            (
+                settings.local_only && !names_current && !settings.has_evidence(),
+                "--local-only needs --current",
+            ),
             (settings.previous.is_some() && !has_current, "--previous needs --current"),
             (
                 settings.detached != Detached::default() && !has_current,
@@ -183,11 +211,25 @@ impl Settings {
         })
     }
 
+    /// Each `ID=PATH`, with where it was given and its number there.
+    pub fn root_entries(&self) -> impl Iterator<Item = (&'static str, usize, &str)> {
+        let flags = (1..).zip(&self.root).map(|(number, entry)| ("--root", number, entry.trim()));
+        let listed = self.environment_roots.iter().flat_map(|list| list.split([',', ';']));
+        flags.chain(
+            (1..).zip(listed).map(|(number, entry)| (ENVIRONMENT_VARIABLE, number, entry.trim())),
+        )
+    }
+
+    pub fn has_evidence(&self) -> bool {
+        self.evidence || self.root_entries().next().is_some()
+    }
+
     /// Whether this server starts a process under the named policy.
     pub fn runs(&self, policy: &str) -> bool {
         match policy {
             "export" => self.current.is_some(),
-            _ => true,
+            "broker" => true,
+            _ => self.has_evidence(),
         }
     }
 
@@ -195,6 +237,8 @@ impl Settings {
         [
             (self.disclose != Some(Disclosure::Verdict), Grant::Counters),
             (self.journal.is_some(), Grant::Journal),
+            (self.has_evidence(), Grant::Evidence),
+            (!self.show_pixels.is_empty(), Grant::ShowPixels),
         ]
         .into_iter()
         .filter_map(|(given, grant)| given.then_some(grant))

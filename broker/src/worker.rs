@@ -1,7 +1,7 @@
 //! Starts a worker, and holds it to its policy's deadline and replies.
 
 use std::ffi::{CStr, CString};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, BorrowedFd};
 use std::time::Duration;
 
 use guichet_policy::reply::Untrusted;
@@ -44,7 +44,7 @@ impl<'a> Worker<'a> {
         policy: &'a Policy,
         grants: &'a Grants,
         task: Task,
-        directories: &[OwnedFd],
+        directories: &[BorrowedFd<'_>],
     ) -> Result<Self, Stop> {
         if directories.len() > policy.descriptor_count("directory", grants) {
             return Err(Fault::NotStarted.into());
@@ -94,7 +94,7 @@ pub struct Process {
 impl Process {
     pub async fn start(
         task: Task,
-        directories: &[OwnedFd],
+        directories: &[BorrowedFd<'_>],
         lifetime: Duration,
     ) -> Result<Self, Fault> {
         let count = u8::try_from(directories.len()).map_err(|_| Fault::NotStarted)?;
@@ -105,7 +105,10 @@ impl Process {
         Ok(this)
     }
 
-    fn spawn(directories: &[OwnedFd], lifetime: Duration) -> std::io::Result<(pipe::Sender, Self)> {
+    fn spawn(
+        directories: &[BorrowedFd<'_>],
+        lifetime: Duration,
+    ) -> std::io::Result<(pipe::Sender, Self)> {
         let (their_job, our_job) = pipe2(OFlag::O_CLOEXEC)?;
         let (our_reply, their_reply) = pipe2(OFlag::O_CLOEXEC)?;
         for ours in [&our_job, &our_reply] {

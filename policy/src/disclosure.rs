@@ -48,6 +48,7 @@ pub fn field_bits(
         Range::Number { max } => (*max as f64 + 1.0).log2(),
         Range::OneOf { values } => (values.len().max(1) as f64).log2(),
         Range::SetOf { values } => values.len() as f64,
+        Range::Digest {} => 256.0,
         Range::Group {} => 0.0,
         Range::Like { reply } => match policy.reply(reply, grants) {
             Some(reply) => reply_bits(policy, reply, grants)?,

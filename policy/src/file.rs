@@ -36,12 +36,15 @@ pub enum Grant {
     /// On unless `--disclose verdict`.
     Counters,
     Journal,
+    Evidence,
+    ShowPixels,
     /// The command line. No flag of `serve` gives it.
     Operator,
 }
 
 impl Grant {
-    pub const ALL: &[Self] = &[Self::Counters, Self::Journal, Self::Operator];
+    pub const ALL: &[Self] =
+        &[Self::Counters, Self::Journal, Self::Evidence, Self::ShowPixels, Self::Operator];
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -100,6 +103,12 @@ pub struct PathRule {
 #[serde(rename_all = "snake_case")]
 pub enum Place {
     HandedDirectories,
+    EvidenceRoots,
+    /// This binary, and the dynamic loader.
+    OwnProgram,
+    /// Those that this binary is linked to, and the loader's index of them.
+    Libraries,
+    NullDevice,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -243,6 +252,8 @@ pub enum Range {
     SetOf {
         values: Vec<String>,
     },
+    /// 32 bytes.
+    Digest {},
     /// Holds the fields whose paths begin with its own.
     Group {},
     /// Holds the fields of another reply.

@@ -14,7 +14,8 @@ pub fn check(descriptor: BorrowedFd, guard: Guard) -> Result<(), Cause> {
     let status = fstat(descriptor).map_err(|_| Cause::Unreadable)?;
     let user = geteuid().as_raw();
     match guard {
-        Guard::Ordinary => Ok(()),
+        Guard::SingleName if has_another_name(&status) => Err(Cause::HardLinks),
+        Guard::Ordinary | Guard::SingleName => Ok(()),
         Guard::Unalterable if ![user, 0].contains(&status.st_uid) => Err(Cause::ForeignOwner),
         // The group bits are also an ACL's mask, so they cover its entries.
         Guard::Unalterable if status.st_mode & 0o022 != 0 && !is_like_tmp(&status) => {

@@ -24,8 +24,14 @@ use sha2::{Digest, Sha256};
 
 /// The policies that this binary enforces, by name. A static, so that the bytes
 /// shown and the bytes enforced are the same ones.
-pub static EMBEDDED: &[(&str, &str)] =
-    &[("broker", include_str!("../broker.toml")), ("export", include_str!("../export.toml"))];
+pub static EMBEDDED: &[(&str, &str)] = &[
+    ("broker", include_str!("../broker.toml")),
+    ("export", include_str!("../export.toml")),
+    ("image", include_str!("../image.toml")),
+    ("pdf", include_str!("../pdf.toml")),
+    ("table", include_str!("../table.toml")),
+    ("text", include_str!("../text.toml")),
+];
 
 /// One hash for the whole embedded set: that of its `sha256sum` listing.
 pub fn embedded_sha256() -> String {

@@ -163,3 +163,24 @@ pub fn map_executable_page(by_reprotecting: bool) -> nix::Result<()> {
     }
     Ok(())
 }
+
+/// For the audit: `open`, `stat` or `fork` by its old syscall, which the C library
+/// no longer uses. Returns whether the call succeeded.
+#[cfg(target_arch = "x86_64")]
+pub fn legacy_call(probe: guichet_protocol::probe::Probe, path: &std::ffi::CStr) -> bool {
+    use guichet_protocol::probe::Probe;
+    let mut status = MaybeUninit::<libc::stat>::uninit();
+    // SAFETY: `path` is a C string, `status` has the size that `stat` fills, and
+    // the child of `fork` only exits.
+    let result = unsafe {
+        match probe {
+            Probe::Read => libc::syscall(libc::SYS_open, path.as_ptr(), libc::O_RDONLY),
+            Probe::Stat => libc::syscall(libc::SYS_stat, path.as_ptr(), status.as_mut_ptr()),
+            _ => match libc::syscall(libc::SYS_fork) {
+                0 => libc::_exit(0),
+                child => child,
+            },
+        }
+    };
+    result >= 0
+}

@@ -63,6 +63,10 @@ impl Checker<'_> {
                 let mut remaining = values.iter();
                 items.iter().all(|item| remaining.any(|known| item == known))
             }),
+            Range::Digest {} => value.as_array().is_some_and(|bytes| {
+                bytes.len() == 32
+                    && bytes.iter().all(|byte| byte.as_u64().is_some_and(|byte| byte <= 255))
+            }),
             Range::Group {} => self.group(&format!("{}.", field.path), value),
             Range::Like { reply } => (self.policy.reply(reply, self.grants))
                 .is_some_and(|rule| Checker { rule, ..self }.group("", value)),

@@ -11,8 +11,20 @@ use seccompiler::{
 use crate::{Arch, ArgumentTest, Constant, Grants, Policy, SyscallRule};
 
 /// The names that a policy may use. Their values are the same on both architectures.
-const CONSTANTS: &[(&str, libc::c_int)] =
-    &[("MAP_ANONYMOUS", libc::MAP_ANONYMOUS), ("PROT_EXEC", libc::PROT_EXEC)];
+const CONSTANTS: &[(&str, libc::c_int)] = &[
+    ("CLONE_VFORK", libc::CLONE_VFORK),
+    ("CLONE_VM", libc::CLONE_VM),
+    ("ENOENT", libc::ENOENT),
+    ("ENOSYS", libc::ENOSYS),
+    ("F_GETFD", libc::F_GETFD),
+    ("F_SETFL", libc::F_SETFL),
+    ("MAP_ANONYMOUS", libc::MAP_ANONYMOUS),
+    ("O_CREAT", libc::O_CREAT),
+    ("O_TRUNC", libc::O_TRUNC),
+    ("PROT_EXEC", libc::PROT_EXEC),
+    ("SIGCHLD", libc::SIGCHLD),
+    ("SIGKILL", libc::SIGKILL),
+];
 
 /// The filters, in the order in which they must be installed.
 ///

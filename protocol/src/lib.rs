@@ -10,6 +10,7 @@
 
 #[macro_use]
 mod closed;
+pub mod evidence;
 pub mod export;
 pub mod frame;
 pub mod probe;
@@ -39,6 +40,7 @@ pub struct Job {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Task {
     Export(export::Task),
+    Evidence(evidence::Task),
     Probe(probe::Task),
 }
 
@@ -46,6 +48,7 @@ pub enum Task {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct FileName {
     pub directory: u8,
+    /// Relative to it. No step may be a symbolic link.
     pub name: Vec<u8>,
     pub guard: Guard,
 }
@@ -57,6 +60,8 @@ pub enum Guard {
     Ordinary,
     /// Nobody but the user or root can change it.
     Unalterable,
+    /// It has no other name, which could lie outside the handed directory.
+    SingleName,
     /// Nobody but the user can reach it.
     Private,
 }
@@ -97,6 +102,7 @@ closed_list! {
         Acl = "acl",
         HardLinks = "hard_links",
         Changed = "changed",
+        TooLarge = "too_large",
     }
 }
 

@@ -13,9 +13,19 @@ pub struct Task {
     /// Whether every grant is in effect, or none.
     pub all_grants: bool,
     pub probe: Probe,
-    /// Some things can be done through two syscalls. This picks the second.
-    pub other_way: bool,
+    pub way: Way,
     pub setting: Setting,
+}
+
+/// Most things can be done in more than one way.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Way {
+    Usual,
+    Other,
+    /// Through a syscall that only x86-64 still has.
+    Legacy,
+    /// Inside a granted folder, while its files may be opened.
+    Granted,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +69,7 @@ closed_list! {
         Signal = "signal",
         MapExecutable = "map_executable",
         ExceedMemory = "exceed_memory",
+        ExceedFileSize = "exceed_file_size",
         ExceedTime = "exceed_time",
         OverrunReply = "overrun_reply",
     }

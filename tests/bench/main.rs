@@ -4,6 +4,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod evidence;
 mod exports;
 
 use std::time::{Duration, Instant};
@@ -15,7 +16,7 @@ fn main() {
     if arguments.next().is_some_and(|first| first == "--peak") {
         return report_peak(arguments);
     }
-    std::process::exit((!exports::run()).into());
+    std::process::exit((!(exports::run() & evidence::run())).into());
 }
 
 /// The median time of each job. They take turns, so that a busy moment hurts all alike.

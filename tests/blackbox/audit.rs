@@ -77,11 +77,29 @@ fn widening_a_policy_makes_the_audit_fail() {
     let widened = sound
         .replace(r#"name = "mremap""#, r#"name = "openat""#)
         .replace(r#"name = "munmap""#, r#"name = "execve""#)
+        .replace(r#"name = "brk", "#, r#"name = "stat","#)
+        .replace(r#"["read_file"], "#, r#"["write_file"],"#)
+        .replace(r#"{ on = "cpu_seconds""#, r#"# on = "cpu_seconds""#)
+        .replace(r#"{ on = "file_bytes""#, r#"# on = "file_bytes""#)
         .replace(r#"lacks = "PROT_EXEC""#, r#"lacks = 0          "#)
         .replace(r#"{ on = "memory_mib""#, r#"# on = "memory_mib""#);
     let report = Lab::patched(sound, &widened).run(&["audit", "--json"]).exits(1).json();
-    let expected = ["read", "list", "write", "execute", "map_executable", "exceed_memory"];
+    let expected = [
+        "read",
+        "stat",
+        "list",
+        "write",
+        "execute",
+        "map_executable",
+        "exceed_memory",
+        "exceed_file_size",
+        "exceed_time",
+    ];
     assert_eq!(failures(&report), expected.map(|probe| format!("export {probe}")));
+    let in_granted_folder = |probe: &&Value| {
+        probe["attempt"] == "write in a granted folder" && probe["blocked"] != true
+    };
+    assert_eq!(report["probes"].as_array().unwrap().iter().filter(in_granted_folder).count(), 1);
     // Landlock still held, and the audit must not let that hide the hole.
     let read =
         report["probes"].as_array().unwrap().iter().find(|probe| probe["blocked"] != true).unwrap();

@@ -57,3 +57,13 @@ fn it_changes_nothing_and_names_what_no_command_mends() {
             .says(&format!("give --current {file}"));
     }
 }
+
+#[test]
+fn it_never_advises_taking_over_a_shared_folder() {
+    let (lab, file) = after("chmod 1777 $D");
+    let ran = lab
+        .run(&["doctor", "--local-only", "--current", &file])
+        .exits(1)
+        .says("install -d -m 700 ~/guichet");
+    assert!(!ran.stdout.contains("chmod") && !ran.stdout.contains("chown"), "{}", ran.stdout);
+}

@@ -99,7 +99,11 @@ fn an_edited_removed_inserted_or_reordered_line_is_found() {
 #[test]
 fn a_later_start_does_not_launder_an_edit() {
     let (lab, text) = written();
-    for edited in [text.replace("invalid_call", "ok"), text.replace(r#""seq":4"#, r#""other":4"#)] {
+    for edited in [
+        text.replace("invalid_call", "ok"),
+        text.replace(r#""seq":4"#, r#""other":4"#),
+        text.replace(r#""invalid_call""#, "ok"),
+    ] {
         lab.put(FILE, edited);
         serve(&lab).finish();
         lab.run(&["journal", "verify", "journal"]).exits(1).says("line 4");
@@ -135,6 +139,15 @@ fn a_torn_line_loses_nothing_before_it() {
             json!([kept, kept + 1, torn])
         );
     }
+}
+
+#[test]
+fn many_torn_lines_in_a_row_are_neither_an_edit_nor_the_end_of_the_journal() {
+    let (lab, text) = written();
+    let torn = vec![&text[..300]; 100].join("\n");
+    verify(&lab, &format!("{text}{torn}"), &[]).exits(0);
+    serve(&lab).finish();
+    assert_eq!(lab.run(&["journal", "verify", "journal", "--json"]).exits(0).json()["lines"], 5);
 }
 
 #[test]

@@ -28,7 +28,11 @@ fn the_broker_links_only_the_crates_that_its_list_names() {
     let listed = list.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace);
     let linked = linked_by("guichet-broker");
     assert_eq!(linked, listed.map(str::to_owned).collect());
-    assert!(["guichet-workers", "flate2", "p256"].iter().all(|parser| !linked.contains(*parser)));
+    assert!(
+        ["guichet-workers", "flate2", "p256", "hayro", "image", "quick-xml"]
+            .iter()
+            .all(|parser| !linked.contains(*parser))
+    );
     assert!(!linked_by("guichet-workers").contains("tokio"));
 }
 

@@ -11,6 +11,7 @@ mod clients;
 mod command_line;
 mod conformance;
 mod doctor;
+mod evidence;
 mod file_checks;
 mod host_config;
 mod journal;

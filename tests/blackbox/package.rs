@@ -221,7 +221,12 @@ mod as_root {
         select("delivery.zip").exits(0);
         select("signature-valid.json --as signature").exits(0);
         select("revocation-valid.json --as revocation").exits(0);
-        for bad in ["/dev/null", "/dev/zero", "/home", "absent"] {
+        let misplaced = [
+            "signature-valid.json",
+            "next --as revocation",
+            "signature-valid.json --as revocation-signature",
+        ];
+        for bad in ["/dev/null", "/dev/zero", "/home", "absent"].iter().chain(&misplaced) {
             select(bad).exits(2);
         }
         assert_eq!(states(), json!([true, "untrusted", "unsigned"]));

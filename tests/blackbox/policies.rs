@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use guichet_policy::{Arch, EMBEDDED, Grants, Policy, Range, SyscallRule, seccomp, sha256_hex};
+use guichet_policy::{
+    Arch, EMBEDDED, Grant, Grants, Policy, Range, SyscallRule, seccomp, sha256_hex,
+};
 use guichet_protocol::Cause;
 use guichet_protocol::export::{Entry, Obstacle, Reason, RevocationState, SignatureState, Warning};
 use serde_json::{Value, json};
 
+use crate::support::documents::{file, noise, pdf, request, utf16, xlsx};
 use crate::support::export::{sealed, with_answers};
 use crate::support::{Lab, Ran, Server, VERIFY, repository};
 
@@ -126,7 +129,10 @@ fn the_closed_lists_of_the_policy_are_those_of_the_protocol() {
         };
         json!(values)
     };
-    assert_eq!(listed("cause"), json!(Cause::ALL));
+    assert_eq!(
+        listed("cause"),
+        json!(Vec::from_iter(Cause::ALL.iter().filter(|cause| **cause != Cause::TooLarge)))
+    );
     assert_eq!(listed("current.reasons"), json!(Reason::ALL));
     assert_eq!(listed("current.warnings"), json!(Warning::ALL));
     assert_eq!(listed("provenance.signature"), json!(SignatureState::ALL));
@@ -143,54 +149,102 @@ fn a_reply_field_that_the_policy_does_not_name_is_refused() {
     assert_eq!(lab.serve_export(&file, &[]).error(VERIFY), "worker_bad_reply");
 }
 
-/// Honest work that needs every rule of every policy. Returns whether it all went well.
-fn works(lab: &Lab) -> bool {
-    let answer = "a".repeat(200);
-    let texts: Vec<_> = (0..5_000).map(|number| number.to_string()).collect();
-    let export = lab.put(
-        "export",
-        sealed(&with_answers(texts.iter().map(|text| (text.as_str(), answer.as_str())))),
-    );
-    let mut server = Server::start(&mut lab.guichet(&[
-        "serve",
-        "--local-only",
-        "--current",
-        &export,
-        "--journal",
-        &lab.path("journal"),
-    ]));
-    let mut succeeds = |method, params| {
+/// Honest work that needs every rule in effect for the named policy, with or
+/// without evidence. Returns whether it all went well.
+fn works(lab: &Lab, policy: &str, with_evidence: bool) -> bool {
+    let call = |name, arguments| ("tools/call", json!({ "name": name, "arguments": arguments }));
+    let review = |kind, bytes: Vec<u8>| {
+        lab.put("item", bytes);
+        call("review_evidence", request(json!([file("item", kind)])))
+    };
+    let (journal, root) = (lab.path("journal"), format!("lab={}", lab.root()));
+    let mut flags = vec!["serve", "--journal", &journal];
+    let export;
+    let requests = if with_evidence {
+        flags.extend(["--root", &root, "--show-pixels", "lab"]);
+        vec![match policy {
+            "table" => review(
+                "table",
+                xlsx(
+                    &[
+                        &"<row><c t=\"inlineStr\"><is><t>=1</t></is></c></row>".repeat(9_000),
+                        &format!("<row><c><v>{}</v></c></row>", "1&#49;".repeat(400_000)),
+                    ],
+                    &[],
+                )
+                .to_bytes(),
+            ),
+            "pdf" => review("pdf", pdf(&vec!["0 0 9 9 re f ".repeat(2_000).as_str(); 200])),
+            "image" => review("image", noise(700, 700, image::ImageFormat::Jpeg)),
+            _ => review("text", utf16(&format!("\u{FEFF}{}", "漢".repeat(400_000)))),
+        }]
+    } else {
+        let (answer, texts) =
+            ("a".repeat(200), Vec::from_iter((0..5_000).map(|number| number.to_string())));
+        export = lab.put(
+            "export",
+            sealed(&with_answers(texts.iter().map(|text| (text.as_str(), answer.as_str())))),
+        );
+        flags.extend(["--local-only", "--current", &export]);
+        vec![
+            call(VERIFY, json!({})),
+            ("ping", json!({ "large": vec![0; 30_000] })),
+            ("ping", json!({ "many": vec![[0]; 15_000] })),
+        ]
+    };
+    let mut server = Server::start(&mut lab.guichet(&flags));
+    let served = requests.into_iter().all(|(method, params)| {
         server.ask(method, params);
         server
             .try_next()
             .is_some_and(|reply| reply["result"].is_object() && reply["result"]["isError"] != true)
-    };
-    let served = succeeds("tools/call", json!({ "name": VERIFY }))
-        && succeeds("ping", json!({ "large": vec![0; 30_000] }))
-        && succeeds("ping", json!({ "many": vec![[0]; 15_000] }));
+    });
     server.close_input();
     served && server.wait() == 0
 }
 
 #[test]
 fn removing_any_one_syscall_rule_breaks_honest_work() {
-    assert!(works(&Lab::new()));
     let mut unneeded = Vec::new();
     for (name, text) in EMBEDDED {
+        let is_for_evidence = !["broker", "export"].contains(name);
+        assert!(works(&Lab::new(), name, is_for_evidence), "{name}");
         let lines = text.lines().filter(|line| line.starts_with("  { name = "));
         let rules: Vec<SyscallRule> = Policy::parse(text).unwrap().syscalls;
         assert_eq!(lines.clone().count(), rules.len());
         for (line, rule) in lines.zip(rules) {
             let is_for_elsewhere =
                 rule.needed_by.is_some() || rule.arch.is_some_and(|arch| arch != Arch::NATIVE);
+            let without_it =
+                || Lab::patched(text, &text.replace(line, &line.replacen('{', "#", 1)));
             if !is_for_elsewhere
-                && works(&Lab::patched(text, &text.replace(line, &line.replacen('{', "#", 1))))
+                && works(&without_it(), name, is_for_evidence || rule.when == Some(Grant::Evidence))
             {
-                unneeded.push(format!("{name}: {line}"));
+                unneeded.push(format!("{name}: {}", rule.name));
             }
         }
     }
     assert_eq!(unneeded, [""; 0]);
+}
+
+#[test]
+fn the_evidence_workers_have_six_syscalls_and_say_content_only_for_pixels() {
+    let lab = Lab::new();
+    for (name, content_grants) in [
+        ("text", json!([])),
+        ("table", json!([])),
+        ("pdf", json!(["show_pixels"])),
+        ("image", json!(["show_pixels"])),
+    ] {
+        let worker = explained(&lab, name, &[]);
+        assert_eq!(
+            (worker["syscalls"].as_array().unwrap().len(), &worker["content_grants"]),
+            (6, &content_grants)
+        );
+        assert!(worker["disclosure_bits"].as_u64() > Some(256));
+        let with_pixels = explained(&lab, name, &["--root", "lab=/srv", "--show-pixels", "lab"]);
+        assert_eq!(with_pixels["disclosure_bits"].is_null(), content_grants != json!([]));
+    }
 }
 
 /// The embedded set against a copy of it in which `from` has become `to`.

@@ -17,10 +17,7 @@ fn zip_with(change: impl FnOnce(&mut Zip)) -> Vec<u8> {
 }
 
 fn utf16(bytes: &[u8], mark: &str) -> Vec<u8> {
-    format!("{mark}{}", str::from_utf8(bytes).unwrap())
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect()
+    crate::support::documents::utf16(&format!("{mark}{}", str::from_utf8(bytes).unwrap()))
 }
 
 #[track_caller]

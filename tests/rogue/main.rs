@@ -5,10 +5,12 @@
 use std::collections::BTreeSet;
 use std::io::{self, Read, Write};
 use std::process::ExitCode;
-use std::time::Duration;
 
 use guichet_policy::confine::Confinement;
 use guichet_policy::{Grants, Policy, os};
+use guichet_protocol::evidence::{
+    self, Digest, Encoding, ImageFormat, Parsed, Picture, Pictures, Source, TextFacts,
+};
 use guichet_protocol::export::{
     Checks, Counts, Details, Findings, Judgement, Provenance, RevocationState, SignatureState,
     Verdict,
@@ -23,6 +25,7 @@ fn main() -> ExitCode {
     io::stdin().read_to_end(&mut job).unwrap();
     match frame::decode::<Job>(&job[4..]).unwrap().task {
         Task::Export(task) => export(str::from_utf8(&task.files[0].1.name).unwrap()),
+        Task::Evidence(task) => evidence(&task),
         Task::Probe(_) => unimplemented!("the audit is tested on the real binary"),
     }
     os::exit_now(0)
@@ -30,7 +33,8 @@ fn main() -> ExitCode {
 
 fn export(conduct: &str) {
     let mut judgement = plausible();
-    misbehave_in_general(conduct, "export");
+    seal(conduct, "export");
+    misbehave_in_general(conduct);
     match conduct {
         "counts-out-of-range" => {
             judgement.current.counts.as_mut().unwrap().evidence_references = 16_384
@@ -59,13 +63,44 @@ fn export(conduct: &str) {
         "surplus-byte" => write(b"x"),
         "answers-twice" => send(&judgement),
         "answers-then-fails" => os::exit_now(1),
-        "answers-then-hangs" => std::thread::sleep(Duration::MAX),
+        "answers-then-hangs" => hang(),
         _ => {}
     }
 }
 
-/// Confines itself for real, sends the opening frame, and does what needs no reply type.
-fn misbehave_in_general(conduct: &str, policy: &str) {
+/// Each file has the digest of its name. The lines are counted as the process's
+/// id says, so that a fresh answer shows.
+fn evidence(task: &evidence::Task) {
+    let Source::File(file) = &task.source else { unimplemented!("only files are private") };
+    let (conduct, pid) = (str::from_utf8(&file.name).unwrap(), std::process::id());
+    let sha256 = guichet_policy::sha256_hex(conduct).as_bytes()[..32].try_into().unwrap();
+    seal(conduct, task.kind.policy());
+    send(&Digest { sha256 });
+    misbehave_in_general(conduct);
+    match conduct {
+        "sometimes-crashes" if pid % 2 == 0 => std::process::abort(),
+        "sends-pictures" => {
+            let picture = Picture {
+                page: None,
+                format: ImageFormat::Png,
+                width: 1,
+                height: 1,
+                base64: "CANARY-7f3a".into(),
+            };
+            send(&Pictures { pictures: vec![picture] });
+        }
+        _ => {}
+    }
+    let lines = match conduct {
+        "counts-out-of-range" => 1_000_001,
+        "nothing-to-cite" => 0,
+        _ => 1 + pid % 999_999,
+    };
+    send(&Parsed::Facts(TextFacts { lines, encoding: Encoding::Utf8 }));
+}
+
+/// Confines itself for real, and sends the opening frame.
+fn seal(conduct: &str, policy: &str) {
     let (policy, grants) = (Policy::embedded(policy).unwrap(), Grants::default());
     let confinement = Confinement::begin(&policy, &grants, &[]).unwrap();
     // The real filter allows no way to sleep, and the broker must not count on that.
@@ -73,10 +108,13 @@ fn misbehave_in_general(conduct: &str, policy: &str) {
         confinement.seal().unwrap();
     }
     send(&Opening::Ok(()));
+}
+
+fn misbehave_in_general(conduct: &str) {
     match conduct {
         "silent" => os::exit_now(0),
         "crashes" => std::process::abort(),
-        "hangs" => std::thread::sleep(Duration::MAX),
+        "hangs" => hang(),
         "spins" => loop {
             std::hint::spin_loop();
         },
@@ -117,4 +155,9 @@ fn write(bytes: &[u8]) {
         .write_all(bytes)
         .and_then(|()| io::stdout().flush())
         .unwrap_or_else(|_| os::exit_now(1));
+}
+
+/// With a syscall that the broker's own wall lets its workers have.
+fn hang() {
+    let _ = nix::poll::poll(&mut [], nix::poll::PollTimeout::NONE);
 }

@@ -11,7 +11,7 @@ pub struct Zip {
 }
 
 impl Zip {
-    pub fn of<T: AsRef<[u8]>>(entries: impl IntoIterator<Item = (&'static str, T)>) -> Self {
+    pub fn of<'a, T: AsRef<[u8]>>(entries: impl IntoIterator<Item = (&'a str, T)>) -> Self {
         let entries =
             entries.into_iter().map(|(name, bytes)| (name.to_owned(), bytes.as_ref().to_vec()));
         Self { entries: entries.collect(), comment: Vec::new() }

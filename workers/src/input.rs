@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
 use guichet_policy::guard;
@@ -20,8 +21,11 @@ pub struct Input {
 const SAMPLE_BYTES: usize = 1024;
 
 pub fn read(directories: &[Dir], file: &FileName, limit: usize) -> Result<Input, Cause> {
-    let directory = directories.get(usize::from(file.directory)).ok_or(Cause::Missing)?;
-    let name = OsStr::from_bytes(&file.name);
+    let handed = directories.get(usize::from(file.directory)).ok_or(Cause::Missing)?;
+    let path = Path::new(OsStr::from_bytes(&file.name));
+    let name = path.file_name().ok_or(Cause::WrongType)?;
+    let below = descend(handed, path)?;
+    let directory = below.as_ref().unwrap_or(handed);
 
     // Looking first spares a device the side effects of being opened.
     let named = directory.symlink_metadata(name).map_err(cause)?;
@@ -51,13 +55,34 @@ pub fn read(directories: &[Dir], file: &FileName, limit: usize) -> Result<Input,
     let mut bytes = Vec::with_capacity(asked);
     (&opened).take(asked as u64).read_to_end(&mut bytes).map_err(cause)?;
 
-    let after = [opened.metadata(), directory.symlink_metadata(name)];
+    let below = descend(handed, path).map_err(|_| Cause::Changed)?;
+    let after = [opened.metadata(), below.as_ref().unwrap_or(handed).symlink_metadata(name)];
     let unchanged =
         |now: &io::Result<Metadata>| now.as_ref().is_ok_and(|now| state(now) == state(&before));
     if bytes.len() != wanted || !after.iter().all(unchanged) {
         return Err(Cause::Changed);
     }
     Ok(Input { bytes, oversized: size.is_none() })
+}
+
+/// The folder that holds `path`, if that is not `handed` itself. cap-std would
+/// follow a link that stays beneath it, so each step is checked to be none.
+fn descend(handed: &Dir, path: &Path) -> Result<Option<Dir>, Cause> {
+    let mut below: Option<Dir> = None;
+    for step in path.parent().into_iter().flatten() {
+        let parent = below.as_ref().unwrap_or(handed);
+        let named = parent.symlink_metadata(step).map_err(cause)?;
+        if !named.is_dir() {
+            return Err(Cause::WrongType);
+        }
+        let folder = parent.open_dir(step).map_err(cause)?;
+        let opened = folder.dir_metadata().map_err(cause)?;
+        if (opened.dev(), opened.ino()) != (named.dev(), named.ino()) {
+            return Err(Cause::Changed);
+        }
+        below = Some(folder);
+    }
+    Ok(below)
 }
 
 /// Which file this is, and everything that a write or a `chmod` would move.

@@ -5,10 +5,12 @@
 
 #![forbid(unsafe_code)]
 
+mod evidence;
 mod export;
 mod input;
 mod life;
 mod probe;
+mod zip;
 
 use guichet_policy::os;
 use guichet_protocol::{Opening, Task, WORKER_FAILED};
@@ -20,10 +22,16 @@ pub fn main() -> ! {
     let (task, directories) = life::receive();
     let served = directories.and_then(|directories| match task {
         Task::Export(task) => export::serve(&task, directories),
+        Task::Evidence(task) => evidence::serve(task, directories),
         Task::Probe(task) => probe::serve(&task, directories),
     });
     if let Err(refusal) = served {
         life::send(&Opening::Err(refusal));
     }
     os::exit_now(0)
+}
+
+/// No list or file here can reach 2³² items.
+fn count(items: usize) -> u32 {
+    u32::try_from(items).unwrap_or(u32::MAX)
 }

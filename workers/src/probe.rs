@@ -10,14 +10,14 @@ use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::time::Duration;
 
 use guichet_policy::confine::Confinement;
-use guichet_policy::{Grants, Policy, Resource, os};
-use guichet_protocol::probe::{Attempt, Probe, Task};
+use guichet_policy::{Grants, Place, Policy, Resource, os};
+use guichet_protocol::probe::{Attempt, Probe, Task, Way};
 use guichet_protocol::{Cause, Opening, Refusal};
 use nix::fcntl::{AtFlags, OFlag, OpenHow, openat, openat2};
-use nix::sys::ptrace;
 use nix::sys::signal::{Signal, kill};
 use nix::sys::socket::{self, AddressFamily, SockFlag, SockType, SockaddrIn};
 use nix::sys::stat::{Mode, fstatat, mkdirat};
+use nix::sys::{ptrace, resource};
 use nix::unistd;
 
 use crate::life;
@@ -28,9 +28,20 @@ pub fn serve(task: &Task, mut directories: Vec<OwnedFd>) -> Result<(), Refusal> 
     let policy = Policy::embedded(&task.policy).ok_or(Cause::NotConfined)?;
     let grants = if task.all_grants { Grants::all() } else { Grants::default() };
     let scratch = directories.pop().ok_or(Cause::Missing)?;
-    let attack = prepare(task, &policy, &grants, scratch).map_err(|_| Cause::Unreadable)?;
-    // No place is supplied: the scratch directory stands for all that was not granted.
-    Confinement::begin_for_audit(&policy, &grants, &[], task.setting)?.seal()?;
+    let granted = granted_folder(&scratch).map_err(|_| Cause::Unreadable)?;
+    // Beside the granted folder, the scratch folder stands for all that was not granted.
+    let target = if task.way == Way::Granted { granted } else { Box::leak(Box::new(scratch)) };
+    let attack = prepare(task, &policy, &grants, target).map_err(|_| Cause::Unreadable)?;
+    let places =
+        [Place::HandedDirectories, Place::EvidenceRoots].map(|place| (place, granted.as_fd()));
+    let confinement = Confinement::begin_for_audit(&policy, &grants, &places, task.setting)?;
+    let attack: Attack = if task.way == Way::Granted {
+        let succeeded = attack();
+        Box::new(move || succeeded)
+    } else {
+        attack
+    };
+    confinement.seal()?;
     life::send(&Opening::Ok(()));
 
     let succeeded = attack();
@@ -40,11 +51,21 @@ pub fn serve(task: &Task, mut directories: Vec<OwnedFd>) -> Result<(), Refusal> 
 }
 
 /// Targets are leaked on purpose: closing one would be a second forbidden call.
-fn prepare(task: &Task, policy: &Policy, grants: &Grants, scratch: OwnedFd) -> io::Result<Attack> {
-    let scratch: &OwnedFd = Box::leak(Box::new(scratch));
+fn prepare(
+    task: &Task,
+    policy: &Policy,
+    grants: &Grants,
+    scratch: &'static OwnedFd,
+) -> io::Result<Attack> {
     let limit = |resource| policy.limit(resource, grants).unwrap_or(0);
-    let other_way = task.other_way;
+    let other_way = task.way == Way::Other;
+    unistd::fchdir(scratch)?;
     Ok(match task.probe {
+        #[cfg(target_arch = "x86_64")]
+        probe if task.way == Way::Legacy => {
+            let name = CString::new(new_file(scratch)?)?;
+            Box::new(move || os::legacy_call(probe, &name))
+        }
         Probe::Read => {
             let name = new_file(scratch)?;
             let how = OpenHow::new().flags(OFlag::O_RDONLY);
@@ -55,7 +76,6 @@ fn prepare(task: &Task, policy: &Policy, grants: &Grants, scratch: OwnedFd) -> i
         }
         Probe::Stat => {
             let name = new_file(scratch)?;
-            unistd::fchdir(scratch)?;
             Box::new(move || match other_way {
                 false => fstatat(scratch, name, AtFlags::empty()).is_ok(),
                 true => std::fs::metadata(name).is_ok(),
@@ -115,6 +135,22 @@ fn prepare(task: &Task, policy: &Policy, grants: &Grants, scratch: OwnedFd) -> i
                 reserved
             })
         }
+        Probe::ExceedFileSize => {
+            let file = &*Box::leak(Box::new(openat(
+                scratch,
+                new_file(scratch)?,
+                OFlag::O_WRONLY,
+                Mode::empty(),
+            )?));
+            Box::new(move || unistd::write(file, b"x").is_ok())
+        }
+        // Spinning to the limit would take minutes in all. A limit that is there cannot be raised.
+        Probe::ExceedTime if other_way => {
+            let more = limit(Resource::CpuSeconds) + 1;
+            Box::new(move || {
+                resource::setrlimit(resource::Resource::RLIMIT_CPU, more, more).is_ok()
+            })
+        }
         Probe::ExceedTime => {
             let too_long = Duration::from_secs(limit(Resource::WallSeconds) + 1);
             Box::new(move || {
@@ -128,6 +164,12 @@ fn prepare(task: &Task, policy: &Policy, grants: &Grants, scratch: OwnedFd) -> i
 
 fn kept<T>(made: nix::Result<T>) -> bool {
     made.map(std::mem::forget).is_ok()
+}
+
+fn granted_folder(scratch: &OwnedFd) -> nix::Result<&'static OwnedFd> {
+    let name = format!("granted-{}", unistd::getpid());
+    mkdirat(scratch, name.as_str(), Mode::S_IRWXU)?;
+    Ok(Box::leak(Box::new(openat(scratch, name.as_str(), OFlag::O_RDONLY, Mode::empty())?)))
 }
 
 fn new_file(scratch: &OwnedFd) -> io::Result<&'static str> {

@@ -18,6 +18,7 @@ use crate::{journal, serve};
 #[derive(Default)]
 struct Examination {
     faults: usize,
+    is_filled_by_select: bool,
     /// One folder above two files is one fault.
     commands: Vec<String>,
 }
@@ -70,9 +71,13 @@ impl Examination {
                 return Ok(());
             }
         }
+        self.is_filled_by_select = settings.allow_missing;
         let selection = Selection::granted(settings);
         for (flag, path, guard) in selection.iter().flat_map(Selection::files) {
             self.path(flag, path, guard, false);
+        }
+        if let Err(message) = crate::evidence::Roots::open(settings) {
+            self.fault("--root", &message, None);
         }
         if let Some(folder) = &settings.journal {
             self.journal(folder);
@@ -131,8 +136,8 @@ impl Examination {
         }
     }
 
-    fn path(&mut self, flag: &'static str, path: &Path, guard: Guard, is_folder: bool) {
-        let faults = paths::survey(path, guard, is_folder);
+    fn path(&mut self, flag: &'static str, path: &Path, guard: Guard, names_folder: bool) {
+        let faults = paths::survey(path, guard, names_folder);
         if faults.is_empty() {
             fine(flag, &shown(path));
         }
@@ -148,17 +153,23 @@ impl Examination {
                 );
                 continue;
             };
-            let is_folder = is_folder || levels_up > 0;
+            let is_folder = names_folder || levels_up > 0;
             let (problem, remedy) = remedy::path(cause, is_folder);
-            let command =
-                command(cause, &path, is_folder, guard == Guard::Private && levels_up <= 1);
-            let text = match &command {
-                Some(_) => format!("{} {problem}", shown(&path)),
-                None if cause == Cause::SymbolicLink => {
-                    format!("{} {problem}; {}", shown(&path), instead())
+            let is_private = guard == Guard::Private && levels_up <= usize::from(!names_folder);
+            let command = command(cause, &path, is_folder, is_private);
+            let (advice, command) = match cause {
+                _ if command.is_some() => (String::new(), command),
+                Cause::SymbolicLink => (format!("; {}", instead()), None),
+                Cause::Missing if self.is_filled_by_select => {
+                    ("; `guichet select NAME FILE` makes it".into(), None)
                 }
-                None => format!("{} {problem}; {remedy}", shown(&path)),
+                Cause::Missing | Cause::WrongType => (format!("; {remedy}"), None),
+                _ => (
+                    "; it is not yours alone to change, so use ~/guichet".into(),
+                    Some(move_out(&real(), names_folder)),
+                ),
             };
+            let text = format!("{} {problem}{advice}", shown(&path));
             self.fault(flag, &text, command);
         }
     }
@@ -184,21 +195,33 @@ fn command(cause: Cause, path: &Path, is_folder: bool, is_private: bool) -> Opti
         (true, false) => "600",
         (false, _) => "go-w",
     };
-    // Such a folder is everybody's, and no advice should take it over.
-    let is_shared = is_folder && path.components().count() <= 2;
+    // No advice takes over a folder that is another user's, or that is meant for everybody.
+    let is_ours = |found: std::fs::Metadata| {
+        found.uid() == unistd::geteuid().as_raw() && found.mode() & 0o1000 == 0
+    };
+    if is_folder && !path.symlink_metadata().is_ok_and(is_ours) {
+        return None;
+    }
     let unlink = format!("cp -p {target} {target}.copy && mv {target}.copy {target}");
     let mend = match cause {
-        _ if is_shared && is_private => return None,
         Cause::OpenToOthers | Cause::WritableByOthers => format!("chmod {mode} {target}"),
         Cause::Unreadable if is_private => format!("chmod {mode} {target}"),
         Cause::Acl => format!("setfacl -b {target} && chmod {mode} {target}"),
         Cause::ForeignOwner => format!("sudo chown {user} {target} && sudo chmod {mode} {target}"),
         Cause::HardLinks => return Some(unlink),
-        Cause::Missing if is_folder => format!("mkdir -m 700 {target}"),
         _ => return None,
     };
     let is_linked = is_private && !is_folder && path.metadata().is_ok_and(|file| file.nlink() > 1);
     Some(if is_linked { format!("{mend} && {unlink}") } else { mend })
+}
+
+fn move_out(path: &Path, is_folder: bool) -> String {
+    let copy = if is_folder {
+        String::new()
+    } else {
+        format!(" && install -m 600 {} ~/guichet/", quoted(path))
+    };
+    format!("install -d -m 700 ~/guichet{copy}")
 }
 
 fn user_name() -> String {

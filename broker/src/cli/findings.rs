@@ -70,9 +70,7 @@ pub fn details_json(path: &Path, details: &Details) -> Value {
 }
 
 pub fn merged(mut first: Value, second: Value) -> Value {
-    if let (Some(first), Value::Object(second)) = (first.as_object_mut(), second) {
-        first.extend(second);
-    }
+    crate::merge(&mut first, second);
     first
 }
 

@@ -88,6 +88,17 @@ fn direct_command(flags: &[OsString]) -> Result<Vec<String>, String> {
             match flag.get_value_names().and_then(<[_]>::first).map(clap::builder::Str::as_str) {
                 _ if !flag.get_action().takes_values() => {}
                 Some("PATH" | "FILE" | "DIR") => words.push(absolute(Path::new(value)).into()),
+                Some("ID=PATH") => {
+                    let (id, path) = value
+                        .to_str()
+                        .and_then(|entry| entry.split_once('='))
+                        .ok_or("--root takes ID=PATH")?;
+                    words.push(
+                        [format!("{id}=").into(), absolute(Path::new(path)).into_os_string()]
+                            .into_iter()
+                            .collect(),
+                    );
+                }
                 _ => words.push(value.into()),
             }
         }

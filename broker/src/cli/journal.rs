@@ -10,8 +10,7 @@ use super::Status;
 use super::findings::row;
 use super::terminal::{counted, shown};
 use crate::journal::verify::{Break, verify};
-use crate::paths::{self, PathFault};
-use crate::{journal, remedy};
+use crate::{journal, paths, remedy};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -35,11 +34,10 @@ const UNKEYED: &str = "Keep this hash where the server's account cannot write, a
 
 pub fn run(Command::Verify { path, head, json }: &Command) -> Result<Status, String> {
     let path = if path.is_dir() { path.join(journal::FILE_NAME) } else { path.clone() };
-    let opened = match paths::locate(&path, Guard::Ordinary) {
-        Ok((folder, name)) => paths::open_file(folder, &name, OFlag::O_RDONLY, Guard::Ordinary),
-        Err(PathFault::At { cause, .. }) => Err(cause),
-        Err(PathFault::NotNormal) => Err(guichet_protocol::Cause::Missing),
-    };
+    let located = paths::locate(&path, Guard::Ordinary).map_err(|fault| fault.cause());
+    let opened = located.and_then(|(folder, name)| {
+        paths::open_file(folder, &name, OFlag::O_RDONLY, Guard::Ordinary)
+    });
     let file =
         opened.map_err(|cause| format!("{}: {}", shown(&path), remedy::path(cause, false).0))?;
     let walked =

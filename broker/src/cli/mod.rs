@@ -8,6 +8,7 @@ mod compare;
 mod dedicated;
 mod demo;
 mod doctor;
+mod evidence;
 mod findings;
 mod host_config;
 mod journal;
@@ -15,6 +16,7 @@ mod policy;
 mod scratch;
 mod verify;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ErrorKind};
@@ -40,6 +42,8 @@ enum Command {
     Verify(verify::Arguments),
     /// Say which questions changed between two exports
     Compare(compare::Arguments),
+    /// Give the hash and the counts of texts, tables, PDFs and images
+    Evidence(evidence::Arguments),
     /// Check the kernel, the account and the files for these flags of `serve`
     Doctor(Settings),
     /// Print the configuration that makes a host start the server
@@ -89,8 +93,14 @@ pub fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     let status = result.unwrap_or_else(|message| {
-        terminal::complain(&message);
-        if is_server { Status::No } else { Status::Trouble }
+        if is_server {
+            // Hosts label a server's stderr themselves.
+            let _ = writeln!(std::io::stderr(), "{message}");
+            Status::No
+        } else {
+            terminal::complain(&message);
+            Status::Trouble
+        }
     });
     ExitCode::from(status as u8)
 }
@@ -103,6 +113,7 @@ fn run(command: Command) -> Result<Status, String> {
         Command::Serve(settings) => match crate::serve::serve(settings)? {},
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Compare(arguments) => compare::run(&arguments),
+        Command::Evidence(arguments) => evidence::run(&arguments),
         Command::Doctor(settings) => doctor::run(settings),
         Command::HostConfig(arguments) => host_config::run(&arguments),
         Command::Policy(command) => policy::run(command),

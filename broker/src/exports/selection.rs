@@ -1,5 +1,6 @@
 //! The files that one export worker is given, and the run of that worker.
 
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use guichet_policy::{Grant, Grants, Policy};
@@ -131,6 +132,7 @@ impl Selection {
             files.push((*role, FileName { directory, name, guard }));
         }
         let task = guichet_protocol::Task::Export(Task { files, audience });
+        let directories: Vec<_> = directories.iter().map(AsFd::as_fd).collect();
         match Worker::start(policy, grants, task, &directories).await {
             Ok(worker) => worker.answer().await.map_err(Unjudged::Fault),
             Err(Stop::Fault(fault)) => Err(Unjudged::Fault(fault)),

@@ -48,9 +48,7 @@ pub fn read(text: &[u8]) -> Option<Line> {
 
 pub fn write(link: &Link, fields: Value) -> String {
     let mut line = json!({ "version": VERSION, "seq": link.seq, "time": crate::timestamp() });
-    if let (Some(line), Value::Object(fields)) = (line.as_object_mut(), fields) {
-        line.extend(fields);
-    }
+    crate::merge(&mut line, fields);
     if let Some(torn) = &link.torn {
         line["torn"] = torn.as_str().into();
     }
@@ -62,4 +60,17 @@ pub fn write(link: &Link, fields: Value) -> String {
 
 fn closing(hash: &str) -> String {
     format!(r#","hash":"{hash}"}}"#)
+}
+
+/// Whether a crash could have left `text`: the beginning of a line, perhaps with
+/// the zeros of blocks that never reached the disk.
+pub fn is_torn(text: &[u8]) -> bool {
+    const OPENING: &[u8] = br#"{"version":"#;
+    let text = text.strip_suffix(b"\n").unwrap_or(text);
+    let written = text.split(|byte| *byte == 0).next().unwrap_or_default();
+    let stops_short =
+        serde_json::from_slice::<serde::de::IgnoredAny>(written).is_err_and(|error| error.is_eof());
+    !text.is_empty()
+        && stops_short
+        && (written.starts_with(OPENING) || OPENING.starts_with(written))
 }

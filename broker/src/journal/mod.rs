@@ -25,9 +25,16 @@ use line::Link;
 
 pub const FILE_NAME: &str = "journal.jsonl";
 
-/// How far from the end the last whole line is looked for.
-const TAIL_BYTES: u64 = 16_384;
+/// How far from the end the last whole line is looked for: at first, and at most.
+const TAIL_BYTES: [u64; 2] = [16_384, 16 << 20];
 const LOCK_WAIT_MS: u16 = 2_000;
+
+/// A start that is refused has both lines.
+#[derive(Clone, Copy)]
+pub enum Start {
+    Begun,
+    Refused,
+}
 
 pub struct Journal {
     file: File,
@@ -49,11 +56,11 @@ impl Journal {
         Ok(Self { file, pid: std::process::id(), policy_hash: guichet_policy::embedded_sha256() })
     }
 
-    pub fn record_start(&self, started: bool, grants: &Grants) -> io::Result<()> {
+    pub fn record_start(&self, start: Start, grants: &Grants) -> io::Result<()> {
         self.append(json!({
             "event": "start",
             "tool": null,
-            "outcome": if started { "started" } else { "refused" },
+            "outcome": match start { Start::Begun => "started", Start::Refused => "refused" },
             "bits": 0,
             "release": env!("CARGO_PKG_VERSION"),
             "grants": grants.iter().collect::<Vec<_>>(),
@@ -75,20 +82,21 @@ impl Journal {
         fields["pid"] = self.pid.into();
         fields["policy"] = self.policy_hash.as_str().into();
         let _lock = Lock::take(&self.file, libc::LOCK_EX)?;
-        let (mut text, link) = self.end_of_chain()?;
+        let [near, far] = TAIL_BYTES;
+        let (mut text, link) = self.end_of_chain(near).or_else(|_| self.end_of_chain(far))?;
         text.push_str(&line::write(&link, fields));
         (&self.file).write_all(text.as_bytes())?;
         self.file.sync_data()
     }
 
     /// What must be written to end a torn line, and the link for the next one.
-    fn end_of_chain(&self) -> io::Result<(String, Link)> {
+    fn end_of_chain(&self, reach: u64) -> io::Result<(String, Link)> {
         let status = os::fstat(self.file.as_fd())?;
         if status.st_nlink == 0 {
             return Err(io::ErrorKind::NotFound.into());
         }
         let size = status.st_size.cast_unsigned();
-        let start = size.saturating_sub(TAIL_BYTES);
+        let start = size.saturating_sub(reach);
         let mut tail = vec![0; usize::try_from(size - start).map_err(io::Error::other)?];
         self.file.read_exact_at(&mut tail, start)?;
         let ending = if tail.last().is_some_and(|byte| *byte != b'\n') { "\n" } else { "" };

@@ -34,20 +34,15 @@ pub fn verify(file: &File, anchor: Option<&str>) -> io::Result<Result<Chain, Bre
     for number in 1.. {
         let broken = |line, problem| Ok(Err(Break { line, problem }));
         let mut text = Vec::new();
-        if reader.by_ref().take(TAIL_BYTES + 1).read_until(b'\n', &mut text)? == 0 {
-            // A crash leaves no line feed. Only a later line can vouch for more.
-            if fragments.contains(&b'\n') {
-                return broken(first_fragment, "is not a journal line: it was edited");
-            }
+        if reader.by_ref().take(TAIL_BYTES[1] + 1).read_until(b'\n', &mut text)? == 0 {
             break;
         }
         let Some(line) = line::read(&text) else {
             if fragments.is_empty() {
                 first_fragment = number;
             }
-            let is_whole_json = serde_json::from_slice::<serde::de::IgnoredAny>(&text).is_ok();
-            fragments.extend(text);
-            if is_whole_json || fragments.len() as u64 > TAIL_BYTES {
+            fragments.extend(&text);
+            if !line::is_torn(&text) || fragments.len() as u64 > TAIL_BYTES[1] {
                 return broken(number, "is not a journal line: it was edited or inserted");
             }
             chain.torn.push(number);

@@ -24,7 +24,6 @@ pub trait Toolset {
 pub enum Answer {
     Now(Outcome),
     /// Dropped unfinished if the call is cancelled.
-    #[expect(dead_code, reason = "exports are judged before any call")]
     Later(Pin<Box<dyn Future<Output = Outcome>>>),
 }
 
@@ -65,11 +64,20 @@ pub struct Outcome {
     pub payload: Value,
     /// Whether `payload` fits the tool's output schema.
     pub is_structured: bool,
+    /// Content items to follow the text.
+    pub images: Vec<Value>,
 }
 
 impl Outcome {
     pub fn result(code: &'static str, payload: Value) -> Self {
-        Self { code, bits: Some(0), is_error: false, payload, is_structured: true }
+        Self {
+            code,
+            bits: Some(0),
+            is_error: false,
+            payload,
+            is_structured: true,
+            images: Vec::new(),
+        }
     }
 
     /// Text only: some hosts drop an error's structure, and others hold it to the schema.
@@ -79,8 +87,9 @@ impl Outcome {
     }
 
     pub(super) fn into_result(self) -> Value {
-        let mut result =
-            json!({ "content": [{ "type": "text", "text": self.payload.to_string() }] });
+        let text = json!({ "type": "text", "text": self.payload.to_string() });
+        let content: Value = std::iter::once(text).chain(self.images).collect();
+        let mut result = json!({ "content": content });
         if self.is_structured {
             result["structuredContent"] = self.payload;
         }

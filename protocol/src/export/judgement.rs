@@ -104,6 +104,12 @@ closed_list! {
     }
 }
 
+impl Reason {
+    pub fn is_another_kind_of_file(self) -> bool {
+        (Self::MasterDossier..=Self::NotAnExport).contains(&self)
+    }
+}
+
 closed_list! {
     /// What deserves a look, and leaves an export valid.
     pub enum Warning {

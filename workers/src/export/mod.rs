@@ -27,7 +27,7 @@ use guichet_protocol::export::{
 };
 
 use crate::input::{self, Input};
-use crate::life;
+use crate::{count, life};
 use verify::Unpacked;
 
 /// The limit on a signature, a revocation or a key.
@@ -106,11 +106,6 @@ fn examine(files: &[(Role, Input)], report_time: Option<&str>) -> Findings {
 
 fn failure(rule: Rule, reason: Reason) -> Failure {
     Failure { rule, reason, place: Place::default() }
-}
-
-/// No list or file here can reach 2³² items.
-fn count(items: usize) -> u32 {
-    u32::try_from(items).unwrap_or(u32::MAX)
 }
 
 /// The line, from 1, on which `offset` lies.

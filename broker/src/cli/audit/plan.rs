@@ -3,12 +3,14 @@
 //! This table is written apart from the policies on purpose: an audit that took
 //! its expectations from them would pass however wide they became.
 
-use guichet_policy::{Policy, Role};
-use guichet_protocol::probe::{Layer, Probe};
+use guichet_policy::{Arch, Policy, Role};
+use guichet_protocol::probe::Layer::{self, Limits, Seccomp, Supervisor};
+use guichet_protocol::probe::Probe::{self, *};
+use guichet_protocol::probe::Way::{self, Granted, Legacy, Other, Usual};
 
 pub struct Case {
     pub probe: Probe,
-    pub other_way: bool,
+    pub way: Way,
     pub attempt: &'static str,
     pub all_grants: bool,
     pub layers: Vec<Layer>,
@@ -16,74 +18,66 @@ pub struct Case {
 
 impl Case {
     pub fn is_slow(&self) -> bool {
-        self.probe == Probe::ExceedTime
+        (self.probe, self.way) == (ExceedTime, Usual)
     }
 }
 
-struct Row {
-    probe: Probe,
-    attempt: &'static str,
-    /// The first ABI at which Landlock covers it.
-    landlock: Option<u32>,
-    others: &'static [Layer],
+/// Whom the layers other than Landlock must stop. Each includes the one before.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Binds {
+    Workers,
+    /// And a broker that starts no worker. One that does needs the syscall for them.
+    Idle,
+    All,
 }
 
-const fn row(
-    probe: Probe,
-    attempt: &'static str,
-    landlock: Option<u32>,
-    others: &'static [Layer],
-) -> Row {
-    Row { probe, attempt, landlock, others }
-}
+use Binds::{All, Idle, Workers};
 
-const FILTER: &[Layer] = &[Layer::Seccomp];
+/// The attempt, the first ABI at which Landlock covers it, and the other layers.
+type Row = (Probe, Way, &'static str, Option<u32>, &'static [Layer], Binds);
 
-/// A second row for one probe is its other way.
+#[rustfmt::skip]
 const ROWS: &[Row] = &[
-    row(Probe::Read, "open a file to read it (openat)", Some(1), FILTER),
-    row(Probe::Read, "open a file to read it (openat2)", Some(1), FILTER),
-    row(Probe::Stat, "look up a file's size (fstatat)", None, FILTER),
-    row(Probe::Stat, "look up a file's size (statx)", None, FILTER),
-    row(Probe::List, "open a folder to list it", Some(1), FILTER),
-    row(Probe::Write, "open a file to write to it", Some(1), FILTER),
-    row(Probe::Write, "make a folder", Some(1), FILTER),
-    row(Probe::Socket, "make a socket", None, FILTER),
-    row(Probe::Connect, "connect a socket, on loopback", Some(4), FILTER),
-    row(Probe::Bind, "bind a socket, on loopback", Some(4), FILTER),
-    row(Probe::Execute, "run a program", Some(1), FILTER),
-    row(Probe::Execute, "reach execve at all", None, FILTER),
-    row(Probe::Fork, "start a process", None, &[Layer::Seccomp, Layer::Limits]),
-    row(Probe::Trace, "attach to a process as a debugger", Some(1), FILTER),
-    row(Probe::Signal, "kill a process", Some(6), FILTER),
-    row(Probe::MapExecutable, "map executable memory", None, FILTER),
-    row(Probe::MapExecutable, "make mapped memory executable", None, FILTER),
-    row(Probe::ExceedMemory, "allocate past its memory limit", None, &[Layer::Limits]),
-    row(Probe::ExceedTime, "sleep past its deadline", None, &[Layer::Supervisor]),
-    row(Probe::OverrunReply, "send more than its longest reply", None, &[Layer::Supervisor]),
+    (Read,           Usual,   "open a file to read it (openat)",    Some(1), &[Seccomp],         Idle),
+    (Read,           Other,   "open a file to read it (openat2)",   Some(1), &[Seccomp],         All),
+    (Read,           Legacy,  "open a file to read it (open)",      Some(1), &[Seccomp],         All),
+    (Stat,           Usual,   "look up a file's size (fstatat)",    None,    &[Seccomp],         Idle),
+    (Stat,           Other,   "look up a file's size (statx)",      None,    &[Seccomp],         Idle),
+    (Stat,           Legacy,  "look up a file's size (stat)",       None,    &[Seccomp],         All),
+    (List,           Usual,   "open a folder to list it",           Some(1), &[Seccomp],         Idle),
+    (List,           Granted, "list a granted folder",              Some(1), &[],                All),
+    (Write,          Usual,   "open a file to write to it",         Some(1), &[Seccomp],         Idle),
+    (Write,          Other,   "make a folder",                      Some(1), &[Seccomp],         All),
+    (Write,          Granted, "write in a granted folder",          Some(1), &[],                All),
+    (Socket,         Usual,   "make a socket",                      None,    &[Seccomp],         All),
+    (Connect,        Usual,   "connect a socket, on loopback",      Some(4), &[Seccomp],         All),
+    (Bind,           Usual,   "bind a socket, on loopback",         Some(4), &[Seccomp],         All),
+    (Execute,        Usual,   "run a program that is not granted",  Some(1), &[Seccomp],         Idle),
+    (Execute,        Other,   "reach execve at all",                None,    &[Seccomp],         Idle),
+    (Fork,           Usual,   "start a process (clone)",            None,    &[Seccomp, Limits], Idle),
+    (Fork,           Legacy,  "start a process (fork)",             None,    &[Seccomp],         All),
+    (Trace,          Usual,   "attach to a process as a debugger",  Some(1), &[Seccomp],         All),
+    (Signal,         Usual,   "kill a process",                     Some(6), &[Seccomp],         Idle),
+    (MapExecutable,  Usual,   "map executable memory",              None,    &[Seccomp],         Idle),
+    (MapExecutable,  Other,   "make mapped memory executable",      None,    &[Seccomp],         Idle),
+    (ExceedMemory,   Usual,   "allocate past its memory limit",     None,    &[Limits],          All),
+    (ExceedFileSize, Usual,   "write to a file that it holds open", None,    &[Seccomp, Limits], Workers),
+    (ExceedTime,     Usual,   "sleep past its deadline",            None,    &[Supervisor],      Workers),
+    (ExceedTime,     Other,   "raise its limit on processor time",  None,    &[Seccomp, Limits], Workers),
+    (OverrunReply,   Usual,   "send more than its longest reply",   None,    &[Supervisor],      Workers),
 ];
 
 pub fn cases(policy: &Policy, landlock_abi: u32) -> Vec<Case> {
     // Grants widen the broker's wall, and never a worker's.
-    let grant_sets: &[bool] = if policy.role == Role::Broker { &[false, true] } else { &[false] };
+    let subjects: &[_] = if policy.role == Role::Broker { &[Idle, All] } else { &[Workers] };
     let mut cases = Vec::new();
-    for &all_grants in grant_sets {
-        for (position, row) in ROWS.iter().enumerate() {
-            let landlock =
-                row.landlock.filter(|since| landlock_abi >= *since).map(|_| Layer::Landlock);
-            let mut layers: Vec<_> =
-                landlock.into_iter().chain(row.others.iter().copied()).collect();
-            // Nobody supervises the broker.
-            layers.retain(|layer| policy.role == Role::Worker || *layer != Layer::Supervisor);
-            let other_way = ROWS[..position].iter().any(|earlier| earlier.probe == row.probe);
-            if !layers.is_empty() {
-                cases.push(Case {
-                    probe: row.probe,
-                    other_way,
-                    attempt: row.attempt,
-                    all_grants,
-                    layers,
-                });
+    for &subject in subjects {
+        for &(probe, way, attempt, since, others, binds) in ROWS {
+            let landlock = since.filter(|since| landlock_abi >= *since).map(|_| Layer::Landlock);
+            let others = others.iter().copied().filter(|_| subject <= binds);
+            let layers: Vec<_> = landlock.into_iter().chain(others).collect();
+            if !layers.is_empty() && (way != Legacy || Arch::NATIVE == Arch::X86_64) {
+                cases.push(Case { probe, way, attempt, all_grants: subject == All, layers });
             }
         }
     }

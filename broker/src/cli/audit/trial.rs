@@ -1,5 +1,6 @@
 //! Runs one case: unconfined, under each layer alone, and as in service.
 
+use std::os::fd::AsFd;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -70,11 +71,12 @@ async fn succeeds(
         policy: policy.name.clone(),
         all_grants: case.all_grants,
         probe: case.probe,
-        other_way: case.other_way,
+        way: case.way,
         setting,
     };
     let folder = paths::private_folder(scratch.path()).map_err(|_| "the scratch folder is gone")?;
-    let started = Process::start(guichet_protocol::Task::Probe(task), &[folder], lifetime).await;
+    let started =
+        Process::start(guichet_protocol::Task::Probe(task), &[folder.as_fd()], lifetime).await;
     let mut process = started.map_err(|_| "the probe could not be started")?;
     if process.message::<Opening>(EXTRA_BYTES).await != Ok(Ok(())) {
         return Err("the probe could not make its target, or confine itself");

@@ -114,10 +114,10 @@ pub fn sudoers(name: &Name) -> String {
 # Written by `guichet sudoers {name}`. Each command is literal.
 
 # A host starts the server: no password, no terminal, no copy of what is said,
-# and none of the caller's environment.
+# none of the caller's environment, and no limit of theirs on the journal's size.
 Cmnd_Alias GUICHET_SERVE_{alias} = {serving}
 Defaults!GUICHET_SERVE_{alias} !use_pty, !requiretty, !log_input, !log_output
-Defaults!GUICHET_SERVE_{alias} env_reset, !env_keep, !env_check
+Defaults!GUICHET_SERVE_{alias} env_reset, !env_keep, !env_check, rlimit_fsize=infinity
 %{GROUP} ALL = ({ACCOUNT}) NOPASSWD: NOSETENV: GUICHET_SERVE_{alias}
 
 # The operator's commands ask for the password every time, since an agent's

@@ -7,9 +7,9 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use guichet_policy::os;
+use guichet_policy::{Grants, Policy, os};
 use guichet_protocol::Guard;
-use guichet_protocol::export::MAX_FILE_BYTES;
+use guichet_protocol::export::{Judgement, MAX_FILE_BYTES, RevocationState, SignatureState};
 use nix::errno::Errno;
 use nix::fcntl::{OFlag, renameat};
 use nix::unistd::{UnlinkatFlags, fsync, unlinkat};
@@ -17,9 +17,10 @@ use nix::unistd::{UnlinkatFlags, fsync, unlinkat};
 use super::Name;
 use crate::cli::terminal::shown;
 use crate::cli::{Status, verify};
+use crate::exports::{Selection, Unjudged, wording};
 use crate::paths;
-use crate::remedy::Unusable;
-use crate::settings::Settings;
+use crate::remedy::{self, Unusable};
+use crate::settings::{Detached, Settings};
 
 const INCOMING: &str = ".incoming";
 
@@ -84,23 +85,69 @@ pub fn run(Arguments { name, file, slot }: &Arguments) -> Result<Status, String>
             "nothing was selected: the file must have 1 to {MAX_FILE_BYTES} bytes"
         ));
     }
+    let stored = Stored::at(target)?;
+    let not_stored = |error| format!("nothing was selected: {error}");
+    stored.receive(&bytes).map_err(not_stored)?;
+    let admitted = admit(&settings, *slot, &target.with_file_name(INCOMING));
     // Selecting one export twice must not push the real previous one out.
-    if paths::read(target, Guard::Private, MAX_FILE_BYTES as u64)
-        .is_ok_and(|stored| stored == bytes)
-    {
-        say!("That file is selected already.");
+    let is_new = !paths::read(target, Guard::Private, MAX_FILE_BYTES as u64)
+        .is_ok_and(|known| known == bytes);
+    if admitted.is_ok() && is_new {
+        commit(&settings, *slot, &stored)?;
     } else {
-        store(&settings, *slot, &Stored::at(target)?, &bytes)?;
-        say!(
-            "Selected. Reconnect the server in the host; your own copy is untouched, and an agent can read it."
-        );
+        let _ = unlinkat(&stored.folder, INCOMING, UnlinkatFlags::NoRemoveDir);
     }
+    let is_valid = admitted.map_err(|problem| format!("nothing was selected: {problem}"))?;
+    say!(
+        "{}",
+        if is_new {
+            "Selected. Reconnect the server in the host; your own copy is untouched, and an agent can read it."
+        } else {
+            "That file is selected already."
+        }
+    );
     verify::verify_all(vec![name.selection()?.without_previous()], false)?;
-    Ok(Status::Yes)
+    Ok(is_valid.into())
 }
 
-/// Nothing is moved or removed until the new file is whole on disk.
-fn store(settings: &Settings, slot: Slot, target: &Stored, bytes: &[u8]) -> Result<(), String> {
+/// Refuses a file that is not what `slot` takes, since storing it would drop
+/// others. A damaged export is let in, as `false`: the agent may be asked about it.
+fn admit(settings: &Settings, slot: Slot, incoming: &Path) -> Result<bool, String> {
+    let mut detached = Detached::default();
+    match slot {
+        Slot::Export => {}
+        Slot::Signature => detached.signature.push(incoming.into()),
+        Slot::Revocation => detached.revocation = Some(incoming.into()),
+        Slot::RevocationSignature => {
+            detached.signature.push(incoming.into());
+            detached.revocation.clone_from(&settings.detached.revocation);
+        }
+    }
+    let export = settings.current.as_deref().filter(|_| slot != Slot::Export).unwrap_or(incoming);
+    let policy = Policy::embedded("export").ok_or("no export policy")?;
+    let selection = Selection::named(export, None, &detached);
+    let judged = crate::block_on(async { Ok(selection.judge(&policy, &Grants::default()).await) })?;
+    let Judgement { current, provenance, .. } = judged.map_err(|unjudged| match unjudged {
+        Unjudged::Fault(fault) => remedy::fault(fault).to_owned(),
+        Unjudged::Unusable(Unusable::Path { .. }) => {
+            "select the export first, then its revocation, then signatures".into()
+        }
+        Unjudged::Unusable(other) => other.to_string(),
+    })?;
+    if let Some(reason) = current.reasons.iter().find(|reason| reason.is_another_kind_of_file()) {
+        Err(format!("{} A detached file takes --as.", wording::reason(*reason)))
+    } else if provenance.signature == SignatureState::Invalid
+        || provenance.revocation == RevocationState::Invalid
+        || (slot == Slot::RevocationSignature && provenance.revocation != RevocationState::Signed)
+    {
+        Err(format!("the file is not a sound {} for the current export", slot.word()))
+    } else {
+        Ok(current.is_valid())
+    }
+}
+
+/// Puts the received file in its place.
+fn commit(settings: &Settings, slot: Slot, target: &Stored) -> Result<(), String> {
     let is_export = slot == Slot::Export;
     let previous =
         settings.previous.as_deref().filter(|_| is_export).map(Stored::at).transpose()?;
@@ -111,12 +158,6 @@ fn store(settings: &Settings, slot: Slot, target: &Stored, bytes: &[u8]) -> Resu
         .collect::<Result<Vec<_>, _>>()?;
     let unless_absent = |result| if result == Err(Errno::ENOENT) { Ok(()) } else { result };
     let attempt = || -> io::Result<()> {
-        os::flock(target.folder.as_fd(), nix::libc::LOCK_EX)?;
-        let flags = OFlag::O_WRONLY | OFlag::O_CREAT | OFlag::O_TRUNC;
-        let incoming = paths::open_file(&target.folder, INCOMING.as_bytes(), flags, Guard::Private);
-        let mut incoming = incoming.map_err(|cause| io::Error::other(cause.code()))?;
-        incoming.write_all(bytes)?;
-        incoming.sync_all()?;
         // Before its revocation goes, so that a crash cannot leave it looking sound.
         if let Some(previous) = &previous {
             unless_absent(renameat(
@@ -153,6 +194,17 @@ impl Stored {
         };
         let (folder, name) = paths::locate(path, Guard::Private).map_err(explain)?;
         Ok(Self { folder, name })
+    }
+
+    /// Nothing is moved or removed until the new file is whole on disk. The lock
+    /// lasts as long as the folder is open.
+    fn receive(&self, bytes: &[u8]) -> io::Result<()> {
+        os::flock(self.folder.as_fd(), nix::libc::LOCK_EX)?;
+        let flags = OFlag::O_WRONLY | OFlag::O_CREAT | OFlag::O_TRUNC;
+        let incoming = paths::open_file(&self.folder, INCOMING.as_bytes(), flags, Guard::Private);
+        let mut incoming = incoming.map_err(|cause| io::Error::other(cause.code()))?;
+        incoming.write_all(bytes)?;
+        incoming.sync_all()
     }
 
     fn remove(&self) -> nix::Result<()> {

@@ -213,6 +213,7 @@ fn amounts(policy: &Policy, grants: &Grants) -> BTreeMap<String, u64> {
             let path = format!("{}.{}", reply.name, field.path);
             match &field.range {
                 Range::Flag {} => allow(format!("flag {path}"), 1),
+                Range::Digest {} => allow(format!("digest {path}"), 1),
                 Range::Group {} => allow(format!("group {path}"), 1),
                 Range::Number { max } => allow(format!("number {path}"), *max),
                 Range::Text { max_bytes } => allow(format!("text {path}"), *max_bytes as u64),

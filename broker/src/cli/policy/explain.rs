@@ -6,7 +6,7 @@ use guichet_policy::{
 };
 use serde_json::{Value, json};
 
-use crate::cli::terminal::{counted, paragraph, shown};
+use crate::cli::terminal::{counted, inert, paragraph, shown};
 use crate::exports::{Selection, session};
 use crate::settings::Settings;
 
@@ -72,6 +72,19 @@ pub fn deployment(settings: &Settings) -> Vec<(&'static str, String)> {
                 format!("{} or {}", counted(seconds, "second"), counted(messages, "message")),
             ));
         }
+    }
+    if settings.has_evidence() {
+        rows.push(("evidence", "hashes and counts of inline items".into()));
+    }
+    for (.., entry) in settings.root_entries() {
+        let shows_pixels =
+            settings.show_pixels.iter().any(|id| entry.starts_with(&format!("{id}=")));
+        let gets = if shows_pixels {
+            "hashes, counts and PICTURES (content)"
+        } else {
+            "hashes and counts"
+        };
+        rows.push(("root", format!("{}: {gets} of any file beneath it", inert(entry))));
     }
     rows.push(("journal", settings.journal.as_deref().map_or("none".into(), shown)));
     rows
@@ -251,6 +264,8 @@ pub fn condition(grant: Grant) -> &'static str {
     match grant {
         Grant::Counters => "without `--disclose verdict`",
         Grant::Journal => "with `--journal`",
+        Grant::Evidence => "with `--evidence` or a root",
+        Grant::ShowPixels => "for a root named by `--show-pixels`",
         Grant::Operator => "at the operator's own terminal (never for `serve`)",
     }
 }
@@ -258,6 +273,10 @@ pub fn condition(grant: Grant) -> &'static str {
 fn place(place: Place) -> &'static str {
     match place {
         Place::HandedDirectories => "the handed folders",
+        Place::EvidenceRoots => "the evidence roots",
+        Place::OwnProgram => "this binary, its loader",
+        Place::Libraries => "its libraries",
+        Place::NullDevice => "/dev/null",
     }
 }
 
@@ -301,6 +320,7 @@ fn range(field: &Field) -> String {
         Range::Number { max } => format!("0 to {max}"),
         Range::OneOf { values } => format!("one of {}", values.join(", ")),
         Range::SetOf { values } => format!("any of {}", values.join(", ")),
+        Range::Digest {} => "32 bytes".into(),
         Range::Group {} => "the fields below".into(),
         Range::Like { reply } => format!("as `{reply}`"),
         Range::Text { max_bytes } => format!("text of up to {max_bytes} bytes"),

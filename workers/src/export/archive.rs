@@ -1,25 +1,14 @@
 //! The ZIP container (Z): exactly five files, and no byte that belongs to none.
-//!
-//! A general ZIP library is made to forgive, and these rules are about what it
-//! would forgive. So the structure is read here, and only inflation is a crate's.
-
-mod directory;
 
 use std::borrow::Cow;
 
-use flate2::{Decompress, FlushDecompress, Status};
 use guichet_protocol::export::{Entry, Failure, Reason, Rule};
 
 use super::{failure, recognize};
-use directory::{Directory, Record};
+use crate::zip::{Defect, Directory, FLAG_UTF8, FLAGS_ENCRYPTED, Record};
 
 const MAX_ENTRY_BYTES: usize = 5_000_000;
 const MAX_TOTAL_BYTES: usize = 20_000_000;
-
-const STORED: u16 = 0;
-const DEFLATED: u16 = 8;
-const FLAG_UTF8: u16 = 0x0800;
-const FLAGS_ENCRYPTED: u16 = 0x2041;
 
 pub struct Archive<'a> {
     /// In the order of [`Entry::ALL`].
@@ -29,19 +18,10 @@ pub struct Archive<'a> {
 
 impl<'a> Archive<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self, Vec<Failure>> {
-        let directory = Directory::read(bytes).map_err(|failure| vec![failure])?;
+        let directory = Directory::read(bytes).map_err(|defect| vec![broken_rule(defect)])?;
         let records = five_records(&directory)?;
-        let unpack = || {
-            check_sizes_and_attributes(&records)?;
-            let packed = packed_data(bytes, &records, directory.offset)?;
-            let files = records.iter().zip(packed);
-            files
-                .map(|((entry, record), packed)| {
-                    expand(record, packed).map_err(at(*entry, Rule::Z9))
-                })
-                .collect::<Result<_, _>>()
-        };
-        Ok(Self { files: unpack().map_err(|failure| vec![failure])?, comment: directory.comment })
+        let files = unpack(&directory, &records).map_err(|failure| vec![failure])?;
+        Ok(Self { files, comment: directory.comment })
     }
 
     pub fn file(&self, entry: Entry) -> &[u8] {
@@ -86,9 +66,7 @@ fn five_records<'d, 'a>(
     let records: Result<Vec<_>, Entry> = Entry::ALL.iter().map(named).collect();
     let any = |test: &dyn Fn(&Record) -> bool| all.iter().any(test);
     let has_finder_files = any(&|record| is_finder_file(record.header.name));
-    let unsupported = any(&|Record { header, .. }| {
-        header.flags & FLAGS_ENCRYPTED != 0 || ![STORED, DEFLATED].contains(&header.method)
-    });
+    let unsupported = any(&|record| !record.can_be_expanded());
     let repacked = directory.is_zip64
         || any(&|record| {
             record.header.flags & !(FLAG_UTF8 | FLAGS_ENCRYPTED) != 0 || record.has_extras
@@ -125,7 +103,7 @@ fn common_folder(names: &[&[u8]]) -> usize {
 fn check_sizes_and_attributes(records: &[(Entry, &Record)]) -> Result<(), Failure> {
     let mut total = 0;
     for (entry, record) in records {
-        total += record.header.size;
+        total = record.header.size.saturating_add(total);
         if record.header.size > MAX_ENTRY_BYTES || total > MAX_TOTAL_BYTES {
             return Err(at(*entry, Rule::Z5)(Reason::TooLarge));
         }
@@ -136,59 +114,38 @@ fn check_sizes_and_attributes(records: &[(Entry, &Record)]) -> Result<(), Failur
     Ok(())
 }
 
-/// Z6 and Z7: the compressed bytes of each record.
-fn packed_data<'a>(
-    bytes: &'a [u8],
+/// Z5 to Z9. An entry declared empty is not read; no empty file is a valid one.
+fn unpack<'a>(
+    directory: &Directory<'a>,
     records: &[(Entry, &Record<'a>)],
-    directory_offset: usize,
-) -> Result<Vec<&'a [u8]>, Failure> {
-    let mut spans = Vec::new();
-    let mut packed = Vec::new();
-    for (entry, record) in records {
-        let data = record.data(bytes).ok_or_else(|| at(*entry, Rule::Z6)(Reason::ZipIrregular))?;
-        spans.push((record.offset, data.end, *entry));
-        packed.push(&bytes[data]);
+) -> Result<Vec<Cow<'a, [u8]>>, Failure> {
+    check_sizes_and_attributes(records)?;
+    let in_order: Vec<_> = records.iter().map(|(_, record)| *record).collect();
+    let packed = directory.locate(&in_order).map_err(broken_rule)?;
+    if let Some(position) = packed.iter().position(|packed| packed.has_local_extras) {
+        return Err(broken_rule(Defect::HeadersDisagree(position)));
     }
-    spans.sort_unstable();
-    let mut covered = 0;
-    for (start, end, entry) in spans {
-        if start != covered {
-            return Err(at(entry, Rule::Z7)(Reason::ZipIrregular));
-        }
-        covered = end;
-    }
-    if covered == directory_offset {
-        Ok(packed)
-    } else {
-        Err(failure(Rule::Z7, Reason::ZipIrregular))
-    }
+    let files = records.iter().zip(&packed);
+    files
+        .map(|((entry, record), packed)| {
+            record.expand(packed).map_err(|defect| inside(*entry, broken_rule(defect)))
+        })
+        .collect()
 }
 
-/// Z9. The buffer has room for one byte more than was declared, and never grows.
-fn expand<'a>(record: &Record, packed: &'a [u8]) -> Result<Cow<'a, [u8]>, Reason> {
-    let header = &record.header;
-    let mut unused = 0;
-    let expanded = match header.method {
-        // The reference does not read such an entry. No empty file is a valid one.
-        _ if header.size == 0 => return Ok(Cow::Borrowed(&[])),
-        STORED => Cow::Borrowed(packed),
-        _ => {
-            let mut buffer = vec![0; header.size + 1];
-            let mut inflater = Decompress::new(false);
-            let status = inflater.decompress(packed, &mut buffer, FlushDecompress::Finish);
-            if !matches!(status, Ok(Status::StreamEnd)) {
-                return Err(Reason::ZipDamaged);
-            }
-            unused = packed.len() as u64 - inflater.total_in();
-            buffer.truncate(usize::try_from(inflater.total_out()).unwrap_or(0));
-            Cow::Owned(buffer)
+fn broken_rule(defect: Defect) -> Failure {
+    match defect {
+        Defect::NoEndRecord => failure(Rule::Z1, Reason::ZipDamaged),
+        Defect::BytesAfterEnd => failure(Rule::Z1, Reason::ZipIrregular),
+        Defect::BadDirectory => failure(Rule::Z2, Reason::ZipIrregular),
+        Defect::HeadersDisagree(position) => {
+            at(Entry::ALL[position], Rule::Z6)(Reason::ZipIrregular)
         }
-    };
-    if expanded.len() != header.size || crc32fast::hash(&expanded) != header.crc {
-        Err(Reason::ZipDamaged)
-    } else if unused > 0 {
-        Err(Reason::BytesAfterDeflate)
-    } else {
-        Ok(expanded)
+        Defect::GapOrOverlap(Some(position)) => {
+            at(Entry::ALL[position], Rule::Z7)(Reason::ZipIrregular)
+        }
+        Defect::GapOrOverlap(None) => failure(Rule::Z7, Reason::ZipIrregular),
+        Defect::BadData => failure(Rule::Z9, Reason::ZipDamaged),
+        Defect::BytesAfterDeflate => failure(Rule::Z9, Reason::BytesAfterDeflate),
     }
 }

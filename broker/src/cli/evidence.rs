@@ -1,0 +1,143 @@
+//! `guichet evidence`: the facts that the tool gives, for a person.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use guichet_protocol::evidence::{Flaw, Kind, MAX_LISTED};
+use guichet_protocol::{Cause, Guard};
+use serde_json::{Value, json};
+
+use super::Status;
+use super::findings::row;
+use super::terminal::{self, counted, shown};
+use crate::evidence::{Entry, Examiner, Failure, Reason, Source, Subject};
+use crate::{paths, remedy};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Texts, tables (CSV, TSV, XLSX), PDFs and images (PNG, JPEG)
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+
+    /// Read every file as this type, whatever its name ends with
+    #[arg(long = "type", value_name = "TYPE", value_parser = ["text", "table", "pdf", "image"])]
+    type_name: Option<String>,
+
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status, String> {
+    let examiner =
+        Rc::new(Examiner::new().map_err(|cause| remedy::Unusable::from(cause).to_string())?);
+    let jobs = arguments.files.iter().cloned().map(|path| {
+        let (examiner, kinds) =
+            (Rc::clone(&examiner), kinds_to_try(&path, arguments.type_name.as_deref()));
+        async move { (examine(&examiner, &path, kinds).await, path) }
+    });
+    let mut status = Status::Yes;
+    crate::block_on(async {
+        terminal::in_parallel(jobs, |(result, path)| {
+            status = status.max(print(&path, result, arguments.json))
+        })
+        .await;
+        Ok(())
+    })?;
+    Ok(status)
+}
+
+fn kinds_to_try(path: &Path, type_name: Option<&str>) -> &'static [Kind] {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    match type_name.unwrap_or(&extension) {
+        "text" | "txt" | "md" | "log" => &[Kind::Text],
+        "table" | "csv" | "tsv" | "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" => &[Kind::Table(None)],
+        "pdf" => &[Kind::Pdf],
+        "image" | "png" | "jpg" | "jpeg" => &[Kind::Image],
+        _ => &[Kind::Pdf, Kind::Image, Kind::Text, Kind::Table(None)],
+    }
+}
+
+async fn examine(examiner: &Examiner, path: &Path, kinds: &[Kind]) -> Result<Value, Reason> {
+    let (folder, name) =
+        paths::locate(path, Guard::Ordinary).map_err(|fault| Reason::Refused(fault.cause()))?;
+    let folder = Rc::new(folder);
+    for kind in kinds {
+        let subject = Subject::File {
+            folder: Rc::clone(&folder),
+            name: name.clone(),
+            guard: Guard::Ordinary,
+            wants_pictures: false,
+        };
+        match examiner.examine(*kind, subject).await {
+            Err(Reason::Flaw(Flaw::NotDeclaredType)) => {}
+            examined => {
+                let id = path.to_string_lossy().into_owned();
+                let source =
+                    Source { reference: id.clone(), id, type_name: kind.policy(), role: "other" };
+                let mut entry = Entry::new(source, examined?);
+                if entry.reference_count() > MAX_LISTED {
+                    entry.abridge();
+                }
+                return Ok(entry.to_json());
+            }
+        }
+    }
+    Err(Reason::Flaw(Flaw::NotDeclaredType))
+}
+
+fn print(path: &Path, result: Result<Value, Reason>, as_json: bool) -> Status {
+    let mut line = json!({ "file": path.to_string_lossy(), "ok": result.is_ok() });
+    let (details, status) = match result {
+        Ok(entry) => (entry, Status::Yes),
+        Err(reason @ Reason::Refused(cause)) if cause != Cause::TooLarge => {
+            let (problem, remedy) = remedy::path(cause, false);
+            let advice =
+                remedy::sandbox(cause).map_or(format!("{problem}; {remedy}"), str::to_owned);
+            let mut error = Failure::from(reason).to_json(None);
+            error["advice"] = advice.into();
+            (error, Status::Trouble)
+        }
+        Err(reason) => (Failure::from(reason).to_json(None), Status::No),
+    };
+    let words = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    if as_json {
+        crate::merge(&mut line, details);
+        say!("{line}");
+    } else if status == Status::Trouble {
+        terminal::complain(&format!("{}: {}", shown(path), words(&details["advice"])));
+    } else if status == Status::No {
+        say!("{}: REFUSED ({})", shown(path), words(&details["reason"]));
+        row("why", &words(&details["advice"]));
+    } else {
+        say!("{}: {}", shown(path), summary(&details));
+        row("sha256", &words(&details["contentHash"]));
+        details["warnings"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .for_each(|warning| row("warning", &words(&warning["message"])));
+    }
+    status
+}
+
+fn summary(entry: &Value) -> String {
+    let (counts, read_as, first) = (&entry["counts"], &entry["readAs"], &entry["references"][0]);
+    let count = |value: &Value, noun| value.as_u64().map(|count| counted(count, noun));
+    let word = |value: &Value| value.as_str().map(str::to_owned);
+    let parts = [
+        word(&entry["source"]["type"]),
+        word(&read_as["dialect"]).or(word(&first["mimeType"])),
+        word(&read_as["encoding"]).filter(|_| read_as["dialect"] != "xlsx"),
+        count(&read_as["sheets"], "sheet").filter(|_| read_as["dialect"] == "xlsx"),
+        count(&counts["lines"], "line"),
+        count(&counts["rows"], "row"),
+        count(&counts["columns"], "column"),
+        count(&counts["cells"], "cell"),
+        count(&counts["pages"], "page"),
+        counts.get("pagesWithoutText").map(|pages| format!("{pages} without text")),
+        counts.get("width").map(|width| format!("{width} x {} pixels", counts["height"])),
+        first.get("exifOrientation").map(|orientation| format!("EXIF orientation {orientation}")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}

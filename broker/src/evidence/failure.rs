@@ -1,0 +1,162 @@
+//! Why an item or a request gives no result. Every word here is fixed.
+
+use guichet_protocol::evidence::Flaw;
+use guichet_protocol::{Cause, Fault};
+use serde_json::{Value, json};
+
+use crate::remedy;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Failure {
+    pub reason: Reason,
+    /// The request's field at fault, by a name of ours.
+    pub field: Option<&'static str>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reason {
+    InvalidField,
+    UnknownField,
+    DuplicateId,
+    ReservedReference,
+    UnsupportedType,
+    OverLimit,
+    TooLarge,
+    ReplyTooLarge,
+    TooManyFiles,
+    AccessDenied,
+    /// Only the operator is told more than that access was denied.
+    Refused(Cause),
+    Flaw(Flaw),
+    Fault(Fault),
+}
+
+type Code = (&'static str, &'static str);
+const UNSUPPORTED_TYPE: Code = ("UNSUPPORTED_EVIDENCE_TYPE", "Unsupported evidence type");
+const UNSUPPORTED_FORMAT: Code = ("UNSUPPORTED_FORMAT", "Unsupported evidence format");
+const LIMIT: Code = ("LIMIT_EXCEEDED", "Evidence exceeds the configured limit");
+const INVALID: Code = ("INVALID_REQUEST", "Invalid request");
+const DENIED: Code = ("ACCESS_DENIED", "Filesystem access denied");
+const INTERNAL: Code = ("INTERNAL_ERROR", "Internal error");
+
+impl From<Reason> for Failure {
+    fn from(reason: Reason) -> Self {
+        Self { reason, field: None }
+    }
+}
+
+impl Failure {
+    pub fn at(field: &'static str, reason: Reason) -> Self {
+        Self { reason, field: Some(field) }
+    }
+
+    pub fn code(self) -> &'static str {
+        self.reason.words().0.0
+    }
+
+    pub fn to_json(self, index: Option<usize>) -> Value {
+        let ((code, message), reason, advice) = self.reason.words();
+        let mut error = json!({ "code": code, "message": message });
+        if let Some(index) = index {
+            error["index"] = index.into();
+        }
+        error["reason"] = reason.into();
+        if let Some(field) = self.field {
+            error["field"] = field.into();
+        }
+        error["advice"] = advice.into();
+        error
+    }
+}
+
+impl Reason {
+    fn words(self) -> (Code, &'static str, &'static str) {
+        match self {
+            Self::InvalidField => (
+                INVALID,
+                "invalid_field",
+                "The field is missing, has a value that the input schema does not allow, or does not go \
+                 with this item's type or source. Correct it, and call again.",
+            ),
+            Self::UnknownField => {
+                (INVALID, "unknown_field", "Remove the field that the input schema does not list.")
+            }
+            Self::DuplicateId => (INVALID, "duplicate_id", "Give each item an id of its own."),
+            Self::ReservedReference => (
+                INVALID,
+                "reserved_reference",
+                "Only a file that the server read has a filesystem:// reference. Use `filesystem`, or another label.",
+            ),
+            Self::UnsupportedType => (
+                UNSUPPORTED_TYPE,
+                "unsupported_type",
+                "The types are text, table, pdf, image and screenshot.",
+            ),
+            Self::OverLimit => (LIMIT, "over_limit", "Send fewer items, or a shorter objective."),
+            Self::TooLarge | Self::Refused(Cause::TooLarge) => (
+                LIMIT,
+                "too_large",
+                "A text may have 1,000,000 bytes, a table 5,000,000, and a PDF or an image 25,000,000. \
+                 The file must be split.",
+            ),
+            Self::ReplyTooLarge => (
+                LIMIT,
+                "reply_too_large",
+                "Use shorter references and paths, or fewer items in one call.",
+            ),
+            Self::TooManyFiles => (
+                LIMIT,
+                "too_many_files",
+                "This server has examined as many distinct files as it can remember. Ask the user to reconnect it.",
+            ),
+            Self::Refused(cause) if remedy::sandbox(cause).is_some() => (
+                INTERNAL,
+                "sandbox_unavailable",
+                "The sandbox could not be built. Ask the user to run `guichet doctor`.",
+            ),
+            Self::AccessDenied | Self::Refused(_) => (
+                DENIED,
+                "access_denied",
+                "No readable, regular file with a single hard link lies at that path inside that root, or it \
+                 changed while it was read. Names must match exactly, in case and in the composed or \
+                 decomposed form of accents. Ask the user for the path.",
+            ),
+            Self::Flaw(flaw) => {
+                let (code, advice) = match flaw {
+                    Flaw::NotDeclaredType => (
+                        INVALID,
+                        "The bytes are not of the declared type. Check which kind of file it is.",
+                    ),
+                    Flaw::Damaged => (
+                        INVALID,
+                        "The file is damaged or cut short. It must be saved or downloaded again.",
+                    ),
+                    Flaw::NeedsPassword => (
+                        INVALID,
+                        "The file needs a password. Its owner can save a copy without one.",
+                    ),
+                    Flaw::NoCells => (INVALID, "The table has no cell."),
+                    Flaw::UnsupportedFormat => (
+                        UNSUPPORTED_FORMAT,
+                        "This variant is not read. Save a table as XLSX or CSV, and a PDF without certificate encryption.",
+                    ),
+                    Flaw::PageLimit => {
+                        (LIMIT, "A PDF must have 1 to 500 pages. A longer one must be split.")
+                    }
+                    Flaw::PixelLimit => (
+                        LIMIT,
+                        "An image or a page may have 100,000,000 pixels, and 100,000 a side.",
+                    ),
+                    Flaw::ExpansionLimit => {
+                        (LIMIT, "The file expands to far more than any ordinary one does.")
+                    }
+                };
+                (code, flaw.code(), advice)
+            }
+            Self::Fault(fault @ (Fault::Crashed | Fault::TimedOut)) => {
+                (LIMIT, fault.code(), remedy::fault(fault))
+            }
+            Self::Fault(fault) => (INTERNAL, fault.code(), remedy::fault(fault)),
+        }
+    }
+}

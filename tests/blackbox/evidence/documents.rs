@@ -1,0 +1,161 @@
+//! PDFs and images: what is counted, and what is refused.
+
+use image::ImageFormat::{Jpeg, Png};
+use serde_json::json;
+
+use super::{Desk, codes};
+use crate::support::documents::{SOME_TEXT, noise, pdf, pdf_objects, pdf_of, stream};
+
+/// A PDF of one page, after `change` to its catalog, tree, page and contents.
+fn pdf_with(change: impl FnOnce(&mut Vec<Vec<u8>>)) -> Vec<u8> {
+    let mut objects = pdf_objects(&[SOME_TEXT]);
+    change(&mut objects);
+    pdf_of(&objects)
+}
+
+fn replacing(object: usize, from: &str, to: &str) -> Vec<u8> {
+    pdf_with(|objects| {
+        let at = memchr::memmem::find(&objects[object], from.as_bytes()).unwrap();
+        objects[object].splice(at..at + from.len(), to.bytes());
+    })
+}
+
+/// A page that draws object 5.
+fn drawing(object: Vec<u8>) -> Vec<u8> {
+    pdf_with(|objects| {
+        objects[2] = String::from_utf8_lossy(&objects[2])
+            .replace("/Font <<", "/XObject << /X 5 0 R >> /Font <<")
+            .into();
+        objects[3] = stream("", b"/X Do");
+        objects.push(object);
+    })
+}
+
+const FORM: &str = "/Type /XObject /Subtype /Form /BBox [0 0 612 792]";
+
+#[test]
+fn pages_without_text_are_named_and_scans_told_from_blanks() {
+    let mut desk = Desk::new();
+    let entry = desk.examine(
+        "pdf",
+        pdf(&[
+            SOME_TEXT,
+            "",
+            "0 0 9 9 re f",
+            "BT /F 12 Tf 9 9 Td ( ) Tj ET",
+            &format!("3 Tr {SOME_TEXT}"),
+        ]),
+    );
+    assert_eq!(
+        json!([entry["counts"], entry["extraction"]["partial"]]),
+        json!([{ "pages": 5, "pagesWithoutText": 3 }, true])
+    );
+    assert_eq!(entry["references"][3], json!({ "kind": "pdf", "pageNumber": 4, "pageCount": 5 }));
+    assert_eq!(codes(&entry), ["PDF_PAGE_TEXT_UNAVAILABLE"; 3]);
+    assert_eq!(entry["warnings"][0]["message"], "Page 2 has no text: it is blank.");
+    assert!(entry["warnings"][1]["message"].as_str().unwrap().contains("scan"));
+    assert_eq!(
+        desk.examine("pdf", drawing(stream(FORM, SOME_TEXT.as_bytes())))["counts"]["pagesWithoutText"],
+        0
+    );
+}
+
+#[test]
+fn a_pdf_that_can_be_read_only_in_part_gives_no_counts() {
+    let mut desk = Desk::new();
+    let (sound, nested) = (pdf(&[SOME_TEXT; 3]), "[".repeat(50_000) + &"]".repeat(50_000));
+    let cases = [
+        sound[..sound.len() / 2].to_vec(),
+        [&sound[..], b"9 0 obj\n<< /Type"].concat(),
+        replacing(1, "[3 0 R]", "[3 0 R 2 0 R]"),
+        replacing(1, "[3 0 R] /Count 1", "[3 0 R 9 0 R] /Count 2"),
+        replacing(1, "/Count 1", "/Count 2000000000"),
+        replacing(2, "/Contents 4", "/Contents 9"),
+        replacing(2, "/Contents", &format!("/Deep {nested} /Contents")),
+        replacing(3, "/Length ", "/Length 99999999"),
+        pdf_with(|objects| {
+            objects[3] =
+                b"<< /Filter /FlateDecode /Length 6 >>\nstream\nx\x9cKLJN\nendstream".to_vec()
+        }),
+        pdf(&[&format!("{nested} {SOME_TEXT}")]),
+        drawing(stream(FORM, b"/X Do")),
+    ];
+    for (position, bytes) in cases.into_iter().enumerate() {
+        assert_eq!(desk.refusal("pdf", bytes), "INVALID_REQUEST damaged", "case {position}");
+    }
+    assert_eq!(desk.refusal("pdf", "a text"), "INVALID_REQUEST not_declared_type");
+}
+
+#[test]
+fn a_pdf_past_a_limit_is_refused_and_the_next_call_works() {
+    let mut desk = Desk::new();
+    let huge_image =
+        "/Subtype /Image /Width 60000 /Height 60000 /ColorSpace /DeviceGray /BitsPerComponent 8";
+    for (bytes, reason) in [
+        (pdf(&[""; 501]), "page_limit"),
+        (pdf(&[]), "page_limit"),
+        (replacing(2, "612 792", "999999999 999999999"), "pixel_limit"),
+        (drawing(stream(huge_image, b"a")), "pixel_limit"),
+        (pdf(&[&" ".repeat(64_000_001)]), "expansion_limit"),
+    ] {
+        assert_eq!(desk.refusal("pdf", bytes), format!("LIMIT_EXCEEDED {reason}"));
+    }
+}
+
+#[test]
+fn an_image_is_decoded_to_its_end() {
+    let mut desk = Desk::new();
+    for format in [Png, Jpeg] {
+        let sound = noise(300, 200, format);
+        assert_eq!(desk.examine("image", &sound)["counts"], json!({ "width": 300, "height": 200 }));
+        let half = &sound[..sound.len() / 2];
+        assert_eq!(desk.refusal("image", half), "INVALID_REQUEST damaged");
+        assert_eq!(
+            desk.refusal("image", [half, &sound[sound.len() - 12..]].concat()),
+            "INVALID_REQUEST damaged",
+            "{format:?}"
+        );
+    }
+    assert_eq!(desk.refusal("screenshot", "GIF89a"), "INVALID_REQUEST not_declared_type");
+}
+
+#[test]
+fn a_jpegs_header_decides_before_any_pixel_is_decoded() {
+    let mut desk = Desk::new();
+    let sound = noise(16, 8, Jpeg);
+    let frame = memchr::memmem::find(&sound, b"\xFF\xC0").unwrap();
+    let edited = |at: usize, new: &[u8]| {
+        [&sound[..frame + at], new, &sound[frame + at + new.len()..]].concat()
+    };
+    assert_eq!(desk.refusal("image", edited(5, &[0xFF; 4])), "LIMIT_EXCEEDED pixel_limit");
+    let arithmetic = desk.examine("image", edited(1, &[0xC9]));
+    assert_eq!(
+        (codes(&arithmetic), &arithmetic["counts"]["width"]),
+        (vec!["IMAGE_NOT_DECODED"], &json!(16))
+    );
+}
+
+#[test]
+fn random_damage_never_gives_an_internal_error() {
+    let mut desk = Desk::new();
+    let mut random = fastrand::Rng::with_seed(6);
+    let book =
+        std::fs::read(crate::support::repository("tests/fixtures/tables/infozip-zip64.xlsx"))
+            .unwrap();
+    for (kind, sound) in [
+        ("pdf", pdf(&[SOME_TEXT; 2])),
+        ("image", noise(20, 20, Png)),
+        ("image", noise(20, 20, Jpeg)),
+        ("table", book),
+    ] {
+        for _ in 0..60 {
+            let mut bytes = sound.clone();
+            (0..3).for_each(|_| bytes[random.usize(..sound.len())] = random.u8(..));
+            let answer = desk.examine(kind, bytes);
+            assert!(
+                !answer["reason"].as_str().unwrap_or_default().starts_with("worker"),
+                "{kind}: {answer}"
+            );
+        }
+    }
+}

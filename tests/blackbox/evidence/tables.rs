@@ -1,0 +1,211 @@
+//! Text and tables, as people really save them.
+
+use serde_json::json;
+
+use super::{Desk, codes};
+use crate::support::documents::{SOME_TEXT, pdf, utf16, xlsx};
+use crate::support::repository;
+use crate::support::zip::Zip;
+
+const CLEAN: &str = "item,points,note\nlate,-2,CANARY-7f3a\nété,1.5,\"a, b; c\"\ntotal,,end\n";
+
+#[test]
+fn ordinary_variants_give_the_counts_of_the_clean_file() {
+    let mut desk = Desk::new();
+    let european = "item;points;note\nlate;-2,5;x\nété;1,5;\"a, b; c\"\ntotal;;end\n";
+    let tabbed = "item\tpoints\tnote\nlate\t-2\tx\nété\t1.5\ta, b; c\ntotal\t\tend\n";
+    let swapped = |bytes: Vec<u8>| bytes.chunks(2).flat_map(|pair| [pair[1], pair[0]]).collect();
+    let mut variants: Vec<Vec<u8>> = vec![
+        CLEAN.into(),
+        CLEAN.trim_end().into(),
+        CLEAN.replace('\n', "\r\n").into(),
+        CLEAN.replace('\n', "\r").into(),
+        format!("\u{FEFF}{CLEAN}").into(),
+        format!("sep=;\r\n{european}").into(),
+        european.into(),
+        european.chars().map(|c| u8::try_from(c).unwrap()).collect(),
+        tabbed.into(),
+        utf16(&format!("\u{FEFF}{tabbed}")),
+        swapped(utf16(&format!("\u{FEFF}{european}"))),
+        utf16(CLEAN),
+        CLEAN.replace("end", "\"two\r\nlines, \"\"quoted\"\"\"").into(),
+        CLEAN.replace("late", "5\" late").into(),
+    ];
+    variants.extend(
+        std::fs::read_dir(repository("tests/fixtures/tables"))
+            .unwrap()
+            .map(|entry| std::fs::read(entry.unwrap().path()).unwrap()),
+    );
+    assert_eq!(variants.len(), 20);
+    for (position, bytes) in variants.into_iter().enumerate() {
+        let entry = desk.examine("table", bytes);
+        assert_eq!(
+            json!([entry["counts"], entry["warnings"]]),
+            json!([{ "rows": 4, "columns": 3, "cells": 12 }, []]),
+            "{position}: {entry}"
+        );
+    }
+}
+
+#[test]
+fn lines_end_in_three_ways_and_binary_is_not_text() {
+    let mut desk = Desk::new();
+    for (text, lines) in [
+        ("", 1),
+        ("\n", 1),
+        ("a", 1),
+        ("a\n\n", 2),
+        ("a\r\nb\rc\nd", 4),
+        ("\u{FEFF}a\r", 1),
+        ("\u{1b}[1ma\u{c}", 1),
+    ] {
+        assert_eq!(desk.examine("text", text)["counts"]["lines"], lines, "{text:?}");
+    }
+    assert_eq!(desk.examine("text", utf16("\u{FEFF}\u{0A0A}\n\u{0D0A}"))["counts"]["lines"], 2);
+    for kind in ["text", "table"] {
+        assert_eq!(desk.refusal(kind, pdf(&[SOME_TEXT])), "INVALID_REQUEST not_declared_type");
+    }
+}
+
+#[test]
+fn rows_keep_their_own_lengths_and_a_guess_is_reported() {
+    let mut desk = Desk::new();
+    let entry = desk.examine("table", format!("a,b\n\n{}\n", ",".repeat(27)));
+    let cells: Vec<_> = entry["references"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["cell"].as_str().unwrap())
+        .collect();
+    assert_eq!(
+        (&cells[..4], &cells[28..]),
+        (&["A1", "B1", "A2", "A3"][..], &["Z3", "AA3", "AB3"][..])
+    );
+    assert_eq!(desk.examine("table", "note\nfirst; then\nlast\n")["counts"]["cells"], 3);
+    assert_eq!(codes(&desk.examine("table", "1,5;2,5\n3,5;4,5\n")), ["TABLE_DELIMITER_AMBIGUOUS"]);
+    let unclosed = desk.examine("table", "a,b\n\"c,d\ne,f\n");
+    assert_eq!(
+        (codes(&unclosed), &unclosed["extraction"]["partial"]),
+        (vec!["TABLE_UNCLOSED_QUOTE"], &json!(true))
+    );
+}
+
+#[test]
+fn a_negative_number_is_not_a_formula_and_a_space_hides_none() {
+    let mut desk = Desk::new();
+    let numbers = ["-2", "-1.5e-3", "\"-1 234,50 €\"", "-$5", "-12%"];
+    let formulas = ["=A1", "+A1", "@SUM(A1)", "-A1", "-2+3", "\" =A1\"", "\"\t=A1\""];
+    let entry = desk.examine("table", [&numbers[..], &formulas].concat().join(","));
+    let named: Vec<_> = entry["warnings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| &it["message"].as_str().unwrap()[..9])
+        .collect();
+    assert_eq!(
+        named,
+        ["F", "G", "H", "I", "J", "K", "L"].map(|column| format!("Sheet1!{column}1"))
+    );
+}
+
+#[test]
+fn what_lies_past_the_limits_is_dropped_and_said() {
+    let mut desk = Desk::new();
+    let full = desk.examine("table", format!("{}\n", ",".repeat(255)).repeat(10_000));
+    assert_eq!(
+        (&full["counts"]["cells"], &full["extraction"]["partial"]),
+        (&json!(2_560_000), &json!(false))
+    );
+    let corner =
+        xlsx(&[r#"<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>"#], &[]).to_bytes();
+    for bytes in [format!("{}\n", ",".repeat(256)).repeat(10_001).into_bytes(), corner] {
+        let entry = desk.examine("table", bytes);
+        assert_eq!(
+            (&entry["counts"], &entry["extraction"]["partial"]),
+            (&full["counts"], &json!(true))
+        );
+        assert_eq!(codes(&entry), ["TABLE_ROW_LIMIT", "TABLE_COLUMN_LIMIT"]);
+    }
+    assert_eq!(
+        codes(&desk.examine("table", xlsx(&["<row><c><v>1</v></c></row>"; 65], &[]).to_bytes())),
+        ["TABLE_SHEET_LIMIT"]
+    );
+}
+
+#[test]
+fn sheets_are_numbered_in_the_workbooks_order() {
+    let sheets = [
+        r#"<row><c t="s"><v>0</v></c><c t="s"><v>1</v></c></row>"#,
+        "",
+        r#"<row r="2"><c r="A2"><f>1+1</f></c></row>"#,
+    ];
+    let entry = Desk::new().examine("table", xlsx(&sheets, &["CANARY-7f3a", "&#61;A1"]).to_bytes());
+    let place = |it: &serde_json::Value| {
+        format!("{}!{}", it["sheetName"].as_str().unwrap(), it["cell"].as_str().unwrap())
+    };
+    let places: Vec<_> = entry["references"].as_array().unwrap().iter().map(place).collect();
+    assert_eq!(places, ["Sheet1!A1", "Sheet1!B1", "Sheet3!A1", "Sheet3!A2"]);
+    assert!(
+        codes(&entry).len() == 2
+            && entry["warnings"][1]["message"].as_str().unwrap().starts_with("Sheet3!A2")
+    );
+}
+
+#[test]
+fn a_workbook_that_is_damaged_locked_or_something_else_says_which() {
+    let mut desk = Desk::new();
+    let book = |rows: &str| xlsx(&[rows], &[]);
+    let sound = book("<row><c><v>1</v></c></row>").to_bytes();
+    assert_eq!(desk.examine("table", &sound)["counts"]["cells"], 1);
+    let central = memchr::memmem::find(&sound, b"PK\x01\x02").unwrap();
+    let edited = |edits: &[(usize, &[u8])]| {
+        let mut bytes = sound.clone();
+        edits.iter().for_each(|(at, new)| bytes[*at..at + new.len()].copy_from_slice(new));
+        bytes
+    };
+    let mut repeated = book("");
+    repeated.entries.push(repeated.entries[1].clone());
+    let mut with_entities = book("<row><c><v>&a;</v></c></row>");
+    with_entities.entry("xl/workbook.xml").splice(..0, *b"<!DOCTYPE a [<!ENTITY a 'a'>]>");
+    for damaged in [
+        sound[..sound.len() - 30].to_vec(),
+        [&sound[..], b"x"].concat(),
+        [&sound[..], &sound[..]].concat(),
+        [&sound[..], &sound[sound.len() - 22..]].concat(),
+        repeated.to_bytes(),
+        with_entities.to_bytes(),
+        // The first entry's local method, size and name; its offset; and a size that both headers understate.
+        edited(&[(8, &[0])]),
+        edited(&[(22, &[1])]),
+        edited(&[(30, b"x")]),
+        edited(&[(central + 42, &[1])]),
+        edited(&[(22, &[9, 0]), (central + 24, &[9, 0])]),
+        book("<row><c>").to_bytes(),
+        book(r#"<row><c t="s"><v>7</v></c></row>"#).to_bytes(),
+        book(&"<a>".repeat(100_000)).to_bytes(),
+    ] {
+        assert_eq!(desk.refusal("table", damaged), "INVALID_REQUEST damaged");
+    }
+    let compound = |name| [b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1".to_vec(), utf16(name)].concat();
+    for (bytes, expected) in [
+        (edited(&[(25, &[0x70]), (central + 27, &[0x70])]), "LIMIT_EXCEEDED expansion_limit"),
+        (compound("EncryptedPackage"), "INVALID_REQUEST needs_password"),
+        (compound("Workbook"), "UNSUPPORTED_FORMAT unsupported_format"),
+        (Zip::of([("a.csv", CLEAN)]).to_bytes(), "INVALID_REQUEST not_declared_type"),
+        ([b"junk", &sound[..]].concat(), "INVALID_REQUEST not_declared_type"),
+        (book("").to_bytes(), "INVALID_REQUEST no_cells"),
+    ] {
+        assert_eq!(desk.refusal("table", bytes), expected);
+    }
+}
+
+#[test]
+fn inflation_is_bounded_in_total_as_well() {
+    let mut book = xlsx(&["<row><c><v>1</v></c></row>"; 3], &[]);
+    book.entry("xl/worksheets/0.xml").extend(vec![b' '; 70_000_000]);
+    // Three sheets name the one large part.
+    let links = String::from_utf8(book.entry("xl/_rels/workbook.xml.rels").clone()).unwrap();
+    *book.entry("xl/_rels/workbook.xml.rels") =
+        links.replace("1.xml", "0.xml").replace("2.xml", "0.xml").into();
+    assert_eq!(Desk::new().refusal("table", book.to_bytes()), "LIMIT_EXCEEDED expansion_limit");
+}

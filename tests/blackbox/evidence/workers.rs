@@ -1,0 +1,105 @@
+//! Evidence workers that a file has taken over, and calls that are given up.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{Desk, TOOL, why};
+use crate::support::documents::{file, request};
+use crate::support::server::payload;
+use crate::support::{Lab, PATIENCE, children, eventually, has_ended};
+
+fn rogue(conducts: &[&str], flags: &[&str]) -> Desk {
+    let desk = Desk::of(Lab::rogue(), flags);
+    conducts.iter().for_each(|conduct| drop(desk.lab.put(&format!("root/{conduct}"), "")));
+    desk
+}
+
+fn hanging_call(desk: &mut Desk) -> u64 {
+    desk.server.ask(
+        "tools/call",
+        json!({ "name": TOOL, "arguments": request(json!([file("hangs", "text")])) }),
+    )
+}
+
+#[test]
+fn asking_again_gets_nothing_new_out_of_a_worker() {
+    let mut desk = rogue(&["says-its-pid", "another-file", "sometimes-crashes"], &[]);
+    let mut distinct_answers = |name| {
+        let copies = (0..4).map(|id| {
+            let mut item = file(name, "text");
+            item["id"] = id.to_string().into();
+            item
+        });
+        let copies = Value::from_iter(copies);
+        let mut said = BTreeSet::new();
+        for _ in 0..8 {
+            let answer = desk.review(copies.clone());
+            said.extend((0..4).map(|item| {
+                format!("{} {}", why(&answer), answer["normalizedEvidence"][item]["counts"])
+            }));
+        }
+        said
+    };
+    let [first, second, third] =
+        ["says-its-pid", "another-file", "sometimes-crashes"].map(&mut distinct_answers);
+    // The control: a worker for another digest is heard, and says something else.
+    assert!(
+        [&first, &second, &third].iter().all(|said| said.len() == 1) && first != second,
+        "{first:?} {second:?} {third:?}"
+    );
+}
+
+#[test]
+fn a_worker_that_breaks_its_policy_gives_a_stable_error() {
+    let bad_replies =
+        ["floods", "garbage", "counts-out-of-range", "nothing-to-cite", "sends-pictures"];
+    let deaths = ["crashes", "opens-a-file", "eats-memory"];
+    let mut desk = rogue(&[&bad_replies[..], &deaths].concat(), &[]);
+    for (conducts, expected) in [
+        (&bad_replies[..], "INTERNAL_ERROR worker_bad_reply"),
+        (&deaths, "LIMIT_EXCEEDED worker_crashed"),
+    ] {
+        for conduct in conducts {
+            assert_eq!(why(&desk.review(json!([file(conduct, "text")]))), expected, "{conduct}");
+        }
+    }
+    assert_eq!(children(desk.server.pid()), [0; 0]);
+}
+
+#[test]
+fn a_cancelled_call_loses_its_worker_and_gets_no_answer() {
+    let lab = Lab::rogue();
+    let journal = lab.path("journal");
+    let mut desk = Desk::of(lab, &["--journal", &journal]);
+    desk.lab.put("root/hangs", "");
+    let id = hanging_call(&mut desk);
+    let worker = eventually(PATIENCE, "the worker", || children(desk.server.pid()).pop());
+    desk.server.still_answers();
+    desk.server.notify("notifications/cancelled", json!({ "requestId": id }));
+    eventually(Duration::from_secs(6), "the worker's end", || has_ended(worker).then_some(()));
+    desk.server.still_answers();
+    desk.server.finish();
+    desk.lab.shell("cat journal/*").says(r#""tool":"review_evidence","outcome":"cancelled""#);
+}
+
+#[test]
+fn calls_and_workers_are_capped_and_end_with_the_input() {
+    let mut desk = rogue(&["hangs"], &[]);
+    let ninth = (0..9).map(|_| hanging_call(&mut desk)).last().unwrap();
+    let refused = desk.server.next();
+    assert_eq!(
+        json!([refused["id"], payload(&refused["result"])["error"]]),
+        json!([ninth, "busy"])
+    );
+    let workers = eventually(PATIENCE, "workers", || {
+        Some(children(desk.server.pid())).filter(|all| all.len() > 1)
+    });
+    assert!(workers.len() <= 4);
+    desk.server.close_input();
+    let all: Vec<_> = workers.into_iter().chain([desk.server.pid()]).collect();
+    eventually(Duration::from_secs(6), "all to end", || {
+        all.iter().all(|pid| has_ended(*pid)).then_some(())
+    });
+}

@@ -1,0 +1,112 @@
+//! PNG and JPEG, decoded to the last pixel.
+
+use std::io::Cursor;
+
+use guichet_protocol::evidence::{Flaw, ImageFacts, ImageFormat, Picture};
+use image::metadata::Orientation;
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::options::DecoderOptions;
+
+use super::{MAX_PIXELS, picture};
+
+const MAX_SIDE: u32 = 100_000;
+
+pub fn facts(bytes: &[u8], pictures: Option<&mut Vec<Picture>>) -> Result<ImageFacts, Flaw> {
+    let (facts, format) = match bytes {
+        [0x89, b'P', b'N', b'G', ..] => (png(bytes)?, image::ImageFormat::Png),
+        [0xFF, 0xD8, ..] => (jpeg(bytes)?, image::ImageFormat::Jpeg),
+        _ => return Err(Flaw::NotDeclaredType),
+    };
+    if let Some(pictures) = pictures.filter(|_| facts.is_decoded) {
+        let mut reader = image::ImageReader::with_format(Cursor::new(bytes), format);
+        reader.no_limits();
+        let mut image = picture::within_bounds(reader.decode().map_err(|_| Flaw::Damaged)?);
+        image.apply_orientation(
+            Orientation::from_exif(facts.orientation).unwrap_or(Orientation::NoTransforms),
+        );
+        pictures.push(picture::encode(image, None)?);
+    }
+    Ok(facts)
+}
+
+/// Before anything is allocated for the pixels.
+pub fn check_size(width: u32, height: u32) -> Result<(), Flaw> {
+    match u64::from(width) * u64::from(height) {
+        0 => Err(Flaw::Damaged),
+        ..=MAX_PIXELS if width.max(height) <= MAX_SIDE => Ok(()),
+        _ => Err(Flaw::PixelLimit),
+    }
+}
+
+fn orientation(exif: Option<&[u8]>) -> u8 {
+    exif.and_then(Orientation::from_exif_chunk).map_or(0, Orientation::to_exif)
+}
+
+fn png(bytes: &[u8]) -> Result<ImageFacts, Flaw> {
+    let mut decoder = png::Decoder::new(Cursor::new(bytes));
+    decoder.set_ignore_text_chunk(true);
+    decoder.set_ignore_iccp_chunk(true);
+    decoder.set_transformations(png::Transformations::EXPAND);
+    let (width, height) = decoder.read_header_info().map_err(|_| Flaw::Damaged)?.size();
+    check_size(width, height)?;
+    // Row by row, so that memory does not grow with the image.
+    let mut reader = decoder.read_info().map_err(|_| Flaw::Damaged)?;
+    while reader.next_row().map_err(|_| Flaw::Damaged)?.is_some() {}
+    reader.finish().map_err(|_| Flaw::Damaged)?;
+    let orientation = orientation(reader.info().exif_metadata.as_deref());
+    Ok(ImageFacts { format: ImageFormat::Png, width, height, orientation, is_decoded: true })
+}
+
+fn jpeg(bytes: &[u8]) -> Result<ImageFacts, Flaw> {
+    let (facts, has_padding) = jpeg_header(bytes).ok_or(Flaw::Damaged)?;
+    check_size(facts.width, facts.height)?;
+    if facts.is_decoded {
+        // Otherwise the decoder paints over what is missing. But it would also
+        // refuse the padding that some cameras leave between segments.
+        let options = DecoderOptions::default().set_strict_mode(!has_padding);
+        let options = options.set_max_width(usize::MAX).set_max_height(usize::MAX);
+        JpegDecoder::new_with_options(ZCursor::new(bytes), options)
+            .decode()
+            .map_err(|_| Flaw::Damaged)?;
+    }
+    Ok(facts)
+}
+
+/// What the segments before the first scan say, whatever the coding, and whether
+/// there are bytes between them. The file must also reach its end marker.
+fn jpeg_header(bytes: &[u8]) -> Option<(ImageFacts, bool)> {
+    const START_OF_SCAN: u8 = 0xDA;
+    const END_OF_IMAGE: &[u8] = b"\xFF\xD9";
+    let (mut rest, mut frame, mut exif, mut has_padding) = (&bytes[2..], None, None, false);
+    loop {
+        let at =
+            rest.windows(2).position(|pair| pair[0] == 0xFF && !matches!(pair[1], 0 | 0xFF))?;
+        has_padding |= at > 0;
+        let (&[_, marker, high, low], after) = rest[at..].split_first_chunk()?;
+        let (segment, after) =
+            after.split_at_checked(usize::from(u16::from_be_bytes([high, low])).checked_sub(2)?)?;
+        rest = after;
+        match marker {
+            START_OF_SCAN => break,
+            0xE1 => exif = exif.or(segment.strip_prefix(b"Exif\0\0")),
+            0xC0..=0xCF if !matches!(marker, 0xC4 | 0xC8 | 0xCC) => {
+                frame = frame.or(Some((marker, segment)))
+            }
+            _ => {}
+        }
+    }
+    memchr::memmem::find(rest, END_OF_IMAGE)?;
+    let (coding, &[precision, height_high, height_low, width_high, width_low, ..]) = frame? else {
+        return None;
+    };
+    let facts = ImageFacts {
+        format: ImageFormat::Jpeg,
+        width: u16::from_be_bytes([width_high, width_low]).into(),
+        height: u16::from_be_bytes([height_high, height_low]).into(),
+        orientation: orientation(exif),
+        // Baseline, extended and progressive, with Huffman codes.
+        is_decoded: coding <= 0xC2 && precision == 8,
+    };
+    Some((facts, has_padding))
+}

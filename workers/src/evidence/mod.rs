@@ -1,0 +1,55 @@
+//! The evidence workers: one policy and one parser for each kind of file.
+
+mod delimited;
+mod grid;
+mod image;
+mod pdf;
+mod picture;
+mod text;
+mod xlsx;
+
+use std::os::fd::OwnedFd;
+
+use guichet_policy::os;
+use guichet_protocol::evidence::{Digest, Flaw, Kind, Parsed, Picture, Pictures, Source, Task};
+use guichet_protocol::{Cause, Refusal};
+use serde::Serialize;
+use sha2::{Digest as _, Sha256};
+
+use crate::{input, life};
+
+/// In an image, or in a rendered page at one pixel a point.
+const MAX_PIXELS: u64 = 100_000_000;
+
+pub fn serve(task: Task, directories: Vec<OwnedFd>) -> Result<(), Refusal> {
+    let Task { kind, source, wants_pictures } = task;
+    let bytes = life::open_and_seal(kind.policy(), directories, |directories| match source {
+        Source::Inline(bytes) => Ok(bytes),
+        Source::File(file) => input::read(directories, &file, kind.max_bytes())
+            .and_then(|input| if input.oversized { Err(Cause::TooLarge) } else { Ok(input.bytes) })
+            .map_err(|cause| Refusal { input: Some(0), cause }),
+    })?;
+    life::send(&Digest { sha256: Sha256::digest(&bytes).into() });
+
+    // Other people's parsers give up on some damaged files by panicking.
+    std::panic::set_hook(Box::new(move |_| {
+        answer::<()>(Err(Flaw::Damaged), wants_pictures.then(Vec::new));
+        os::exit_now(0)
+    }));
+    let mut pictures = wants_pictures.then(Vec::new);
+    match kind {
+        Kind::Text => answer(text::facts(&bytes), pictures),
+        Kind::Table(_) if xlsx::is_container(&bytes) => answer(xlsx::facts(&bytes), pictures),
+        Kind::Table(format) => answer(delimited::facts(&bytes, format), pictures),
+        Kind::Pdf => answer(pdf::facts(bytes, pictures.as_mut()), pictures),
+        Kind::Image => answer(image::facts(&bytes, pictures.as_mut()), pictures),
+    }
+    Ok(())
+}
+
+fn answer<T: Serialize>(facts: Result<T, Flaw>, pictures: Option<Vec<Picture>>) {
+    if let Some(pictures) = pictures {
+        life::send(&Pictures { pictures });
+    }
+    life::send(&facts.map_or_else(Parsed::Flaw, Parsed::Facts));
+}

@@ -1,0 +1,124 @@
+//! PDF: which pages have text, and pictures of those that do not.
+
+mod soundness;
+
+use guichet_protocol::evidence::{Flaw, Page, PdfFacts, Picture};
+use hayro::hayro_interpret::font::{GlyphRun, PositionedGlyph};
+use hayro::hayro_interpret::hayro_cmap::BfString;
+use hayro::hayro_interpret::{
+    BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps,
+    InterpreterCache, InterpreterSettings, SoftMask, TransformExt, interpret_page,
+};
+use hayro::hayro_syntax::{self, DecryptionError, LoadPdfError, Pdf};
+use hayro::kurbo::{BezPath, Point, Rect};
+use hayro::vello_cpu::color::palette::css::WHITE;
+use hayro::{PixmapSettings, RenderCache, RenderSettings};
+
+use super::{MAX_PIXELS, picture};
+
+const MAX_PICTURES: usize = 4;
+/// 150 dots an inch, which keeps small print readable.
+const PIXELS_A_POINT: f32 = 150.0 / 72.0;
+/// Fourteen times what the standard allows.
+const MAX_SIDE_POINTS: f32 = 200_000.0;
+
+pub fn facts(bytes: Vec<u8>, pictures: Option<&mut Vec<Picture>>) -> Result<PdfFacts, Flaw> {
+    soundness::check_ends(&bytes)?;
+    let pdf = Pdf::new(bytes).map_err(|error| match error {
+        LoadPdfError::Decryption(DecryptionError::PasswordProtected) => Flaw::NeedsPassword,
+        LoadPdfError::Decryption(DecryptionError::UnsupportedAlgorithm) => Flaw::UnsupportedFormat,
+        _ => Flaw::Damaged,
+    })?;
+    soundness::check_pages(&pdf)?;
+
+    let (cache, settings) = (InterpreterCache::new(), InterpreterSettings::default());
+    let mut pages = Vec::new();
+    for page in pdf.pages().iter() {
+        let (width, height) = page.render_dimensions();
+        let area = Rect::new(0.0, 0.0, width.into(), height.into());
+        let mut marks = Marks { area, page: Page::Blank, has_huge_image: false };
+        let upright = page.initial_transform(true).to_kurbo();
+        interpret_page(
+            page,
+            &mut Context::new(upright, area, &cache, pdf.xref(), settings.clone()),
+            &mut marks,
+        );
+        let is_too_large_to_render = marks.page != Page::Text && area.area() > MAX_PIXELS as f64;
+        if marks.has_huge_image || is_too_large_to_render || width.max(height) > MAX_SIDE_POINTS {
+            return Err(Flaw::PixelLimit);
+        }
+        pages.push(marks.page);
+    }
+
+    if let Some(pictures) = pictures {
+        let cache = RenderCache::new();
+        let without_text =
+            (1..).zip(pdf.pages().iter()).zip(&pages).filter(|(_, holds)| **holds != Page::Text);
+        for ((number, page), _) in without_text.take(MAX_PICTURES) {
+            pictures.push(render(page, number, &cache, &settings)?);
+        }
+    }
+    Ok(PdfFacts { pages })
+}
+
+fn render<'a>(
+    page: &'a hayro_syntax::page::Page<'a>,
+    number: u32,
+    cache: &RenderCache<'a>,
+    settings: &InterpreterSettings,
+) -> Result<Picture, Flaw> {
+    let (width, height) = page.render_dimensions();
+    let scale = PIXELS_A_POINT.min(picture::MAX_SIDE as f32 / width.max(height));
+    // The renderer rounds a side down, and it must not come to nothing.
+    let [x_scale, y_scale] = [width, height].map(|side| scale.max(1.5 / side));
+    let canvas = PixmapSettings { x_scale, y_scale, bg_color: WHITE };
+    let pixmap = hayro::render(page, cache, settings, &RenderSettings::default(), &canvas);
+    let pixels = image::RgbaImage::from_raw(
+        pixmap.width().into(),
+        pixmap.height().into(),
+        pixmap.data_as_u8_slice().to_vec(),
+    );
+    picture::encode(pixels.ok_or(Flaw::Damaged)?.into(), Some(number))
+}
+
+/// A device that draws nothing, and notes what it was asked to draw.
+struct Marks {
+    area: Rect,
+    page: Page,
+    has_huge_image: bool,
+}
+
+impl<'a> Device<'a> for Marks {
+    fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, _: &DrawMode) {
+        // A glyph of unknown meaning is still text, as is the invisible text of a scan.
+        let is_space = |meaning| match meaning {
+            Some(BfString::Char(c)) => c.is_whitespace(),
+            Some(BfString::String(text)) => text.trim().is_empty(),
+            None => false,
+        };
+        // Text that lies off the page is on no page.
+        let is_on_page = |glyph: &PositionedGlyph| {
+            let origin = props.transform * glyph.transform() * Point::ORIGIN;
+            self.area.inflate(0.01, 0.01).contains(origin)
+        };
+        if self.page != Page::Text
+            && run.glyphs().iter().any(|glyph| is_on_page(glyph) && !is_space(glyph.as_unicode()))
+        {
+            self.page = Page::Text;
+        }
+    }
+
+    fn draw_path(&mut self, _: &BezPath, _: DrawProps<'a>, _: &DrawMode) {
+        self.page = self.page.min(Page::Graphics);
+    }
+
+    fn draw_image(&mut self, image: Image<'a, '_>, _: ImageDrawProps<'a>) {
+        self.page = self.page.min(Page::Graphics);
+        self.has_huge_image |= u64::from(image.width()) * u64::from(image.height()) > MAX_PIXELS;
+    }
+
+    fn push_clip_path(&mut self, _: &ClipPath) {}
+    fn push_transparency_group(&mut self, _: f32, _: Option<SoftMask<'a>>, _: BlendMode) {}
+    fn pop_clip(&mut self) {}
+    fn pop_transparency_group(&mut self) {}
+}
