@@ -118,6 +118,7 @@ pub struct TableFacts {
     /// Every cell, row by row and sheet by sheet; empty past [`MAX_LISTED`] cells.
     pub layout: Vec<Cell>,
     pub notes: BTreeSet<TableNote>,
+    pub remarks: BTreeSet<TableRemark>,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -149,6 +150,15 @@ closed_list! {
         SheetLimit = "TABLE_SHEET_LIMIT",
         UnclosedQuote = "TABLE_UNCLOSED_QUOTE",
         AmbiguousDelimiter = "TABLE_DELIMITER_AMBIGUOUS",
+    }
+}
+
+closed_list! {
+    /// Why a table may count more than a person would. Nothing is wrong with it.
+    pub enum TableRemark {
+        EmptyRows = "counts_empty_rows",
+        EmptyColumns = "counts_empty_columns",
+        UnevenRows = "rows_differ_in_length",
     }
 }
 

@@ -22,7 +22,6 @@ pub const FAULTS: &[(&str, &str, &str)] = &[
     ("chmod 200 $F", "the file cannot be opened", "chmod 600"),
     ("chmod 710 $D", "the file's folder has permissions", "chmod 700"),
     ("chmod 770 outer", "2 levels above it is writable", "chmod go-w"),
-    ("chmod 1777 outer", "2 levels above it is writable", "chmod go-w"),
     ("setfacl -m u:daemon:w outer", "2 levels above it is writable", "chmod go-w"),
     ("setfacl -m u:daemon:r $F", "the file has an ACL", "setfacl -b"),
     ("setfacl -m g:daemon:r $F; chmod 600 $F", "the file has an ACL", "setfacl -b"),
@@ -33,6 +32,7 @@ pub const FAULTS: &[(&str, &str, &str)] = &[
 #[test]
 fn a_failed_check_names_the_flag_the_cause_and_the_remedy_and_changes_nothing() {
     let not_mended_by_a_command = [
+        ("chmod 1777 outer", "2 levels above it is writable", "chmod go-w"),
         ("rm $F", "the file does not exist", "check the path"),
         ("rm -r $D", "the file's folder does not exist", "check the path"),
         ("mv $F $D/real; ln -s real $F", "the file is a symbolic link", "realpath"),

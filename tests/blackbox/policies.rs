@@ -7,6 +7,7 @@ use guichet_policy::{
 };
 use guichet_protocol::Cause;
 use guichet_protocol::export::{Entry, Obstacle, Reason, RevocationState, SignatureState, Warning};
+use image::ImageFormat::{Jpeg, Png};
 use serde_json::{Value, json};
 
 use crate::support::documents::{file, noise, pdf, request, utf16, xlsx};
@@ -154,30 +155,29 @@ fn a_reply_field_that_the_policy_does_not_name_is_refused() {
 fn works(lab: &Lab, policy: &str, with_evidence: bool) -> bool {
     let call = |name, arguments| ("tools/call", json!({ "name": name, "arguments": arguments }));
     let review = |kind, bytes: Vec<u8>| {
-        lab.put("item", bytes);
-        call("review_evidence", request(json!([file("item", kind)])))
+        let name = bytes.len().to_string();
+        lab.put(&name, bytes);
+        call("review_evidence", request(json!([file(&name, kind)])))
     };
     let (journal, root) = (lab.path("journal"), format!("lab={}", lab.root()));
-    let mut flags = vec!["serve", "--journal", &journal];
+    let mut flags = vec!["serve"];
     let export;
     let requests = if with_evidence {
         flags.extend(["--root", &root, "--show-pixels", "lab"]);
-        vec![match policy {
-            "table" => review(
-                "table",
-                xlsx(
-                    &[
-                        &"<row><c t=\"inlineStr\"><is><t>=1</t></is></c></row>".repeat(9_000),
-                        &format!("<row><c><v>{}</v></c></row>", "1&#49;".repeat(400_000)),
-                    ],
-                    &[],
-                )
-                .to_bytes(),
-            ),
-            "pdf" => review("pdf", pdf(&vec!["0 0 9 9 re f ".repeat(2_000).as_str(); 200])),
-            "image" => review("image", noise(700, 700, image::ImageFormat::Jpeg)),
-            _ => review("text", utf16(&format!("\u{FEFF}{}", "漢".repeat(400_000)))),
-        }]
+        let cell = |value: &str| format!("<row><c><v>{value}</v></c></row>");
+        let files = match policy {
+            "table" => vec![
+                xlsx(&[&cell("=1").repeat(9_000), &cell(&"1&#49;".repeat(400_000))], &[])
+                    .to_bytes(),
+            ],
+            "pdf" => vec![pdf(&vec!["0 0 9 9 re f ".repeat(2_000).as_str(); 200])],
+            "image" => vec![noise(700, 700, Jpeg), noise(700, 700, Png), noise(90_000, 4, Png)],
+            _ => [20_000, 40_000, 400_000]
+                .map(|length| utf16(&format!("\u{FEFF}{}", "漢".repeat(length))))
+                .into(),
+        };
+        let kind = if policy == "broker" { "text" } else { policy };
+        files.into_iter().map(|bytes| review(kind, bytes)).collect()
     } else {
         let (answer, texts) =
             ("a".repeat(200), Vec::from_iter((0..5_000).map(|number| number.to_string())));
@@ -185,7 +185,7 @@ fn works(lab: &Lab, policy: &str, with_evidence: bool) -> bool {
             "export",
             sealed(&with_answers(texts.iter().map(|text| (text.as_str(), answer.as_str())))),
         );
-        flags.extend(["--local-only", "--current", &export]);
+        flags.extend(["--journal", &journal, "--local-only", "--current", &export]);
         vec![
             call(VERIFY, json!({})),
             ("ping", json!({ "large": vec![0; 30_000] })),

@@ -3,6 +3,7 @@
 //! The worker misbehaves as the name of its first file says.
 
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
 use std::process::ExitCode;
 
@@ -21,9 +22,11 @@ fn main() -> ExitCode {
     if !std::env::args_os().skip(1).eq([WORKER_ARGUMENT]) {
         return guichet_broker::main();
     }
-    let mut job = Vec::new();
-    io::stdin().read_to_end(&mut job).unwrap();
-    match frame::decode::<Job>(&job[4..]).unwrap().task {
+    let mut header = frame::Header::default();
+    io::stdin().read_exact(&mut header).unwrap();
+    let mut job = vec![0; frame::body_length(header, frame::MAX_JOB_BYTES).unwrap()];
+    io::stdin().read_exact(&mut job).unwrap();
+    match frame::decode::<Job>(&job).unwrap().task {
         Task::Export(task) => export(str::from_utf8(&task.files[0].1.name).unwrap()),
         Task::Evidence(task) => evidence(&task),
         Task::Probe(_) => unimplemented!("the audit is tested on the real binary"),
@@ -68,17 +71,17 @@ fn export(conduct: &str) {
     }
 }
 
-/// Each file has the digest of its name. The lines are counted as the process's
-/// id says, so that a fresh answer shows.
+/// Each file has the digest of its name, and a random number of lines, so that a
+/// fresh answer shows.
 fn evidence(task: &evidence::Task) {
     let Source::File(file) = &task.source else { unimplemented!("only files are private") };
-    let (conduct, pid) = (str::from_utf8(&file.name).unwrap(), std::process::id());
+    let (conduct, random) = (str::from_utf8(&file.name).unwrap(), RandomState::new().hash_one(0));
     let sha256 = guichet_policy::sha256_hex(conduct).as_bytes()[..32].try_into().unwrap();
     seal(conduct, task.kind.policy());
     send(&Digest { sha256 });
     misbehave_in_general(conduct);
     match conduct {
-        "sometimes-crashes" if pid % 2 == 0 => std::process::abort(),
+        "sometimes-crashes" if random % 2 == 0 => std::process::abort(),
         "sends-pictures" => {
             let picture = Picture {
                 page: None,
@@ -94,7 +97,7 @@ fn evidence(task: &evidence::Task) {
     let lines = match conduct {
         "counts-out-of-range" => 1_000_001,
         "nothing-to-cite" => 0,
-        _ => 1 + pid % 999_999,
+        _ => 1 + u32::try_from(random % 999_999).unwrap(),
     };
     send(&Parsed::Facts(TextFacts { lines, encoding: Encoding::Utf8 }));
 }

@@ -112,6 +112,9 @@ fn print(path: &Path, result: Result<Value, Reason>, as_json: bool) -> Status {
     } else {
         say!("{}: {}", shown(path), summary(&details));
         row("sha256", &words(&details["contentHash"]));
+        for remark in details["readAs"]["remarks"].as_array().into_iter().flatten() {
+            row("note", &words(remark).replace('_', " "));
+        }
         details["warnings"]
             .as_array()
             .into_iter()

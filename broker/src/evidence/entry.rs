@@ -82,7 +82,7 @@ impl Entry {
         match &self.facts {
             Facts::Text(text) => entry["readAs"] = json!({ "encoding": text.encoding }),
             Facts::Table(table) => {
-                entry["readAs"] = json!({ "encoding": table.encoding, "dialect": table.dialect, "sheets": table.sheets.len() });
+                entry["readAs"] = json!({ "encoding": table.encoding, "dialect": table.dialect, "sheets": table.sheets.len(), "remarks": table.remarks });
             }
             _ => {}
         }

@@ -1,6 +1,6 @@
 //! What `review_evidence` takes and gives, for the host. `request.rs` does the checking.
 
-use guichet_protocol::evidence::{Dialect, Encoding, ImageFormat};
+use guichet_protocol::evidence::{Dialect, Encoding, ImageFormat, TableRemark};
 use serde_json::{Value, json};
 
 use super::request::{
@@ -117,7 +117,11 @@ pub fn output() -> Value {
                 "readAs",
                 object(
                     [("encoding", one_of(Encoding::ALL))],
-                    [("dialect", one_of(Dialect::ALL)), ("sheets", counter())],
+                    [
+                        ("dialect", one_of(Dialect::ALL)),
+                        ("sheets", counter()),
+                        ("remarks", list(one_of(TableRemark::ALL))),
+                    ],
                 ),
             ),
         ],

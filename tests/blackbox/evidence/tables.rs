@@ -48,6 +48,22 @@ fn ordinary_variants_give_the_counts_of_the_clean_file() {
 }
 
 #[test]
+fn a_variant_that_really_has_more_cells_says_why() {
+    let mut desk = Desk::new();
+    let offset = xlsx(&[r#"<row r="2"><c r="B2"><v>1</v></c></row>"#], &[]).to_bytes();
+    for (bytes, remarks) in [
+        (CLEAN.into(), json!([])),
+        (format!("{CLEAN}\n \n").into(), json!(["counts_empty_rows", "rows_differ_in_length"])),
+        (format!("{CLEAN},,\n").into(), json!(["counts_empty_rows"])),
+        (CLEAN.replace('\n', ",\n").into(), json!(["counts_empty_columns"])),
+        (format!("A title\n{CLEAN}").into(), json!(["rows_differ_in_length"])),
+        (offset, json!(["counts_empty_rows", "counts_empty_columns"])),
+    ] {
+        assert_eq!(desk.examine("table", bytes)["readAs"]["remarks"], remarks);
+    }
+}
+
+#[test]
 fn lines_end_in_three_ways_and_binary_is_not_text() {
     let mut desk = Desk::new();
     for (text, lines) in [

@@ -25,7 +25,7 @@ fn hanging_call(desk: &mut Desk) -> u64 {
 
 #[test]
 fn asking_again_gets_nothing_new_out_of_a_worker() {
-    let mut desk = rogue(&["says-its-pid", "another-file", "sometimes-crashes"], &[]);
+    let mut desk = rogue(&["says-anything", "another-file", "sometimes-crashes"], &[]);
     let mut distinct_answers = |name| {
         let copies = (0..4).map(|id| {
             let mut item = file(name, "text");
@@ -43,7 +43,7 @@ fn asking_again_gets_nothing_new_out_of_a_worker() {
         said
     };
     let [first, second, third] =
-        ["says-its-pid", "another-file", "sometimes-crashes"].map(&mut distinct_answers);
+        ["says-anything", "another-file", "sometimes-crashes"].map(&mut distinct_answers);
     // The control: a worker for another digest is heard, and says something else.
     assert!(
         [&first, &second, &third].iter().all(|said| said.len() == 1) && first != second,

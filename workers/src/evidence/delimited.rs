@@ -3,13 +3,12 @@
 //! The csv crate skips blank lines, which here are rows, and does not tell of a
 //! quote that is never closed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use guichet_protocol::evidence::{Dialect, Flaw, TableFacts, TableFormat, TableNote};
 
-use super::grid::{Grid, MAX_COLUMNS, MAX_ROWS, looks_like_formula};
+use super::grid::{Filled, Grid, MAX_COLUMNS, MAX_ROWS, looks_like_formula};
 use super::text;
-use crate::count;
 
 /// Where two fit equally, the earlier wins, as the rarer inside a value.
 const DELIMITERS: [(u8, Dialect); 4] = [
@@ -34,14 +33,20 @@ pub fn facts(bytes: &[u8], format: Option<TableFormat>) -> Result<TableFacts, Fl
     };
 
     let mut grid = Grid::new(dialect, encoding);
-    grid.add_sheet();
+    let (mut lengths, mut filled, mut formulas) = (Vec::new(), Filled::default(), HashSet::new());
     let mut rows = Rows::new(text, delimiter);
     let mut has_long_row = false;
-    for row in rows.by_ref().take(MAX_ROWS as usize) {
+    for (number, row) in (1..=MAX_ROWS).zip(rows.by_ref()) {
         has_long_row |= row.length > MAX_COLUMNS;
-        grid.add_row(row.length.min(MAX_COLUMNS), |column| row.formulas.contains(&column));
-        grid.0.formulas += count(row.formulas.len());
+        lengths.push(row.length.min(MAX_COLUMNS));
+        for (column, value) in
+            (1..).zip(row.values).filter(|(_, value)| !value.trim_ascii().is_empty())
+        {
+            filled.add(number, column);
+            formulas.extend(looks_like_formula(value).then_some((number, column)));
+        }
     }
+    grid.add_sheet(&lengths, &filled, &formulas);
     let notes = [
         (!rows.rest.is_empty(), TableNote::RowLimit),
         (has_long_row, TableNote::ColumnLimit),
@@ -86,11 +91,11 @@ fn guess_delimiter(text: &[u8], format: Option<TableFormat>) -> ((u8, Dialect), 
     (winners.next().map_or(default, |(_, candidate)| *candidate), winners.next().is_some())
 }
 
-struct Row {
+struct Row<'a> {
     length: u32,
     is_blank: bool,
-    /// The columns, among those that are kept.
-    formulas: Vec<u32>,
+    /// Those of the columns that are kept.
+    values: Vec<&'a [u8]>,
 }
 
 struct Rows<'a> {
@@ -128,17 +133,16 @@ impl<'a> Rows<'a> {
     }
 }
 
-impl Iterator for Rows<'_> {
-    type Item = Row;
+impl<'a> Iterator for Rows<'a> {
+    type Item = Row<'a>;
 
-    fn next(&mut self) -> Option<Row> {
+    fn next(&mut self) -> Option<Row<'a>> {
         let is_blank = matches!(self.rest.first()?, b'\n' | b'\r');
-        let mut row = Row { length: 0, is_blank, formulas: Vec::new() };
+        let mut row = Row { length: 0, is_blank, values: Vec::new() };
         loop {
             row.length += 1;
-            if looks_like_formula(self.cell()) && row.length <= MAX_COLUMNS {
-                row.formulas.push(row.length);
-            }
+            let value = self.cell();
+            row.values.extend((row.length <= MAX_COLUMNS).then_some(value));
             match self.rest.split_off_first() {
                 Some(byte) if *byte == self.delimiter => {}
                 Some(b'\r') if self.rest.starts_with(b"\n") => {

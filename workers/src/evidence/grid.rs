@@ -1,35 +1,78 @@
 //! What CSV and XLSX share: the limits of a table, and what looks like a formula.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
-use guichet_protocol::evidence::{Cell, Dialect, Encoding, Flaw, MAX_LISTED, Sheet, TableFacts};
+use guichet_protocol::evidence::{
+    Cell, Dialect, Encoding, Flaw, MAX_LISTED, Sheet, TableFacts, TableRemark,
+};
+
+use crate::count;
 
 pub const MAX_ROWS: u32 = 10_000;
 pub const MAX_COLUMNS: u32 = 256;
 
 pub struct Grid(pub TableFacts);
 
+/// The rows and the columns of one sheet that hold a value.
+#[derive(Default)]
+pub struct Filled {
+    rows: BTreeSet<u32>,
+    columns: BTreeSet<u32>,
+}
+
+impl Filled {
+    pub fn add(&mut self, row: u32, column: u32) {
+        if row <= MAX_ROWS && column <= MAX_COLUMNS {
+            self.rows.insert(row);
+            self.columns.insert(column);
+        }
+    }
+}
+
 impl Grid {
     pub fn new(dialect: Dialect, encoding: Encoding) -> Self {
-        let (sheets, layout, notes) = (Vec::new(), Vec::new(), BTreeSet::new());
-        Self(TableFacts { dialect, encoding, sheets, cells: 0, formulas: 0, layout, notes })
+        let (sheets, layout, notes, remarks) = Default::default();
+        Self(TableFacts {
+            dialect,
+            encoding,
+            sheets,
+            cells: 0,
+            formulas: 0,
+            layout,
+            notes,
+            remarks,
+        })
     }
 
-    pub fn add_sheet(&mut self) {
-        self.0.sheets.push(Sheet::default());
-    }
-
-    /// Adds a row to the last sheet. The caller counts its formulas.
-    pub fn add_row(&mut self, length: u32, is_formula: impl Fn(u32) -> bool) {
-        let Some(sheet) = self.0.sheets.last_mut() else { return };
-        *sheet = Sheet { rows: sheet.rows + 1, columns: sheet.columns.max(length) };
-        self.0.cells += length;
-        if self.0.cells as usize <= MAX_LISTED {
-            let cell = |column| Cell { ends_row: column == length, is_formula: is_formula(column) };
-            self.0.layout.extend((1..=length).map(cell));
+    /// `lengths` has one for each row. `formulas` holds rows and columns, from 1.
+    pub fn add_sheet(&mut self, lengths: &[u32], filled: &Filled, formulas: &HashSet<(u32, u32)>) {
+        let facts = &mut self.0;
+        let sheet = Sheet {
+            rows: count(lengths.len()),
+            columns: lengths.iter().copied().max().unwrap_or(0),
+        };
+        facts.sheets.push(sheet);
+        facts.cells += lengths.iter().sum::<u32>();
+        facts.formulas += count(formulas.len());
+        if facts.cells as usize > MAX_LISTED {
+            facts.layout.clear();
         } else {
-            self.0.layout.clear();
+            for (row, &length) in (1..).zip(lengths) {
+                let cell = |column| Cell {
+                    ends_row: column == length,
+                    is_formula: formulas.contains(&(row, column)),
+                };
+                facts.layout.extend((1..=length).map(cell));
+            }
         }
+        let remarks = [
+            (count(filled.rows.len()) < sheet.rows, TableRemark::EmptyRows),
+            (count(filled.columns.len()) < sheet.columns, TableRemark::EmptyColumns),
+            (lengths.iter().any(|length| *length != sheet.columns), TableRemark::UnevenRows),
+        ];
+        facts
+            .remarks
+            .extend(remarks.into_iter().filter_map(|(applies, remark)| applies.then_some(remark)));
     }
 
     pub fn finish(self) -> Result<TableFacts, Flaw> {

@@ -7,8 +7,7 @@ use std::collections::{HashMap, HashSet};
 use guichet_protocol::evidence::{Dialect, Encoding, Flaw, TableFacts, TableNote};
 use quick_xml::events::{BytesStart, Event};
 
-use super::grid::{Grid, MAX_COLUMNS, MAX_ROWS, looks_like_formula};
-use crate::count;
+use super::grid::{Filled, Grid, MAX_COLUMNS, MAX_ROWS, looks_like_formula};
 use crate::zip::{Directory, Packed, Record};
 
 const MAX_SHEETS: usize = 64;
@@ -193,7 +192,7 @@ fn read_sheet(xml: &[u8], strings: &[Content], grid: &mut Grid) -> Result<(), Fl
     // Rows and cells may leave out their position, and then follow the one before.
     let (mut row, mut column, mut rows, mut columns) = (0u32, 0u32, 0, 0);
     let (mut is_shared, mut has_formula, mut text) = (false, false, Vec::new());
-    let mut formulas = HashSet::new();
+    let (mut filled, mut formulas) = (Filled::default(), HashSet::new());
     walk(xml, |step| {
         match step {
             Step::Open("row", tag) => {
@@ -203,7 +202,8 @@ fn read_sheet(xml: &[u8], strings: &[Content], grid: &mut Grid) -> Result<(), Fl
             }
             Step::Open("c", tag) => {
                 let stated = attribute(tag, "r").map(|name| position(&name).ok_or(Flaw::Damaged));
-                (row, column) = stated.transpose()?.unwrap_or((row, column.saturating_add(1)));
+                (row, column) =
+                    stated.transpose()?.unwrap_or((row.max(1), column.saturating_add(1)));
                 (is_shared, has_formula) = (attribute(tag, "t").as_deref() == Some("s"), false);
                 text.clear();
             }
@@ -219,11 +219,9 @@ fn read_sheet(xml: &[u8], strings: &[Content], grid: &mut Grid) -> Result<(), Fl
                 };
                 if content != Content::Nothing {
                     (rows, columns) = (rows.max(row), columns.max(column));
+                    filled.add(row, column);
                 }
-                if content == Content::Formula
-                    && (1..=MAX_ROWS).contains(&row)
-                    && column <= MAX_COLUMNS
-                {
+                if content == Content::Formula && row <= MAX_ROWS && column <= MAX_COLUMNS {
                     formulas.insert((row, column));
                 }
             }
@@ -231,11 +229,8 @@ fn read_sheet(xml: &[u8], strings: &[Content], grid: &mut Grid) -> Result<(), Fl
         }
         Ok(())
     })?;
-    grid.add_sheet();
-    for row in 1..=rows.min(MAX_ROWS) {
-        grid.add_row(columns.min(MAX_COLUMNS), |column| formulas.contains(&(row, column)));
-    }
-    grid.0.formulas += count(formulas.len());
+    let lengths = vec![columns.min(MAX_COLUMNS); rows.min(MAX_ROWS) as usize];
+    grid.add_sheet(&lengths, &filled, &formulas);
     grid.0.notes.extend((rows > MAX_ROWS).then_some(TableNote::RowLimit));
     grid.0.notes.extend((columns > MAX_COLUMNS).then_some(TableNote::ColumnLimit));
     Ok(())
