@@ -31,6 +31,11 @@ fn drawing(object: Vec<u8>) -> Vec<u8> {
     })
 }
 
+fn in_ascii85(text: &str) -> Vec<u8> {
+    let entries = format!("/Filter [/ASCII85Decode /FlateDecode] /Length {}", text.len());
+    pdf_with(|objects| objects[3] = format!("<< {entries} >>\nstream\n{text}\nendstream").into())
+}
+
 const FORM: &str = "/Type /XObject /Subtype /Form /BBox [0 0 612 792]";
 
 #[test]
@@ -79,10 +84,16 @@ fn a_pdf_that_can_be_read_only_in_part_gives_no_counts() {
         }),
         pdf(&[&format!("{nested} {SOME_TEXT}")]),
         drawing(stream(FORM, b"/X Do")),
+        pdf(&[&format!("/F /x m {SOME_TEXT}")]),
+        in_ascii85(r#"GapQd0MntV~>"#),
     ];
     for (position, bytes) in cases.into_iter().enumerate() {
         assert_eq!(desk.refusal("pdf", bytes), "INVALID_REQUEST damaged", "case {position}");
     }
+    assert_eq!(
+        desk.examine("pdf", in_ascii85(r#"GapQd0MntV_P1"`1]S$K!jD~>"#))["counts"]["pages"],
+        1
+    );
     assert_eq!(desk.refusal("pdf", "a text"), "INVALID_REQUEST not_declared_type");
 }
 
@@ -116,6 +127,13 @@ fn an_image_is_decoded_to_its_end() {
             "{format:?}"
         );
     }
+    let sound = noise(300, 200, Jpeg);
+    let padded = [&sound[..2], &[0, 0xFF], &sound[2..]].concat();
+    assert_eq!(desk.examine("image", &padded)["counts"]["width"], 300);
+    assert_eq!(
+        desk.refusal("image", [&padded[..padded.len() / 2], b"\xFF\xD9"].concat()),
+        "INVALID_REQUEST damaged"
+    );
     assert_eq!(desk.refusal("screenshot", "GIF89a"), "INVALID_REQUEST not_declared_type");
 }
 
@@ -158,4 +176,12 @@ fn random_damage_never_gives_an_internal_error() {
             );
         }
     }
+}
+
+#[test]
+fn a_scan_that_cannot_be_decoded_is_not_shown_as_a_white_page() {
+    let entries = "/Subtype /Image /Width 9 /Height 9 /ColorSpace /DeviceGray /BitsPerComponent 8 /Filter /DCTDecode";
+    let scan = drawing(format!("<< {entries} /Length 4 >>\nstream\njunk\nendstream").into());
+    let mut showing = Desk::of(crate::support::Lab::new(), &["--show-pixels", "lab"]);
+    assert_eq!(showing.refusal("pdf", scan), "INVALID_REQUEST damaged");
 }

@@ -99,6 +99,11 @@ fn rows_keep_their_own_lengths_and_a_guess_is_reported() {
     );
     assert_eq!(desk.examine("table", "note\nfirst; then\nlast\n")["counts"]["cells"], 3);
     assert_eq!(codes(&desk.examine("table", "1,5;2,5\n3,5;4,5\n")), ["TABLE_DELIMITER_AMBIGUOUS"]);
+    for text in
+        ["Bank\nAccount\nFrom\nTo\na;b;c\n1;2;3\n4;5;6\n", "a;b;c\nA;1,50;2\nB;2,50\nC;3,50;1;x\n"]
+    {
+        assert_eq!(desk.examine("table", text)["readAs"]["dialect"], "semicolon");
+    }
     let unclosed = desk.examine("table", "a,b\n\"c,d\ne,f\n");
     assert_eq!(
         (codes(&unclosed), &unclosed["extraction"]["partial"]),

@@ -64,7 +64,7 @@ fn declared_delimiter(text: &[u8]) -> Option<(&[u8], (u8, Dialect))> {
     Some((rest, DELIMITERS.into_iter().find(|(delimiter, _)| delimiter == declared)?))
 }
 
-/// The delimiter that cuts the most rows into equally many cells, and whether another does as well.
+/// The delimiter that cuts the most rows, and the most evenly, and whether another does as well.
 fn guess_delimiter(text: &[u8], format: Option<TableFormat>) -> ((u8, Dialect), bool) {
     let default = DELIMITERS[if format == Some(TableFormat::Tsv) { 0 } else { 2 }];
     let is_allowed = |dialect| {
@@ -72,22 +72,27 @@ fn guess_delimiter(text: &[u8], format: Option<TableFormat>) -> ((u8, Dialect), 
     };
     let fit = |candidate: (u8, Dialect)| {
         let mut rows = Rows::new(text, candidate.0);
+        let sample: Vec<_> = rows
+            .by_ref()
+            .take(SAMPLE_ROWS)
+            .filter(|row| !row.is_blank)
+            .map(|row| row.length)
+            .collect();
+        let titles = sample.iter().take_while(|length| **length == 1).count();
         let mut by_length = BTreeMap::<u32, usize>::new();
-        for row in rows.by_ref().take(SAMPLE_ROWS).filter(|row| !row.is_blank) {
-            *by_length.entry(row.length).or_default() += 1;
-        }
+        sample[titles..].iter().for_each(|length| *by_length.entry(*length).or_default() += 1);
         let uncut = by_length.remove(&1).unwrap_or(0);
+        let cut: usize = by_length.values().sum();
         // A semicolon in one sentence does not make a column.
-        let is_plausible = candidate == default || by_length.values().sum::<usize>() >= uncut;
+        let is_plausible = candidate == default || (cut >= uncut && (cut > 1 || titles == 0));
         let agreeing = by_length.into_values().max().filter(|_| is_plausible)?;
-        Some((rows.stray_quotes == 0, agreeing))
+        Some((cut, agreeing, rows.stray_quotes == 0))
     };
     let candidates = DELIMITERS.into_iter().filter(|(_, dialect)| is_allowed(*dialect));
     let fits: Vec<_> =
         candidates.filter_map(|candidate| Some((fit(candidate)?, candidate))).collect();
-    let rank = |(quotes_fit, agreeing): (bool, usize)| (agreeing, quotes_fit);
-    let best = fits.iter().map(|(fit, _)| rank(*fit)).max();
-    let mut winners = fits.iter().filter(|(fit, _)| Some(rank(*fit)) == best);
+    let best = fits.iter().map(|(fit, _)| *fit).max();
+    let mut winners = fits.iter().filter(|(fit, _)| Some(*fit) == best);
     (winners.next().map_or(default, |(_, candidate)| *candidate), winners.next().is_some())
 }
 

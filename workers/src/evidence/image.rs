@@ -59,33 +59,34 @@ fn png(bytes: &[u8]) -> Result<ImageFacts, Flaw> {
 }
 
 fn jpeg(bytes: &[u8]) -> Result<ImageFacts, Flaw> {
-    let (facts, has_padding) = jpeg_header(bytes).ok_or(Flaw::Damaged)?;
+    let (facts, unpadded) = jpeg_header(bytes).ok_or(Flaw::Damaged)?;
     check_size(facts.width, facts.height)?;
     if facts.is_decoded {
-        // Otherwise the decoder paints over what is missing. But it would also
-        // refuse the padding that some cameras leave between segments.
-        let options = DecoderOptions::default().set_strict_mode(!has_padding);
+        // Otherwise the decoder paints over what is missing.
+        let options = DecoderOptions::default().set_strict_mode(true);
         let options = options.set_max_width(usize::MAX).set_max_height(usize::MAX);
-        JpegDecoder::new_with_options(ZCursor::new(bytes), options)
+        JpegDecoder::new_with_options(ZCursor::new(&unpadded), options)
             .decode()
             .map_err(|_| Flaw::Damaged)?;
     }
     Ok(facts)
 }
 
-/// What the segments before the first scan say, whatever the coding, and whether
-/// there are bytes between them. The file must also reach its end marker.
-fn jpeg_header(bytes: &[u8]) -> Option<(ImageFacts, bool)> {
+/// What the segments before the first scan say, whatever the coding. The file must
+/// reach its end marker. It comes back without the padding that some cameras leave
+/// between segments, and that a strict decoder refuses.
+fn jpeg_header(bytes: &[u8]) -> Option<(ImageFacts, Vec<u8>)> {
     const START_OF_SCAN: u8 = 0xDA;
     const END_OF_IMAGE: &[u8] = b"\xFF\xD9";
-    let (mut rest, mut frame, mut exif, mut has_padding) = (&bytes[2..], None, None, false);
+    let (mut rest, mut frame, mut exif, mut unpadded) =
+        (&bytes[2..], None, None, bytes[..2].to_vec());
     loop {
         let at =
             rest.windows(2).position(|pair| pair[0] == 0xFF && !matches!(pair[1], 0 | 0xFF))?;
-        has_padding |= at > 0;
         let (&[_, marker, high, low], after) = rest[at..].split_first_chunk()?;
         let (segment, after) =
             after.split_at_checked(usize::from(u16::from_be_bytes([high, low])).checked_sub(2)?)?;
+        unpadded.extend(&rest[at..rest.len() - after.len()]);
         rest = after;
         match marker {
             START_OF_SCAN => break,
@@ -108,5 +109,6 @@ fn jpeg_header(bytes: &[u8]) -> Option<(ImageFacts, bool)> {
         // Baseline, extended and progressive, with Huffman codes.
         is_decoded: coding <= 0xC2 && precision == 8,
     };
-    Some((facts, has_padding))
+    unpadded.extend(rest);
+    Some((facts, unpadded))
 }

@@ -32,8 +32,8 @@ pub fn decode(bytes: &[u8]) -> Result<(Cow<'_, [u8]>, Encoding), Flaw> {
             )
         }
     };
-    // Logs hold bells, backspaces, form feeds and escapes. No text holds the others.
-    let is_binary = |byte: &u8| matches!(byte, 0..=6 | 0x0E..=0x1A | 0x1C..=0x1F);
+    // Logs hold bells, backspaces, form feeds, shifts and escapes. No text holds the others.
+    let is_binary = |byte: &u8| matches!(byte, 0..=6 | 0x10..=0x1A | 0x1C..=0x1F);
     if text.iter().any(is_binary) { Err(Flaw::NotDeclaredType) } else { Ok((text, encoding)) }
 }
 

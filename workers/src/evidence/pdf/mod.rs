@@ -2,12 +2,16 @@
 
 mod soundness;
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use guichet_protocol::evidence::{Flaw, Page, PdfFacts, Picture};
 use hayro::hayro_interpret::font::{GlyphRun, PositionedGlyph};
 use hayro::hayro_interpret::hayro_cmap::BfString;
 use hayro::hayro_interpret::{
     BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps,
-    InterpreterCache, InterpreterSettings, SoftMask, TransformExt, interpret_page,
+    InterpreterCache, InterpreterSettings, InterpreterWarning, RenderContent, SoftMask,
+    TransformExt, interpret_page,
 };
 use hayro::hayro_syntax::{self, DecryptionError, LoadPdfError, Pdf};
 use hayro::kurbo::{BezPath, Point, Rect};
@@ -31,7 +35,10 @@ pub fn facts(bytes: Vec<u8>, pictures: Option<&mut Vec<Picture>>) -> Result<PdfF
     })?;
     soundness::check_pages(&pdf)?;
 
-    let (cache, settings) = (InterpreterCache::new(), InterpreterSettings::default());
+    // A comment or a stamp on a scan does not give the page text.
+    let settings =
+        InterpreterSettings { render_content: RenderContent::PAGE, ..Default::default() };
+    let cache = InterpreterCache::new();
     let mut pages = Vec::new();
     for page in pdf.pages().iter() {
         let (width, height) = page.render_dimensions();
@@ -43,8 +50,8 @@ pub fn facts(bytes: Vec<u8>, pictures: Option<&mut Vec<Picture>>) -> Result<PdfF
             &mut Context::new(upright, area, &cache, pdf.xref(), settings.clone()),
             &mut marks,
         );
-        let is_too_large_to_render = marks.page != Page::Text && area.area() > MAX_PIXELS as f64;
-        if marks.has_huge_image || is_too_large_to_render || width.max(height) > MAX_SIDE_POINTS {
+        let is_huge = marks.has_huge_image || area.area() > MAX_PIXELS as f64;
+        if (is_huge && marks.page != Page::Text) || width.max(height) > MAX_SIDE_POINTS {
             return Err(Flaw::PixelLimit);
         }
         pages.push(marks.page);
@@ -55,7 +62,7 @@ pub fn facts(bytes: Vec<u8>, pictures: Option<&mut Vec<Picture>>) -> Result<PdfF
         let without_text =
             (1..).zip(pdf.pages().iter()).zip(&pages).filter(|(_, holds)| **holds != Page::Text);
         for ((number, page), _) in without_text.take(MAX_PICTURES) {
-            pictures.push(render(page, number, &cache, &settings)?);
+            pictures.push(render(page, number, &cache)?);
         }
     }
     Ok(PdfFacts { pages })
@@ -65,14 +72,23 @@ fn render<'a>(
     page: &'a hayro_syntax::page::Page<'a>,
     number: u32,
     cache: &RenderCache<'a>,
-    settings: &InterpreterSettings,
 ) -> Result<Picture, Flaw> {
     let (width, height) = page.render_dimensions();
     let scale = PIXELS_A_POINT.min(picture::MAX_SIDE as f32 / width.max(height));
     // The renderer rounds a side down, and it must not come to nothing.
     let [x_scale, y_scale] = [width, height].map(|side| scale.max(1.5 / side));
     let canvas = PixmapSettings { x_scale, y_scale, bg_color: WHITE };
-    let pixmap = hayro::render(page, cache, settings, &RenderSettings::default(), &canvas);
+    // The renderer would leave the paper white where a scan cannot be decoded.
+    static HAS_LOST_AN_IMAGE: AtomicBool = AtomicBool::new(false);
+    let warning_sink = Arc::new(|warning| {
+        HAS_LOST_AN_IMAGE
+            .fetch_or(matches!(warning, InterpreterWarning::ImageDecodeFailure), Ordering::Relaxed);
+    });
+    let settings = InterpreterSettings { warning_sink, ..Default::default() };
+    let pixmap = hayro::render(page, cache, &settings, &RenderSettings::default(), &canvas);
+    if HAS_LOST_AN_IMAGE.load(Ordering::Relaxed) {
+        return Err(Flaw::Damaged);
+    }
     let pixels = image::RgbaImage::from_raw(
         pixmap.width().into(),
         pixmap.height().into(),

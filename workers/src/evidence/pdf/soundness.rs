@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::io::{self, Read};
 
 use guichet_protocol::evidence::Flaw;
-use hayro::hayro_syntax::content::UntypedIter;
+use hayro::hayro_syntax::content::{TypedIter, UntypedIter};
 use hayro::hayro_syntax::object::dict::keys::{
     CONTENTS, COUNT, FORM, KIDS, LENGTH, PAGES, RESOURCES, SUBTYPE,
 };
@@ -87,8 +87,12 @@ impl Contents {
         require(
             stream.dict().get::<f64>(LENGTH).is_none_or(|length| length <= self.file_bytes as f64),
         )?;
-        let raw = stream.raw_data();
-        if stream.filters().first() != Some(&Filter::FlateDecode) || raw.trim_ascii().is_empty() {
+        let raw = match stream.filters().as_slice() {
+            [Filter::FlateDecode, ..] => stream.raw_data(),
+            [Filter::Ascii85Decode, Filter::FlateDecode, ..] => ascii85(&stream.raw_data()).into(),
+            _ => return Ok(()),
+        };
+        if raw.trim_ascii().is_empty() {
             return Ok(());
         }
         // Past the zlib header, and without its checksum, which writers often get wrong.
@@ -113,11 +117,18 @@ impl Contents {
     ) -> Result<(), Flaw> {
         const LAST: &[u8] = b"EndOfContent";
         require(depth <= MAX_DEPTH)?;
+        // Whatever filters it came through.
+        if content.len() as u64 > MAX_STREAM_BYTES {
+            return Err(Flaw::ExpansionLimit);
+        }
         let content = [content, b"\n", LAST, b"\n"].concat();
         let mut instructions = UntypedIter::new(&content);
+        // The interpreter's own reader, which also gives up at a path's bad operand.
+        let mut interpreted = TypedIter::new(&content);
         let mut has_reached_end = false;
         while let Some(instruction) = instructions.next() {
             let operator: &[u8] = instruction.operator;
+            require(interpreted.next().is_some())?;
             has_reached_end = operator == LAST;
             if let (b"Do", Some(Object::Name(name))) = (operator, instruction.operands().next()) {
                 self.check_form(
@@ -141,6 +152,25 @@ impl Contents {
         }
         Ok(())
     }
+}
+
+/// ReportLab wraps every deflated stream in this.
+fn ascii85(text: &[u8]) -> Vec<u8> {
+    let mut digits = Vec::new();
+    for byte in text.strip_prefix(b"<~").unwrap_or(text).iter().take_while(|byte| **byte != b'~') {
+        match byte {
+            b'z' => digits.extend([0; 5]),
+            b'!'..=b'u' => digits.push(byte - b'!'),
+            _ => {}
+        }
+    }
+    let group = |digits: &[u8]| {
+        let padded = digits.iter().chain(&[84; 4]).take(5);
+        let number = padded
+            .fold(0u32, |number, digit| number.wrapping_mul(85).wrapping_add((*digit).into()));
+        number.to_be_bytes().into_iter().take(digits.len() - 1)
+    };
+    digits.chunks(5).flat_map(group).collect()
 }
 
 fn require(holds: bool) -> Result<(), Flaw> {
