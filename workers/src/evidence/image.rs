@@ -31,7 +31,7 @@ pub fn facts(bytes: &[u8], pictures: Option<&mut Vec<Picture>>) -> Result<ImageF
 }
 
 /// Before anything is allocated for the pixels.
-pub fn check_size(width: u32, height: u32) -> Result<(), Flaw> {
+fn check_size(width: u32, height: u32) -> Result<(), Flaw> {
     match u64::from(width) * u64::from(height) {
         0 => Err(Flaw::Damaged),
         ..=MAX_PIXELS if width.max(height) <= MAX_SIDE => Ok(()),

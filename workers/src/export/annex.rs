@@ -38,8 +38,8 @@ pub fn failures(delivery: &Delivery, archive: &Archive) -> Vec<Failure> {
         };
         let Some((stop, place)) = compare(archive.file(entry)) else { continue };
         let rule = if stop == Stop::FieldTooLong { Rule::A5 } else { rule };
-        let reasons = recognize::resaving(archive.file(entry), |bytes| compare(bytes).is_none());
-        let reasons = if reasons.is_empty() { vec![Reason::AnnexMismatch] } else { reasons };
+        let is_original = |bytes: &[u8]| compare(bytes).is_none();
+        let reasons = recognize::resaving(archive.file(entry), is_original, Reason::AnnexMismatch);
         failures.extend(reasons.into_iter().map(|reason| Failure {
             rule,
             reason,

@@ -86,9 +86,11 @@ impl<'a> Manifest<'a> {
                     && descriptor["sha256"].as_str() == sha256_hex(bytes)
             };
             if !is_described(archive.file(entry)) {
-                let reasons = recognize::resaving(archive.file(entry), is_described);
-                let reasons =
-                    if reasons.is_empty() { vec![Reason::ManifestMismatch] } else { reasons };
+                let reasons = recognize::resaving(
+                    archive.file(entry),
+                    is_described,
+                    Reason::ManifestMismatch,
+                );
                 failures.extend(reasons.into_iter().map(at(entry, Rule::M4)));
             }
         }

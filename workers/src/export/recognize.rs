@@ -13,11 +13,10 @@ pub fn other_file(bytes: &[u8]) -> Option<Reason> {
     let head = &bytes[..bytes.len().min(1024)];
     match head.trim_ascii_start() {
         _ if is_utf16(head) => Some(Reason::Utf16),
-        [] | [b'{', b'"' | b'}' | b' ' | b'\t' | b'\r' | b'\n', ..] | [b'[', ..] => None,
         [0xD0, 0xCF, 0x11, 0xE0, ..] | [b'{', b'\\', b'r', b't', b'f', ..] => {
             Some(Reason::OfficeDocument)
         }
-        [b'{', ..] => None,
+        [] | [b'{' | b'[', ..] => None,
         _ if memchr::memmem::find(head, b"%PDF-").is_some() => Some(Reason::PdfDocument),
         _ => match head.strip_prefix(BOM) {
             Some(rest) if rest.trim_ascii_start().starts_with(b"{") => Some(Reason::ByteOrderMark),
@@ -73,8 +72,13 @@ pub fn other_archive(names: &[&[u8]]) -> Option<Reason> {
     }
 }
 
-/// What an editor did to `bytes`, if undoing it gives the `original` back.
-pub fn resaving(bytes: &[u8], is_original: impl Fn(&[u8]) -> bool) -> Vec<Reason> {
+/// What an editor did to `bytes`, if undoing it gives the original back, and
+/// `otherwise` if it does not.
+pub fn resaving(
+    bytes: &[u8],
+    is_original: impl Fn(&[u8]) -> bool,
+    otherwise: Reason,
+) -> Vec<Reason> {
     if is_utf16(bytes) {
         return vec![Reason::Utf16];
     }
@@ -84,7 +88,7 @@ pub fn resaving(bytes: &[u8], is_original: impl Fn(&[u8]) -> bool) -> Vec<Reason
         None => (Vec::new(), bytes),
     };
     if !bytes.contains(&b'\r') {
-        return Vec::new();
+        return vec![otherwise];
     }
     let mut with_line_feeds = Vec::with_capacity(bytes.len());
     for (position, byte) in bytes.iter().enumerate() {
@@ -95,5 +99,5 @@ pub fn resaving(bytes: &[u8], is_original: impl Fn(&[u8]) -> bool) -> Vec<Reason
         }
     }
     reasons.push(Reason::LineEndsConverted);
-    if is_original(&with_line_feeds) { reasons } else { Vec::new() }
+    if is_original(&with_line_feeds) { reasons } else { vec![otherwise] }
 }

@@ -260,7 +260,7 @@ impl View<'_> {
     }
 }
 
-pub fn condition(grant: Grant) -> &'static str {
+fn condition(grant: Grant) -> &'static str {
     match grant {
         Grant::Counters => "without `--disclose verdict`",
         Grant::Journal => "with `--journal`",
