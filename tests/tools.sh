@@ -7,13 +7,26 @@ need() {
     for pair; do
         command -v "${pair%%:*}" >/dev/null || missing="$missing ${pair#*:}"
     done
-    [ -n "$missing" ] || return 0
-    echo "Installing:$missing" >&2
+    # shellcheck disable=SC2086 # A list of words.
+    [ -z "$missing" ] || install_packages $missing
+}
+
+install_packages() {
+    echo "Installing: $*" >&2
     as_root=
     [ "$(id -u)" = 0 ] || as_root=sudo
-    # shellcheck disable=SC2086 # Lists of words.
     $as_root apt-get update -qq &&
-        $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >&2
+        $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+}
+
+# Builds the sudo of Ubuntu 25.10 and later, without installing it, and prints the folder of its programs.
+sudo_rs() {
+    prefix=${CARGO_TARGET_DIR:-$PWD/target}/tools/sudo-rs
+    if [ ! -x "$prefix/bin/visudo" ]; then
+        [ -e /usr/include/security/pam_appl.h ] || install_packages libpam0g-dev
+        cargo install --quiet --locked --debug --root "$prefix" sudo-rs@0.2.15 >&2
+    fi
+    echo "$prefix/bin"
 }
 
 # Without udev, only root can open /dev/fuse. This then runs its arguments in this script's

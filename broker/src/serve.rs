@@ -12,7 +12,7 @@ use nix::unistd::{self, User};
 
 use crate::browser::Browser;
 use crate::catalog::Catalog;
-use crate::evidence::{Evidence, Examiner, Roots};
+use crate::evidence::{Barred, Evidence, Examiner, Roots};
 use crate::exports::{self, Selection};
 use crate::journal::{Journal, Start};
 use crate::mcp::{self, Host, Toolset};
@@ -86,21 +86,20 @@ pub fn assume_user(name: Option<&str>) -> Result<(), String> {
 async fn start(settings: &Settings) -> Result<mcp::Server, Unusable> {
     let grants = settings.grants();
     let journal = settings.journal.as_deref().map(Journal::open).transpose()?;
-    let record = |event: Start| {
-        journal.iter().try_for_each(|journal| journal.record_start(event, &grants)).map_err(
-            |error| {
-                format!(
-                    "--journal: cannot write a line ({}); run `guichet doctor` with the same flags",
-                    error.kind()
-                )
-            },
-        )
+    let record = async |event: Start| {
+        let Some(journal) = &journal else { return Ok(()) };
+        journal.record_start(event, &grants).await.map_err(|error| {
+            format!(
+                "--journal: cannot write a line ({}); run `guichet doctor` with the same flags",
+                error.kind()
+            )
+        })
     };
     // First, so that no file is read by a start that has left no line.
-    record(Start::Begun)?;
+    record(Start::Begun).await?;
     match open_and_confine(settings, &grants).await {
         Ok(toolsets) => Ok(mcp::Server::new(toolsets, journal)),
-        Err(unusable) => record(Start::Refused).map_err(Unusable::from).and(Err(unusable)),
+        Err(unusable) => record(Start::Refused).await.map_err(Unusable::from).and(Err(unusable)),
     }
 }
 
@@ -120,7 +119,11 @@ async fn open_and_confine(
         opened = places;
     }
     if settings.has_evidence() {
-        toolsets.push(Box::new(Evidence::new(Rc::clone(&roots), Examiner::new())));
+        toolsets.push(Box::new(Evidence::new(
+            Rc::clone(&roots),
+            Barred::new(settings),
+            Examiner::new(),
+        )));
     }
     if let Some(pack) = &settings.catalog {
         toolsets.push(Box::new(Catalog::open(pack).await?));

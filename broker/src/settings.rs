@@ -246,6 +246,21 @@ impl Settings {
         )
     }
 
+    /// The exports and their detached files, each with its flag, whether or not it exists.
+    pub fn selected_paths(&self) -> impl Iterator<Item = (&'static str, &Path)> {
+        let Detached { signature, revocation, trust_key } = &self.detached;
+        let flagged = [
+            ("--current", self.current.as_slice()),
+            ("--previous", self.previous.as_slice()),
+            ("--signature", signature.as_slice()),
+            ("--revocation", revocation.as_slice()),
+            ("--trust-key", trust_key.as_slice()),
+        ];
+        flagged
+            .into_iter()
+            .flat_map(|(flag, paths)| paths.iter().map(move |path| (flag, path.as_path())))
+    }
+
     pub fn has_evidence(&self) -> bool {
         self.evidence || self.root_entries().next().is_some()
     }
@@ -258,7 +273,7 @@ impl Settings {
     pub fn runs(&self, policy: &str) -> bool {
         match policy {
             "export" => self.current.is_some(),
-            "chromium" | "driver" | "reader" => self.browser.is_some(),
+            "chromium" | "counter" | "driver" | "reader" => self.browser.is_some(),
             "broker" => true,
             "catalog" => self.catalog.is_some(),
             "catalog-build" => false,

@@ -8,7 +8,7 @@ use guichet_protocol::Fault;
 
 use crate::{Field, Grants, Policy, Range, ReplyRule};
 
-/// The bound for one job in whole bits, or `None` if content may cross.
+/// The bound for one job and its retries in whole bits, or `None` if content may cross.
 pub fn bound(policy: &Policy, grants: &Grants) -> Option<u32> {
     let mut ahead = 0.0;
     let mut endings = vec![(Fault::ALL.len() as f64).log2()];
@@ -25,8 +25,16 @@ pub fn bound(policy: &Policy, grants: &Grants) -> Option<u32> {
     // keeps them counted.
     let largest = endings.iter().copied().fold(0.0, f64::max);
     let sum: f64 = endings.iter().map(|bits| (bits - largest).exp2()).sum();
+    let bits = retry_bits(policy) + ahead + largest + sum.log2();
     #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "saturates")]
-    Some(((ahead + largest + sum.log2()).floor() + 1.0) as u32)
+    Some((bits.floor() + 1.0) as u32)
+}
+
+/// A worker chooses how often it fails before its last run, and in which way each time.
+fn retry_bits(policy: &Policy) -> f64 {
+    let ways = Fault::ALL.iter().filter(|fault| fault.may_pass()).count() as f64;
+    let histories = (0..=policy.retry_count()).map(|failures| ways.powi(failures.into()));
+    histories.sum::<f64>().log2()
 }
 
 fn reply_bits(policy: &Policy, reply: &ReplyRule, grants: &Grants) -> Option<f64> {

@@ -18,6 +18,7 @@ pub struct Policy {
     pub filesystem: Vec<PathRule>,
     pub syscalls: Vec<SyscallRule>,
     pub limits: Vec<Limit>,
+    pub retries: Option<Retries>,
     #[serde(default)]
     pub replies: Vec<ReplyRule>,
     #[serde(default)]
@@ -132,6 +133,8 @@ pub enum Place {
     ProfileFolder,
     /// The folder in which the vault is mounted. A rule inside would die on a remount.
     VaultParent,
+    /// The mounted vault, where its parent folder holds too much to be granted.
+    Vault,
     BrowserProfile,
     Downloads,
     Scratch,
@@ -251,6 +254,14 @@ impl Resource {
         [Self::MemoryMib, Self::CpuSeconds, Self::WallSeconds, Self::FileBytes, Self::Processes];
 }
 
+/// How often one input is read again after its worker has crashed or timed out.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Retries {
+    pub count: u8,
+    pub reason: String,
+}
+
 /// Something that the driver may send to the browser. Our code holds it to this, not the kernel.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -357,6 +368,10 @@ impl Policy {
         self.limits.iter().filter(applies).map(|limit| limit.value).min()
     }
 
+    pub fn retry_count(&self) -> u8 {
+        self.retries.as_ref().map_or(0, |retries| retries.count)
+    }
+
     pub fn descriptor_count(&self, kind: &str, grants: &Grants) -> usize {
         let applies = |rule: &&Descriptor| rule.kind == kind && grants.admit(rule.when);
         self.descriptors.iter().filter(applies).map(|rule| usize::from(rule.count)).sum()
@@ -395,6 +410,7 @@ impl Policy {
             .chain(self.filesystem.iter().map(|rule| &rule.reason))
             .chain(self.syscalls.iter().map(|rule| &rule.reason))
             .chain(self.limits.iter().map(|rule| &rule.reason))
+            .chain(self.retries.iter().map(|rule| &rule.reason))
             .chain(self.replies.iter().map(|rule| &rule.reason))
             .chain(self.devtools.iter().map(|rule| &rule.reason))
             .chain(fields.map(|rule| &rule.reason))

@@ -32,6 +32,7 @@ pub static EMBEDDED: &[(&str, &str)] = &[
     ("catalog-build", include_str!("../catalog-build.toml")),
     ("catalog", include_str!("../catalog.toml")),
     ("chromium", include_str!("../chromium.toml")),
+    ("counter", include_str!("../counter.toml")),
     ("driver", include_str!("../driver.toml")),
     ("export", include_str!("../export.toml")),
     ("image", include_str!("../image.toml")),

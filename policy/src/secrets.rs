@@ -106,7 +106,14 @@ fn encodings(secret: &[u8]) -> impl Iterator<Item = String> {
             [text[start..].to_owned(), text[start..end].to_owned()]
         })
     });
-    in_base64.chain([crate::hex(secret)])
+    in_base64.chain([crate::hex(secret)]).chain(in_two_halves(secret))
+}
+
+/// A page may show the one-time code 123456 as 123-456.
+fn in_two_halves(secret: &[u8]) -> Option<String> {
+    let digits = str::from_utf8(secret).ok().filter(|_| secret.iter().all(u8::is_ascii_digit))?;
+    let (first, second) = digits.split_at(digits.len() / 2);
+    Some(format!("{first}-{second}"))
 }
 
 /// The text, and what each round of unescaping makes of it.

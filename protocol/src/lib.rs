@@ -121,3 +121,10 @@ closed_list! {
         BadReply = "worker_bad_reply",
     }
 }
+
+impl Fault {
+    /// Whether it also befalls an honest worker, on a machine that is busy or short of memory.
+    pub fn may_pass(self) -> bool {
+        matches!(self, Self::Crashed | Self::TimedOut)
+    }
+}

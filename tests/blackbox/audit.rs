@@ -15,6 +15,21 @@ fn failures(report: &Value) -> Vec<String> {
     names
 }
 
+fn assert_the_page_says_what_explain_says(lab: &Lab) {
+    let page = std::fs::read_to_string(lab.path("report.html")).unwrap();
+    let explained = lab.run(&["policy", "explain", "--json"]).json();
+    let workers =
+        explained["policies"].as_array().unwrap().iter().filter(|it| it["role"] == "worker");
+    for name in workers.map(|worker| worker["name"].as_str().unwrap()) {
+        let said = lab.run(&["policy", "explain", name]).stdout;
+        let bound: Vec<_> =
+            said.split_once("Disclosure bound:").unwrap().1.split_whitespace().collect();
+        assert!(page.contains(&format!("<dt>{name}</dt><dd>{}</dd>", bound.join(" "))), "{name}");
+    }
+    assert!(page.contains("<dt>catalog</dt><dd>content") && !page.contains("at most 5 bits"));
+    assert_eq!(page.matches("bits, or content with --show-pixels").count(), 2);
+}
+
 #[test]
 fn every_attempt_is_stopped_and_every_control_succeeds() {
     let lab = Lab::new();
@@ -26,6 +41,8 @@ fn every_attempt_is_stopped_and_every_control_succeeds() {
         probes.iter().all(|probe| probe["blocked"] == true && probe["control_succeeded"] == true)
     );
     assert_eq!(std::fs::read_dir(temporary).unwrap().count(), 0);
+
+    assert_the_page_says_what_explain_says(&lab);
 
     let abi = report["landlock_abi"].as_u64().unwrap();
     // On a capped kernel, this shows that the cap holds.

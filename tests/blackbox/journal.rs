@@ -186,3 +186,33 @@ fn a_call_that_cannot_be_recorded_is_refused() {
     assert_eq!(server.error(VERIFY), "journal_unavailable");
     server.finish();
 }
+
+#[test]
+fn a_journal_that_is_cut_short_under_a_server_is_not_continued() {
+    for kept_lines in [0, 1] {
+        let lab = Lab::new();
+        let mut server = serve(&lab);
+        server.result(VERIFY);
+        let text = fs::read_to_string(lab.path(FILE)).unwrap();
+        fs::write(lab.path(FILE), text.split_inclusive('\n').take(kept_lines).collect::<String>())
+            .unwrap();
+        assert_eq!(server.error(VERIFY), "journal_unavailable");
+        // Nor once another server has made it as long again.
+        let mut other = serve(&lab);
+        (0..3).for_each(|_| drop(other.result(VERIFY)));
+        assert_eq!(server.error(VERIFY), "journal_unavailable");
+    }
+}
+
+#[test]
+fn a_held_lock_stalls_no_other_message() {
+    let lab = Lab::new();
+    let mut server = serve(&lab);
+    let held = fs::File::open(lab.path(FILE)).unwrap();
+    held.lock().unwrap();
+    let waiting = server.ask("tools/call", json!({ "name": VERIFY }));
+    server.still_answers();
+    held.unlock().unwrap();
+    assert_eq!(server.next()["id"], waiting);
+    server.finish();
+}

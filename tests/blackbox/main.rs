@@ -24,6 +24,7 @@ mod package;
 mod policies;
 mod protocol;
 mod provenance;
+mod released;
 mod rogue_workers;
 mod settings;
 mod verdicts;

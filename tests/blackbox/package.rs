@@ -90,6 +90,18 @@ mod as_root {
             (code, screen, asked)
         }
 
+        /// Puts sudo-rs in the place of the original sudo, as Ubuntu does.
+        fn with_sudo_rs(self) -> Self {
+            for (name, place) in [("sudo", "usr/bin"), ("visudo", "usr/sbin")] {
+                let path = format!("/proc/{}/root/{place}/{name}", self.init);
+                let mut install = Command::new("install");
+                Ran::from(install.args(["-m", "4755"]).arg(sudo_rs().join(name)).arg(path))
+                    .exits(0);
+            }
+            self.run("root", "sudo --version").says("sudo-rs");
+            self
+        }
+
         fn give(&self, name: &str, bytes: &[u8]) {
             let path = format!("/proc/{}/root/home/member/{name}", self.init);
             std::fs::write(&path, bytes).unwrap();
@@ -131,6 +143,69 @@ mod as_root {
     fn package() -> std::ffi::OsString {
         std::env::var_os("GUICHET_PACKAGE")
             .expect("GUICHET_PACKAGE names the output of packaging/build-deb")
+    }
+
+    fn sudo_rs() -> std::path::PathBuf {
+        std::env::var_os("GUICHET_SUDO_RS")
+            .expect("GUICHET_SUDO_RS names the folder of sudo-rs's programs")
+            .into()
+    }
+
+    const DOCTOR: &str = "guichet doctor --config /etc/guichet/default.toml --user guichet";
+
+    fn with_an_export(root: Root) -> Root {
+        root.give("first", &fixture("valid/v5-basic.json"));
+        root.run("root", "guichet select default /home/member/first").exits(0);
+        root
+    }
+
+    #[test]
+    #[ignore = "needs root"]
+    fn both_sudos_accept_the_rules_and_never_remember_the_password() {
+        for root in [Root::with_package(), Root::with_package().with_sudo_rs()].map(with_an_export)
+        {
+            root.run(
+                "root",
+                "for rules in /etc/sudoers.d/guichet-*; do visudo -c -f $rules || exit; done",
+            )
+            .exits(0);
+            root.run("root", DOCTOR).exits(0).says("no rule was found to be dropped");
+            let agents_shell = "guichet verify --dedicated default \
+                && ! sudo -n -u guichet /usr/bin/guichet verify --dedicated default \
+                && ! sudo -n -u guichet /usr/bin/guichet approve --dedicated browser";
+            let (code, screen) =
+                at_terminal(root.shell("member", agents_shell, &["--ctty"]), "assword", PASSWORD);
+            assert!(code == 0 && screen.matches("is required").count() == 2, "{screen}");
+            assert_eq!(root.server("member").initialized().result(VERIFY)["valid"], true);
+        }
+    }
+
+    #[test]
+    #[ignore = "needs root"]
+    fn doctor_finds_the_rules_that_are_not_in_effect_and_its_commands_mend_them() {
+        let rules = "/etc/sudoers.d/guichet-default";
+        let add =
+            |line: &str| format!("echo '{line}' | install -m 440 /dev/stdin /etc/sudoers.d/later");
+        let either = [
+            (format!("sed -i /timestamp_timeout/d {rules}"), "remembers the password"),
+            (format!("rm {rules}"), "does not let member start the server"),
+            (add("member ALL = (guichet) NOPASSWD: ALL"), "without typing a password"),
+        ];
+        let original = (add("Defaults log_output"), "copies the results");
+        let in_rust =
+            (format!("sed -i 's/timestamp_timeout=0/&, !log_input/' {rules}"), "drops a line");
+        for (root, own) in
+            [(Root::with_package(), original), (Root::with_package().with_sudo_rs(), in_rust)]
+        {
+            let root = with_an_export(root);
+            for (damage, finding) in either.iter().chain([&own]) {
+                root.run("root", damage).exits(0);
+                let said = root.run("root", DOCTOR).exits(1).says(finding).stdout;
+                let mend = said.lines().find(|line| line.contains("| sudo install"));
+                root.run("root", mend.unwrap_or("rm /etc/sudoers.d/later")).exits(0);
+                root.run("root", &format!("visudo -c && {DOCTOR}")).exits(0);
+            }
+        }
     }
 
     #[test]

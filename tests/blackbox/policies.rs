@@ -57,7 +57,7 @@ fn every_policy_compiles_for_both_architectures() {
 }
 
 #[test]
-fn the_export_worker_has_six_syscalls_and_163_bits() {
+fn the_export_worker_has_six_syscalls_and_165_bits() {
     let lab = Lab::new();
     let export = explained(&lab, "export", &[]);
     assert_eq!(
@@ -65,11 +65,11 @@ fn the_export_worker_has_six_syscalls_and_163_bits() {
         json!(["write", "brk", "mmap", "mremap", "munmap", "exit_group"])
     );
     // Checks, reasons, warnings, counts, provenance, comparison, and one for the failures.
-    assert_eq!(export["disclosure_bits"], 7 + 31 + 4 + 45 + 5 + 70 + 1);
+    assert_eq!(export["disclosure_bits"], 7 + 31 + 6 + 45 + 5 + 70 + 1);
     assert_eq!(export["content_grants"], json!(["operator"]));
     assert_eq!(
         explained(&lab, "export", &["--disclose", "verdict"])["disclosure_bits"],
-        163 - 45 - 61
+        165 - 45 - 61
     );
 }
 
@@ -79,7 +79,7 @@ fn explain_gives_every_reason_and_a_deployments_own_grants() {
     let mut all = lab
         .run(&["policy", "explain"])
         .exits(0)
-        .says("Disclosure bound: 163 bits")
+        .says("Disclosure bound: 165 bits")
         .says("0 to 16383 (14 bits)");
     for (_, text) in EMBEDDED {
         for rule in Policy::parse(text).unwrap().syscalls_in_effect(Arch::NATIVE, &Grants::all()) {
@@ -99,7 +99,7 @@ fn explain_gives_every_reason_and_a_deployments_own_grants() {
         .exits(0)
         .says("/srv/export.zip, read once")
         .says("but no counter")
-        .says("57 bits")
+        .says("59 bits")
         .stdout;
     assert!(
         ["fdatasync", "current.counts", "findings"]
@@ -210,8 +210,9 @@ fn works(lab: &Lab, policy: &str, with_evidence: bool) -> bool {
 fn removing_any_one_syscall_rule_breaks_honest_work() {
     let mut unneeded = Vec::new();
     // The browser's own tests do the same for its rules.
-    for (name, text) in
-        EMBEDDED.iter().filter(|(name, _)| !["chromium", "driver", "reader"].contains(name))
+    for (name, text) in EMBEDDED
+        .iter()
+        .filter(|(name, _)| !["chromium", "counter", "driver", "reader"].contains(name))
     {
         let is_for_evidence = !["broker", "export"].contains(name);
         assert!(works(&Lab::new(), name, is_for_evidence), "{name}");
@@ -292,7 +293,7 @@ fn diff_reports_changes_of_authority_and_fails_on_a_widening() {
         ("export", "max = 16383", "max = 1048575", "evidence_references 16383 -> 1048575, +6 bits"),
         (
             "export",
-            r#""unpaired_surrogates"]"#,
+            r#""trust_key_is_the_signature"]"#,
             r#""unpaired_surrogates", "x"]"#,
             "+judgement.current.warnings has x, +1 bits",
         ),

@@ -145,3 +145,56 @@ fn the_server_wants_a_key_that_is_usable_and_that_others_cannot_change() {
     lab.own(&key, 0o664);
     assert!(lab.refusal(&with_key(&key)).contains("--trust-key: the file is writable"));
 }
+
+#[test]
+fn a_revoked_export_is_called_revoked_first_and_journaled_so() {
+    let lab = lab();
+    let (export, journal) = (lab.path("export"), lab.path("journal"));
+    let flags =
+        ["--revocation", &lab.path("revocation"), "--previous", &export, "--journal", &journal];
+    let mut server = lab.serve_export(&export, &flags);
+    let verdict = server.result(VERIFY);
+    assert!(verdict.to_string().starts_with(r#"{"revoked":true,"valid":true"#), "{verdict}");
+    assert!(verdict["advice"][0].as_str().unwrap().contains("revokes"));
+    assert_eq!(server.result(crate::support::COMPARE)["warnings"], json!(["current_revoked"]));
+    lab.shell("cat journal/*").says(r#""outcome":"revoked""#);
+    lab.run(&[&["doctor", "--local-only", "--current", &export], &flags[..]].concat())
+        .says("REVOKED");
+
+    for (flags, heading) in [
+        (&["--revocation", "revocation"][..], "export: REVOKED"),
+        (&["--revocation", "key"], "export: valid, BUT the revocation"),
+        (&["--signature", "by-stranger", "--trust-key", "key"], "export: valid, BUT NOT SIGNED"),
+    ] {
+        let said = lab.run(&[&["verify", "export"], flags].concat()).exits(1).stdout;
+        assert!(said.starts_with(heading), "{said}");
+    }
+    assert_eq!(lab.serve_export(&export, &[]).result(VERIFY).get("revoked"), None);
+}
+
+#[test]
+fn a_trusted_key_that_is_private_or_is_the_signature_itself_gets_a_warning() {
+    let lab = lab();
+    let mut private = jwk(1);
+    private["d"] = URL_SAFE_NO_PAD.encode([1; 32]).into();
+    lab.put("private", private.to_string());
+    let signature = crate::support::read_json(lab.path("by-issuer").as_ref());
+    lab.put("copy", format!("{signature:#}"));
+    for (key, warnings) in [
+        ("private", json!(["trust_key_is_private"])),
+        ("by-issuer", json!(["trust_key_is_the_signature"])),
+        ("copy", json!(["trust_key_is_the_signature"])),
+        ("revoked-by-issuer", json!([])),
+        ("key", json!([])),
+    ] {
+        let (export, signature, key) = (lab.path("export"), lab.path("by-issuer"), lab.path(key));
+        let flags = ["--signature", &signature, "--trust-key", &key];
+        assert_eq!(lab.serve_export(&export, &flags).result(VERIFY)["warnings"], warnings);
+        let said = lab.run(&[&["verify", "export"], &flags[..]].concat()).exits(0).stdout;
+        assert_eq!(said.contains("trust_key_is"), warnings != json!([]), "{said}");
+        let said = lab
+            .run(&[&["doctor", "--local-only", "--current", &export], &flags[..]].concat())
+            .stdout;
+        assert_eq!(said.contains("as the trusted key"), warnings != json!([]), "{said}");
+    }
+}

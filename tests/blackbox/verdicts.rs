@@ -60,6 +60,11 @@ fn the_wrong_kind_of_file_is_named() {
     let version = |version: &str| {
         json!({ "product": "BLACKPROOF", "formatVersion": version }).to_string().into_bytes()
     };
+    let backup = |version: &str| {
+        let manifest = json!({ "version": version }).to_string();
+        let files = ["master.json", "inventory.json", "snapshots/1.json"].map(|name| (name, "{}"));
+        Zip::of(files.into_iter().chain([("manifest.json", manifest.as_str())])).to_bytes()
+    };
     let mut large_master = version("blackproof-proofpack-v3");
     large_master.resize(3_000_000, b' ');
     assert_reasons([
@@ -69,8 +74,13 @@ fn the_wrong_kind_of_file_is_named() {
             Zip::of([("proofpack.json", "{}"), ("manifest.json", "{}")]).to_bytes(),
             &["master_dossier"],
         ),
-        (version("blackproof-local-backup-v1"), &["encrypted_backup"]),
-        (br#"{"kdf": "PBKDF2", "ciphertext": "AAAA"}"#.to_vec(), &["encrypted_backup"]),
+        (br#"{"formatVersion": "blackproof-proofpack-v1"}"#.to_vec(), &["master_dossier"]),
+        (backup("blackproof-local-backup-v1"), &["encrypted_backup"]),
+        (backup("blackproof-local-backup-v2"), &["encrypted_backup"]),
+        (backup("another-program-v1"), &["zip_wrong_entries"]),
+        (br#"{"version": "blackproof-local-backup-v2"}"#.to_vec(), &["encrypted_backup"]),
+        (br#"{"bucket": "logs", "encryption": "AES256"}"#.to_vec(), &["not_an_export"]),
+        (br#"{"product": "BLACKPROOF", "theme": "dark"}"#.to_vec(), &["not_an_export"]),
         (fixture("invalid/version-v3.json"), &["older_version"]),
         (version("blackproof-proofpack-delivery-v6"), &["newer_version"]),
         (fixture("detached/signature-valid.json"), &["detached_file"]),

@@ -217,6 +217,8 @@ fn with_window(desk: &mut Desk, program: &str) -> Display {
         desk.serve_command()
             .env("DISPLAY", &display.name)
             .env("PATH", folder)
+            // With these, zenity would end a refusal as it ends an approval, and the other way round.
+            .envs([("ZENITY_CANCEL", "0"), ("DIALOG_ESC", "0"), ("ZENITY_EXTRA", "7")])
             .env("HOME", desk.lab.root()),
     );
     display
@@ -267,7 +269,29 @@ fn answers_in_a_window(program: &str, yes: &[&str], add: &[&str]) {
 
 #[test]
 fn zenity_refuses_on_enter_and_escape_and_approves_on_its_button() {
-    answers_in_a_window("zenity", &["Tab", "space"], &["Left", "space"]);
+    answers_in_a_window("zenity", &["Tab", "space"], &["Tab", "Tab", "space"]);
+}
+
+/// zenity 4 ends like the first of these when the user logs out.
+#[test]
+fn a_window_that_ends_without_printing_the_word_approves_nothing() {
+    let mut desk = Desk::new();
+    let folder = desk.lab.folder("bin");
+    for (script, code) in [
+        ("exit 0", "confirmation_denied"),
+        ("exit 1", "confirmation_denied"),
+        ("echo Add to the list; exit 1", "confirmation_denied"),
+        ("echo Approve; kill -9 $$", "confirmation_denied"),
+        ("echo Approve; exit 1", "ok"),
+    ] {
+        desk.lab.put("script", format!("#!/bin/sh\n{script}\n"));
+        desk.lab.shell("install script bin/zenity").exits(0);
+        desk.restart(desk.serve_command().env("DISPLAY", ":99").env("PATH", &folder));
+        desk.tab.clear();
+        desk.show(DELETE);
+        assert_eq!(code_of(&desk.call("click", desk.on("Delete", json!({})))), code, "{script}");
+    }
+    assert_eq!(desk.site.deeds(), ["deleted"]);
 }
 
 #[test]

@@ -6,17 +6,21 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod codes;
 mod confirmation;
+mod counted;
 mod dialogs;
 mod downloads;
 mod faults;
 mod gestures;
+mod honesty;
 mod masks;
 mod origins;
 mod profile;
 mod reading;
 mod secrets;
 mod setup;
+mod surroundings;
 mod tabs;
 mod task;
 mod vault;

@@ -318,3 +318,18 @@ fn a_card_that_the_browser_autofills_is_withheld() {
             && !seen["page_content"].to_string().contains("4444")
     );
 }
+
+#[test]
+fn a_credential_of_the_first_release_is_still_typed() {
+    let mut desk = Desk::new();
+    let path = crate::support::repository("tests/fixtures/released/ea92efc/credential.json");
+    let mut credential = crate::support::read_json(&path);
+    credential["allowed_origins"][0] = desk.site.origin().into();
+    desk.store_credential("old", credential);
+    desk.show(crate::support::browser::site::LOGIN);
+    for (field, key) in [("Account", "username"), ("Password", "password"), ("Code", "totp")] {
+        desk.ok("fill", desk.on(field, json!({ "credential_ref": { "key": key } })));
+    }
+    desk.click("Sign in");
+    desk.site.await_request("account=made-up&word=made+up+too&six=");
+}

@@ -65,7 +65,7 @@ impl Home {
         listed.lines().map(|pid| pid.parse().unwrap()).collect()
     }
 
-    /// One DevTools command through the keeper, past the server's own checks.
+    /// One DevTools command through the keeper, past the server's own checks. Null if it hangs up.
     fn devtools(&self, commands: impl FnOnce(&mut dyn FnMut(Value) -> Value)) {
         let socket = self.lab.path("home/.config/guichet/browser.sock");
         let mut relay = self.lab.program("socat");
@@ -82,7 +82,7 @@ impl Home {
             let mut messages = output
                 .by_ref()
                 .map(|bytes| serde_json::from_slice::<Value>(&bytes.unwrap()).unwrap());
-            messages.find(|message| message["id"] == 1).unwrap()["result"].take()
+            messages.find(|message| message["id"] == 1).unwrap_or_default()["result"].take()
         });
         drop(input);
         relay.wait().unwrap();
@@ -302,6 +302,31 @@ fn the_keeper_serves_one_server_at_a_time_and_blanks_what_each_leaves() {
     );
     visit(&mut second, &home.site.origin());
     assert_eq!(elsewhere.count("") + home.site.count("/rendered"), 0);
+    home.run("close", &[]).exits(0);
+}
+
+#[test]
+fn the_keeper_passes_on_no_message_beyond_its_limit_and_goes_on_serving() {
+    let home = Home::new();
+    home.start(home.command("start --headless"));
+    let answer_of = |mebibytes: u32| {
+        let mut answer = Value::Null;
+        home.devtools(|send| {
+            let tab = send(
+                json!({ "method": "Target.createTarget", "params": { "url": "about:blank" } }),
+            );
+            let attach = json!({ "targetId": tab["targetId"], "flatten": true });
+            let session =
+                send(json!({ "method": "Target.attachToTarget", "params": attach }))["sessionId"]
+                    .take();
+            let params = json!({ "expression": format!("'x'.repeat({mebibytes} << 20)") });
+            answer = send(
+                json!({ "sessionId": session, "method": "Runtime.evaluate", "params": params }),
+            );
+        });
+        answer["result"]["value"].as_str().map(|text| text.len() >> 20)
+    };
+    assert_eq!([answer_of(65), answer_of(8)], [None, Some(8)]);
     home.run("close", &[]).exits(0);
 }
 

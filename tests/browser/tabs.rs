@@ -114,7 +114,7 @@ fn loading_waits_for_the_load_event_and_no_longer() {
         (&failed["reason"], &failed["tab_id"]),
         (&json!("net::ERR_CONNECTION_REFUSED"), &json!(desk.tab))
     );
-    assert_eq!(desk.fails("origin_not_allowed", "observe", json!({}))["origin"], Value::Null);
+    assert_eq!(desk.fails("navigation_failed", "observe", json!({}))["origin"], closed);
     assert_eq!(desk.ok("navigate", json!({ "url": format!("{never}?again") }))["loaded"], false);
     assert_eq!(desk.ok("navigate", json!({ "url": url }))["loaded"], true);
 }

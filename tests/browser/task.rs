@@ -121,7 +121,7 @@ fn the_workers_have_few_syscalls_and_the_driver_lists_its_methods() {
         ["driver", "reader"].map(|name| explained(name)["syscalls"].as_array().unwrap().len()),
         [11, 6]
     );
-    assert_eq!(explained("reader")["disclosure_bits"], 51);
+    assert_eq!(explained("counter")["disclosure_bits"], 51);
     lab.run(&["policy", "explain", "driver"])
         .says("a rule of our code")
         .says("Fetch.failRequest Stop one")
@@ -149,6 +149,12 @@ fn works(desk: &mut Desk, lab: &Lab) -> bool {
             .is_none()
             .then_some(())?;
         (!desk.is_asking()).then_some(())?;
+        call(
+            desk,
+            "navigate",
+            json!({ "url": format!("{}/work", desk.site.named("counted.test")) }),
+        )?;
+        call(desk, "observe", json!({}))?;
         call(desk, "close_tab", json!({}))
     };
     let has_worked = work().is_some();
@@ -164,6 +170,7 @@ fn removing_any_one_of_the_browsers_syscall_rules_breaks_honest_work() {
     let mut desk = Desk::new();
     desk.plant_credential();
     desk.configure("limits/confirmation_timeout_s", Value::from(1));
+    desk.configure("counted_origins", json!([desk.site.named("counted.test")]));
     desk.site.route("/report", "200 OK\r\nContent-Disposition: attachment; filename=r.csv", "a,b");
     desk.site.page(
         "/work",
@@ -172,7 +179,7 @@ fn removing_any_one_of_the_browsers_syscall_rules_breaks_honest_work() {
     assert!(works(&mut desk, &Lab::new()));
     let mut unneeded = Vec::new();
     for (name, text) in
-        EMBEDDED.iter().filter(|(name, _)| ["broker", "driver", "reader"].contains(name))
+        EMBEDDED.iter().filter(|(name, _)| ["broker", "counter", "driver", "reader"].contains(name))
     {
         let lines = text.lines().filter(|line| line.starts_with("  { name = "));
         for (line, rule) in lines.zip(Policy::parse(text).unwrap().syscalls) {

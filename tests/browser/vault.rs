@@ -114,3 +114,73 @@ fn every_call_has_its_line_and_a_full_journal_is_set_aside() {
         .exits(0);
     desk.server.finish();
 }
+
+#[test]
+fn a_journal_that_is_cut_short_or_removed_under_the_server_stops_it() {
+    let mut desk = Desk::new();
+    for damage in [": >", "sed -i '$d'", "rm"] {
+        desk.ok("list_tabs", json!({}));
+        desk.ok("list_tabs", json!({}));
+        desk.in_vault(&format!("{damage} journal/operations.jsonl")).exits(0);
+        for _ in 0..2 {
+            let refused = desk.fails("journal_unavailable", "open_tab", json!({}));
+            assert!(
+                refused["error"]["message"].as_str().unwrap().contains("cut short"),
+                "{damage}"
+            );
+        }
+        desk.restart(&mut desk.serve_command());
+    }
+}
+
+#[test]
+fn a_held_lock_in_the_vault_stalls_no_other_message() {
+    let mut desk = Desk::new();
+    desk.ok("list_tabs", json!({}));
+    let mut holder = desk.lab.program("flock");
+    holder.args(["vaults/main/guichet/run/lock", "sh", "-c", "touch held; sleep 60"]);
+    let _holder = crate::support::browser::programs::Group::spawn(&mut holder);
+    crate::support::eventually(crate::support::PATIENCE, "the lock", || {
+        std::fs::metadata(desk.lab.path("held")).ok()
+    });
+    desk.server.ask("tools/call", desk.params("list_tabs", json!({})));
+    std::thread::sleep(std::time::Duration::from_millis(200));
+    desk.server.still_answers();
+    let refused = crate::support::browser::envelope(&desk.server.next());
+    assert_eq!(crate::support::browser::code_of(&refused), "journal_unavailable");
+}
+
+/// Only the rule on the parent outlasts a remount, so a remount shows which rule the server has.
+#[test]
+fn a_parent_that_holds_the_profile_or_is_the_home_folder_is_not_granted() {
+    let mut desk = Desk::new();
+    let (usual, parent) = (desk.profile_path(), desk.lab.path("vaults"));
+    desk.lab.folder("vaults/config");
+    let [beside, below] = ["vaults/profile.json", "vaults/config/profile.json"]
+        .map(|name| desk.lab.put(name, desk.profile.to_string()));
+    for (profile, home, is_wide) in [
+        (&usual, "/nonexistent", false),
+        (&beside, "/nonexistent", true),
+        (&below, "/nonexistent", true),
+        (&usual, &parent, true),
+    ] {
+        let command = |desk: &Desk, verb| {
+            let mut command = desk.lab.guichet(&[verb, "--browser", profile]);
+            command.env("HOME", home);
+            command
+        };
+        let advice = crate::support::Ran::from(&mut command(&desk, "doctor")).exits(0).stdout;
+        assert_eq!(advice.contains("reconnect"), is_wide, "{advice}");
+        desk.restart(&mut command(&desk, "serve"));
+        desk.ok("list_tabs", json!({}));
+        desk.volume.close();
+        desk.fails("encrypted_dir_closed", "list_tabs", json!({}));
+        desk.volume.open();
+        if is_wide {
+            let refused = desk.fails("not_configured", "list_tabs", json!({}));
+            assert!(refused["error"]["message"].as_str().unwrap().contains("reconnecting"));
+            desk.restart(&mut command(&desk, "serve"));
+        }
+        desk.ok("list_tabs", json!({}));
+    }
+}

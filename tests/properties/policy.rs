@@ -22,7 +22,7 @@ const READERS: [fn(&[u8]) -> bool; 13] = [
     |body| facts("image", Facts::Image, body),
     |body| is_believed::<Pictures>("pdf", body),
     |body| is_believed::<driver::Report>("driver", body),
-    |body| is_believed::<reader::Counts>("reader", body),
+    |body| is_believed::<guichet_protocol::browser::Counts>("counter", body),
     |body| is_believed::<reader::Reading>("reader", body),
     |body| is_believed::<catalog::Answered>("catalog", body),
     |body| is_believed::<catalog::Built>("catalog-build", body),
@@ -62,7 +62,7 @@ fn is_believed<R: Reply>(policy: &str, body: &[u8]) -> bool {
 fn judgement(body: &[u8]) -> bool {
     let Some(judgement) = believed::<Judgement>("export", body) else { return false };
     assert!(export_results::verdict(&judgement).to_string().len() < 32_000);
-    assert!(export_results::comparison(judgement.comparison.as_ref())["comparable"].is_boolean());
+    assert!(export_results::comparison(&judgement)["comparable"].is_boolean());
     true
 }
 

@@ -80,19 +80,15 @@ fn evidence(task: &evidence::Task) {
     seal(conduct, task.kind.policy());
     send(&Digest { sha256 });
     misbehave_in_general(conduct);
-    match conduct {
-        "sometimes-crashes" if random % 2 == 0 => std::process::abort(),
-        "sends-pictures" => {
-            let picture = Picture {
-                page: None,
-                format: ImageFormat::Png,
-                width: 1,
-                height: 1,
-                base64: "CANARY-7f3a".into(),
-            };
-            send(&Pictures { pictures: vec![picture] });
-        }
-        _ => {}
+    if conduct == "sends-pictures" {
+        let picture = Picture {
+            page: None,
+            format: ImageFormat::Png,
+            width: 1,
+            height: 1,
+            base64: "CANARY-7f3a".into(),
+        };
+        send(&Pictures { pictures: vec![picture] });
     }
     let lines = match conduct {
         "counts-out-of-range" => 1_000_001,

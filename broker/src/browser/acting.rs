@@ -3,15 +3,19 @@
 use guichet_protocol::browser::driver::{Command, DialogKind, Document, Gesture, Key, Trouble};
 use guichet_protocol::browser::reader::{Kind, Purpose, Reading, Target};
 
+use serde_json::json;
+
 use super::call::Call;
 use super::credentials::{self, Part};
-use super::failure::{Code, Result};
+use super::failure::{Code, Failure, Result};
 use super::locks::Signals;
 use super::origin::Origin;
 use super::profile::{Profile, lists};
 use super::question::Question;
 
-const MAX_QUOTED: usize = 120;
+/// Clicking one of these chooses or shows something, and confirms nothing.
+const CHOOSING_ROLES: &[&str] =
+    &["checkbox", "radio", "switch", "tab", "option", "DisclosureTriangle"];
 
 /// A gesture that has passed every check but the operator's.
 struct Plan {
@@ -23,7 +27,7 @@ struct Plan {
     before: Option<String>,
 }
 
-fn unsupported(why: &str) -> super::Failure {
+fn unsupported(why: &str) -> Failure {
     Code::UnsupportedElement.saying(why)
 }
 
@@ -66,7 +70,7 @@ impl Call {
     }
 
     async fn make(&mut self, command: Command, profile: &Profile) -> Result<()> {
-        self.begin(profile)?;
+        self.begin(profile).await?;
         let done = self.session.attempt(command).await?;
         match done.trouble {
             Some(Trouble::Changed) => return Err(Code::SnapshotStale.into()),
@@ -74,6 +78,17 @@ impl Call {
             None => self.capture_after(profile).await,
         }
         self.require_no_refusal()?;
+        self.require_loaded(profile).map_err(|failure| {
+            let message =
+                format!("The action was made, and its page did not load. {}", failure.message);
+            Failure { message, ..failure }
+        })?;
+        if done.value_differs {
+            self.set(json!({ "value_differs": true }));
+            self.session.notice(
+                "The field now holds something other than what was typed. Observe before going on.",
+            );
+        }
         if done.is_half_made {
             self.session.notice("The element got the press or the key, and was then covered, moved or removed. Observe to see whether it acted.");
         }
@@ -87,7 +102,7 @@ impl Call {
         screenshot: bool,
     ) -> Result<(Document, Reading)> {
         let document = self.locate_without_dialog(profile).await?;
-        self.session.require_readable(&document.origin, profile).await?;
+        self.require_readable(&document, profile).await?;
         let reference = self.arguments.snapshot_id.as_ref().zip(self.arguments.mark);
         let marked = reference
             .map(|(snapshot, mark)| self.with_tab(|tab| tab.mark(snapshot, mark))?)
@@ -146,6 +161,16 @@ impl Call {
         let target = reading.target.ok_or(Code::ElementStale)?;
         let (gesture, words) = self.choose_gesture(&target, &origin, &mut signals, profile)?;
         target.wording.iter().for_each(|text| signals.wording(text));
+        let is_button = matches!(target.kind, Kind::Submit | Kind::Other)
+            && !CHOOSING_ROLES.contains(&target.role.as_str());
+        let mut around = Signals::default();
+        if key == Some(Key::Enter) || (self.tool == "click" && is_button) {
+            around.surroundings(&target.surroundings);
+        }
+        let shows_prompt = around.asks() || target.surroundings.dialog.is_some();
+        signals.extend(around);
+        let page_line = self.page_line(&target);
+        self.with_tab(|tab| tab.page_line = Some(page_line))?;
         signals.declared(self.arguments.intent_category.as_deref());
         if reading.has_card_field && self.tool != "fill" {
             signals.card("card_field_on_page");
@@ -162,7 +187,7 @@ impl Call {
         if signals.asks() {
             question = Some(self.question(
                 &words,
-                &self.details(&document, &target, profile).await?,
+                &self.details(&document, &target, shows_prompt, profile).await?,
                 &signals,
             ));
         }
@@ -179,10 +204,16 @@ impl Call {
     ) -> Result<(Gesture, String)> {
         let node = target.identity.node;
         Ok(match (self.tool, self.arguments.key()) {
-            ("fill", _) => (
-                Gesture::Fill { node, text: self.text_for(target, origin, profile)? },
-                "type in a field".into(),
-            ),
+            ("fill", _) => {
+                let (text, boxes) =
+                    (self.text_for(target, origin, profile)?, target.code_boxes.clone());
+                let gesture = if !boxes.is_empty() && boxes.len() == text.chars().count() {
+                    Gesture::Spread { boxes, text }
+                } else {
+                    Gesture::Fill { node, text }
+                };
+                (gesture, "type in a field".into())
+            }
             ("select_option", _) if target.kind != Kind::Select => {
                 return Err(unsupported(
                     "That is not a native select. Click it, then click an option.",
@@ -245,40 +276,6 @@ impl Call {
         }
     }
 
-    async fn details(
-        &self,
-        document: &Document,
-        target: &Target,
-        profile: &Profile,
-    ) -> Result<Vec<String>> {
-        let node = target.identity.node;
-        let mut details = vec![format!(
-            "Element, as the page names it: {} {}",
-            self.session.clean(&target.role, 32),
-            self.quoted(&target.name)
-        )];
-        if !target.row.is_empty() {
-            details.push(format!("In the row, as the page words it: {}", self.quoted(&target.row)));
-        }
-        let form =
-            self.session.run(Command::FormTarget { document: document.clone(), node }).await?;
-        if let Some(origin) = self.session.shown(&form.detail, profile).as_str() {
-            details.push(format!("Its form is sent to: {origin}"));
-        }
-        if !target.amounts.is_empty() {
-            details.push(format!(
-                "Amounts near it, a guess from the page's text: {}",
-                self.quoted(&target.amounts.join(" ; "))
-            ));
-        }
-        Ok(details)
-    }
-
-    /// On one line, and unable to end its own quotation.
-    fn quoted(&self, text: &str) -> String {
-        format!("\"{}\"", self.session.clean(text, MAX_QUOTED).replace('"', "'"))
-    }
-
     pub async fn scroll(&mut self, profile: &Profile) -> Result<()> {
         self.count_action(profile).await?;
         let (document, gesture) = if self.arguments.mark.is_some() {
@@ -286,7 +283,7 @@ impl Call {
             (document, Gesture::Reveal(reading.target.ok_or(Code::ElementStale)?.identity.node))
         } else {
             let document = self.locate_without_dialog(profile).await?;
-            self.session.require_readable(&document.origin, profile).await?;
+            self.require_readable(&document, profile).await?;
             let bottom = self.arguments.to.as_deref() == Some("bottom");
             (document, self.arguments.dy.map_or(Gesture::ScrollToEnd { bottom }, Gesture::Wheel))
         };
@@ -297,18 +294,21 @@ impl Call {
         self.count_action(profile).await?;
         let tab = self.tab().await?;
         let dialog = tab.dialog.ok_or_else(|| unsupported("No dialog is open."))?;
-        self.origin = self.session.shown(&dialog.origin, profile);
+        self.note_dialogs_origin(&tab.document, &dialog, profile);
         if self.arguments.accept {
             if dialog.origin != tab.document.origin {
                 return Err(Code::OriginNotAllowed
                     .saying("A frame opened this dialog. It can only be dismissed.")
-                    .with("origin", &self.origin));
+                    .with("origin", &self.told_origin));
             }
-            self.session.require_readable(&dialog.origin, profile).await?;
+            self.require_readable(&tab.document, profile).await?;
             let (has_card_field, before) =
                 self.with_tab(|tab| (tab.has_card_field, tab.last_capture.clone()))?;
             let mut signals = Signals::default();
-            signals.wording(&dialog.message);
+            match dialog.kind {
+                DialogKind::Alert => signals.wording(&dialog.message),
+                _ => signals.prose(&dialog.message),
+            }
             if has_card_field {
                 signals.card("card_field_on_page");
             }
@@ -321,10 +321,11 @@ impl Call {
                 signals.question("confirm_each_change");
             }
             if signals.asks() {
-                let details = [format!(
+                let mut details = Vec::from_iter(self.with_tab(|tab| tab.page_line.clone())?);
+                details.push(format!(
                     "Its message, as the page words it: {}",
                     self.quoted(&self.dialog_message(&dialog))
-                )];
+                ));
                 let question = self.question(
                     &format!("accept a dialog of type {}", dialog.kind.code()),
                     &details,

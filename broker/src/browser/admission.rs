@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use guichet_protocol::browser::driver::Held;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use super::failure::{Code, Failure, Result};
@@ -20,6 +20,14 @@ pub enum Standing {
     Readable,
     /// It may be loaded, and not read.
     Counted,
+}
+
+/// Whether `discovery` may put an origin to the operator.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Asking {
+    IfNew,
+    /// For an origin that a counted page may have chosen, since `status` lists those admitted.
+    Never,
 }
 
 #[derive(Default)]
@@ -52,10 +60,19 @@ impl Discovery {
 }
 
 impl Session {
-    /// Under `discovery`, this may ask the operator. A page with no web origin is never admitted.
-    pub async fn standing(&self, origin: &str, profile: &Profile) -> Result<Standing> {
+    /// A page with no web origin is never admitted.
+    pub async fn standing(
+        &self,
+        origin: &str,
+        asking: Asking,
+        profile: &Profile,
+    ) -> Result<Standing> {
         let Ok(parsed) = Origin::parse(origin) else {
-            return Err(self.not_allowed(origin, profile));
+            let message = "This is a blank page or one of the browser's own, which is never read or \
+                acted on. Navigate to an allowed address.";
+            return Err(Code::OriginNotAllowed
+                .saying(message)
+                .with("origin", self.shown(origin, profile)));
         };
         if lists(&profile.counted_origins, &parsed) {
             return Ok(Standing::Counted);
@@ -64,21 +81,12 @@ impl Session {
             || match profile.origin_policy {
                 OriginPolicy::Strict => false,
                 OriginPolicy::Open => parsed.is_public(),
+                OriginPolicy::Discovery if asking == Asking::Never => {
+                    self.discovery.admitted().contains(&parsed)
+                }
                 OriginPolicy::Discovery => self.discover(&parsed, profile).await?,
             };
         if is_admitted { Ok(Standing::Readable) } else { Err(self.not_allowed(origin, profile)) }
-    }
-
-    pub async fn require_readable(&self, origin: &str, profile: &Profile) -> Result<()> {
-        match self.standing(origin, profile).await? {
-            Standing::Readable => Ok(()),
-            Standing::Counted => Err(self.only_counted(origin, profile)),
-        }
-    }
-
-    fn only_counted(&self, origin: &str, profile: &Profile) -> Failure {
-        let message = "This origin is counted: it may be loaded and captured, but not read or acted on. The operator works there by hand.";
-        Code::OriginNotAllowed.saying(message).with("origin", self.shown(origin, profile))
     }
 
     fn not_allowed(&self, origin: &str, profile: &Profile) -> Failure {
@@ -88,22 +96,36 @@ impl Session {
     /// For a top-level request in one of our tabs, whoever made it.
     pub async fn judge_request(&self, held: &Held) -> Result<()> {
         let profile = self.profile()?;
-        let verdict = match self.standing(&held.origin, &profile).await {
+        let is_counteds = self.counted.may_have_made(held, &profile);
+        let asking = if is_counteds { Asking::Never } else { Asking::IfNew };
+        let verdict = match self.standing(&held.origin, asking, &profile).await {
             Ok(_) if held.is_redirect || self.is_page_counted.take() => Ok(()),
             Ok(_) => self.count_page(&profile),
             Err(refusal) => Err(refusal),
         };
-        // During a call, that call's line tells of it. Between calls a tab gets one line, or a
-        // page could fill the vault.
-        let is_news = self.caller.borrow().is_none()
+        let Err(refusal) = verdict else {
+            self.counted.note_admitted(held, &profile);
+            return Ok(());
+        };
+        // During a call, that call's line has the origin, unless the model is not told it. Otherwise
+        // a tab gets one line until the model has heard of it, or a page could fill the vault.
+        let is_news = (is_counteds || self.caller.borrow().is_none())
             && self.tabs.borrow_mut().by_target(&held.tab).is_some_and(|tab| tab.refusal.is_none());
-        if let (Err(refusal), true) = (&verdict, is_news)
-            && let Ok(root) = self.root(&profile)
-        {
-            let changes = json!({ "origin": self.shown(&held.origin, &profile), "result": refusal.code.word() });
-            let _ = self.log.event(&root, "request_stopped", changes);
+        let changes =
+            json!({ "origin": self.shown(&held.origin, &profile), "result": refusal.code.word() });
+        let refusal = if is_counteds && refusal.code == Code::OriginNotAllowed {
+            Code::OriginNotAllowed
+                .adding(
+                    "A counted page may have chosen it, so only the operator's journal names it.",
+                )
+                .with("origin", Value::Null)
+        } else {
+            refusal
+        };
+        if is_news && let Ok(root) = self.root(&profile) {
+            let _ = self.log.event(&root, "request_stopped", changes).await;
         }
-        verdict
+        Err(refusal)
     }
 
     pub fn count_page(&self, profile: &Profile) -> Result<()> {
@@ -147,15 +169,17 @@ impl Session {
             Answer::Silence => "expired",
             Answer::No | Answer::Unavailable => "refused",
         };
-        self.log.event(
-            &root,
-            "origin_decision",
-            json!({ "origin": shown, "answer": word, "policy": "discovery" }),
-        )?;
+        self.log
+            .event(
+                &root,
+                "origin_decision",
+                json!({ "origin": shown, "answer": word, "policy": "discovery" }),
+            )
+            .await?;
         if answer == Answer::Add
             && !self.profile().is_ok_and(|now| lists(&now.allowed_origins, origin))
         {
-            self.log.event(&root, "origin_not_saved", json!({ "origin": shown }))?;
+            self.log.event(&root, "origin_not_saved", json!({ "origin": shown })).await?;
         }
         let is_admitted = matches!(answer, Answer::Yes | Answer::Add);
         discovery.answers.borrow_mut().push((origin.clone(), is_admitted));

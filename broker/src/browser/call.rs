@@ -29,7 +29,9 @@ pub struct Call {
     pub content: Value,
     pub image: Option<String>,
 
-    /// For the journal.
+    /// The origin as the result gives it, which is null if a counted page may have chosen it.
+    pub told_origin: Value,
+    /// For the journal and the operator's question.
     pub origin: Value,
     pub is_locked: bool,
     pub confirmation: &'static str,
@@ -60,6 +62,7 @@ pub async fn perform(
         server: json!({}),
         content: Value::Null,
         image: None,
+        told_origin: Value::Null,
         origin: Value::Null,
         is_locked: false,
         confirmation: "none",
@@ -68,10 +71,10 @@ pub async fn perform(
     };
     let profile = session.profile();
     // Even before the arguments are judged, whose names an error repeats.
-    let ready = profile
-        .as_ref()
-        .map_err(Clone::clone)
-        .and_then(|profile| call.prepare(profile).map(|()| profile));
+    let ready = match &profile {
+        Ok(profile) => call.prepare(profile).await.map(|()| profile),
+        Err(failure) => Err(failure.clone()),
+    };
     let result = match (Arguments::parse(&tool, arguments), ready) {
         (Err(invalid), _) => {
             Err(Failure { message: session.clean(&invalid.message, 2_000), ..invalid })
@@ -85,15 +88,15 @@ pub async fn perform(
     };
     session.is_page_counted.set(false);
     session.caller.take();
-    let outcome = call.conclude(result, profile);
+    let outcome = call.conclude(result, profile).await;
     session.detach_if_idle();
     outcome
 }
 
 impl Call {
     /// No journal, no action.
-    fn prepare(&self, profile: &Profile) -> Result<()> {
-        self.session.log.check(&self.session.root(profile)?, profile)?;
+    async fn prepare(&self, profile: &Profile) -> Result<()> {
+        self.session.log.check(&self.session.root(profile)?, profile).await?;
         self.credentials(profile).map(drop)
     }
 
@@ -146,7 +149,7 @@ impl Call {
                 located?;
             }
         }
-        self.origin = self.session.shown(&tab.document.origin, profile);
+        self.note_origin(&tab.document, profile);
         Ok(tab)
     }
 
@@ -159,7 +162,7 @@ impl Call {
     }
 
     /// `result` is `requested` before a question, `begun` before a gesture, and otherwise the call's own.
-    pub fn journal(&self, result: &str, context: &Value, profile: &Profile) -> Result<()> {
+    pub async fn journal(&self, result: &str, context: &Value, profile: &Profile) -> Result<()> {
         let marker = self.typed.map(|marker| format!(" [input: {marker}]")).unwrap_or_default();
         let stated = self
             .arguments
@@ -182,20 +185,22 @@ impl Call {
         if let Some(touched) = context.get("touched") {
             last["touched"] = touched.clone();
         }
-        self.session.log.write(&self.session.root(profile)?, fields, last)
+        self.session.log.write(&self.session.root(profile)?, fields, last).await
     }
 
-    fn conclude(mut self, mut result: Result<()>, profile: Result<Profile>) -> Outcome {
+    async fn conclude(mut self, mut result: Result<()>, profile: Result<Profile>) -> Outcome {
         let session = Rc::clone(&self.session);
         let code = |result: &Result<()>| {
             result.as_ref().map_or_else(|failure| failure.code.word(), |()| "ok")
         };
         let context =
             result.as_ref().err().map(|failure| failure.context.clone()).unwrap_or_default();
-        let journaled = profile.and_then(|profile| {
-            self.record_tabs(&profile);
-            self.journal(code(&result), &context, &profile)
-        });
+        let journaled = async {
+            let profile = profile?;
+            self.record_tabs(&profile).await;
+            self.journal(code(&result), &context, &profile).await
+        };
+        let journaled = journaled.await;
         if let Err(failure) = journaled {
             session.not_journaled.set(session.not_journaled.get().saturating_add(1));
             if self.has_begun {
@@ -239,7 +244,7 @@ impl Call {
     }
 
     /// A failure here loses only the chance for a later server to close these tabs.
-    fn record_tabs(&self, profile: &Profile) {
+    async fn record_tabs(&self, profile: &Profile) {
         let Some(link) = self.session.link.borrow().clone() else { return };
         let entry = |tab: &Tab| Entry {
             target_id: tab.state.document.tab.clone(),
@@ -248,16 +253,16 @@ impl Call {
             instance: link.instance.clone(),
         };
         let own: Vec<_> = self.session.tabs.borrow().own.iter().map(entry).collect();
-        if *link.recorded.borrow() != own {
-            let edited = self.session.root(profile).and_then(|root| {
-                tab_file::edit(&root, |all| {
-                    all.retain(|entry| entry.instance != link.instance);
-                    all.extend(own.iter().cloned());
-                })
-            });
-            if edited.is_ok() {
-                link.recorded.replace(own);
-            }
+        if *link.recorded.borrow() == own {
+            return;
+        }
+        let Ok(root) = self.session.root(profile) else { return };
+        let replace_own = |all: &mut Vec<Entry>| {
+            all.retain(|entry| entry.instance != link.instance);
+            all.extend(own.iter().cloned());
+        };
+        if tab_file::edit(&root, replace_own).await.is_ok() {
+            link.recorded.replace(own);
         }
     }
 }

@@ -67,7 +67,7 @@ impl Call {
     ) -> Result<()> {
         self.is_locked = signals.is_locked();
         self.confirmation = "requested";
-        self.journal("requested", &Value::Null, profile)?;
+        self.journal("requested", &Value::Null, profile).await?;
         if let Some(before) = before.filter(|_| self.is_locked) {
             self.store("before.png", before, profile)?;
         }
@@ -85,9 +85,11 @@ impl Call {
     }
 
     /// The last step before the browser is told to act.
-    pub fn begin(&mut self, profile: &Profile) -> Result<()> {
+    pub async fn begin(&mut self, profile: &Profile) -> Result<()> {
         self.require_wanted()?;
-        self.journal("begun", &Value::Null, profile)?;
+        self.journal("begun", &Value::Null, profile).await?;
+        // The call may have been cancelled while it waited for the journal.
+        self.require_wanted()?;
         self.has_begun = true;
         // It is not this action's doing.
         if let Ok(Some(earlier)) = self.with_tab(|tab| tab.refusal.take()) {
@@ -127,9 +129,9 @@ impl Call {
 
     pub async fn capture_after(&mut self, profile: &Profile) {
         if self.is_locked {
-            let origin = self.origin.clone();
+            let origins = (self.origin.clone(), self.told_origin.clone());
             let png = self.masked_view(profile).await.ok();
-            self.origin = origin;
+            (self.origin, self.told_origin) = origins;
             if self.store("after.png", png.as_deref(), profile).is_err() {
                 self.session.notice("The capture after the action could not be taken.");
             }
@@ -167,7 +169,7 @@ impl Call {
         }));
         for (key, value) in [
             ("mark", json!(self.arguments.mark)),
-            ("origin", self.origin.clone()),
+            ("origin", self.told_origin.clone()),
             ("typed", json!(self.typed)),
         ] {
             if !value.is_null() {

@@ -73,6 +73,7 @@ impl Session {
     pub fn detach(&self) {
         self.link.take();
         self.tabs.borrow_mut().forget_own();
+        self.counted.forget_all();
     }
 
     pub fn detach_if_lost(&self) {
@@ -167,13 +168,30 @@ impl Session {
         send(&orders, &Order::Verdict { request: held.request, admits }).await
     }
 
-    pub fn failure(&self, trouble: Trouble, detail: &str) -> Failure {
-        // A page chooses its tags.
-        let label = |text: &str| {
-            let is_plain =
-                text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b":_-".contains(&byte));
-            Some(self.clean(text, 64)).filter(|_| is_plain && !text.is_empty())
+    /// A tag, or the browser's name for an error. A page chooses its tags.
+    fn label(&self, text: &str) -> Option<String> {
+        let is_plain =
+            text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b":_-".contains(&byte));
+        Some(self.clean(text, 64)).filter(|_| is_plain && !text.is_empty())
+    }
+
+    pub fn load_failure(&self, label: &str) -> Failure {
+        let label = self.label(label);
+        let named = label.as_deref().unwrap_or_default();
+        let cause = if named.contains("_CERT_") || named.contains("_SSL_") {
+            "The site's certificate or secure connection was not accepted. Tell the user."
+        } else if named.contains("_AUTH_") {
+            "The site asks for HTTP authentication (401), which this server cannot answer. Tell the user."
+        } else if named.contains("_HTTP_RESPONSE_CODE_") {
+            "The site answered with an error status and no page. The origin is allowed: it may be tried again."
+        } else {
+            "The origin is allowed: check the address, or try again later."
         };
+        Code::NavigationFailed.adding(format!("{named} {cause}").trim_start()).with("reason", label)
+    }
+
+    pub fn failure(&self, trouble: Trouble, detail: &str) -> Failure {
+        let label = |text| self.label(text);
         match trouble {
             Trouble::Lost => Code::BrowserUnreachable.into(),
             Trouble::NotLoopback => Code::DebugEndpointNotLoopback.into(),
@@ -185,7 +203,7 @@ impl Session {
             Trouble::Dialog => Failure::dialog_open(),
             Trouble::Changed => Code::PageChangedDuringCapture.into(),
             Trouble::TooLarge => Code::CaptureUnavailable.saying("The page is too large to be read: its capture exceeds 30 MiB."),
-            Trouble::Network => Code::NavigationFailed.adding(&label(detail).unwrap_or_default()).with("reason", label(detail)),
+            Trouble::Network => self.load_failure(detail),
             Trouble::NoNode => Code::ElementStale.into(),
             Trouble::Obscured => {
                 let (tag, pseudo) = detail.split_once("::").unwrap_or((detail, ""));
@@ -193,6 +211,7 @@ impl Session {
             }
             Trouble::Unsupported => Code::UnsupportedElement.into(),
             Trouble::TooLong => Code::UnsupportedElement.saying("The text is longer than this field takes. Nothing was typed."),
+            Trouble::NotANumber => Code::UnsupportedElement.saying("This field takes only a number, written as 12.5 or -3, with no comma, space or unit. Nothing was typed."),
             Trouble::NoOption => Code::OptionNotFound.into(),
         }
     }

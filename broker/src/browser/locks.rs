@@ -3,41 +3,10 @@
 use std::collections::BTreeSet;
 
 use guichet_policy::secrets::unescape;
-use guichet_policy::words::{identifier_words, words};
+use guichet_policy::words::identifier_words;
+use guichet_protocol::browser::reader::{Password, Surroundings};
 
-pub const CATEGORIES: [&str; 3] = ["payment", "deletion", "secret_change"];
-
-/// For each category: English, French, German and Spanish, folded.
-#[rustfmt::skip]
-const VOCABULARY: [&[&str]; 3] = [
-    &[
-        "pay", "payment", "checkout", "place order", "place your order", "confirm order", "buy now",
-        "purchase", "donate",
-        "payer", "paiement", "regler", "reglement", "commander", "acheter", "valider la commande",
-        "confirmer la commande", "finaliser l achat", "valider mon panier", "faire un don",
-        "bezahlen", "zahlung", "jetzt zahlen", "kaufen", "bestellen", "bestellung abschliessen",
-        "zur kasse", "spenden",
-        "pagar", "pago", "comprar", "realizar pedido", "realizar el pedido", "confirmar pedido",
-        "confirmar el pedido", "finalizar compra", "finalizar la compra", "donar",
-    ],
-    &[
-        "delete", "erase", "empty trash", "remove permanently",
-        "supprimer", "effacer", "vider la corbeille",
-        "loschen", "loeschen", "endgultig entfernen", "papierkorb leeren",
-        "eliminar", "borrar", "suprimir", "vaciar papelera", "vaciar la papelera",
-    ],
-    &[
-        "change password", "change your password", "reset password", "reset your password",
-        "regenerate key", "regenerate api key", "regenerate token", "rotate key", "revoke",
-        "changer le mot de passe", "modifier le mot de passe", "reinitialiser le mot de passe",
-        "regenerer la cle", "regenerer le jeton", "revoquer",
-        "passwort andern", "passwort aendern", "passwort zurucksetzen", "kennwort andern",
-        "kennwort zurucksetzen", "schlussel neu generieren", "token neu generieren", "widerrufen",
-        "cambiar contrasena", "cambiar la contrasena", "restablecer contrasena",
-        "restablecer la contrasena", "regenerar clave", "regenerar la clave", "regenerar token",
-        "rotar clave", "revocar",
-    ],
-];
+use super::vocabulary::{Category, Wording};
 
 #[derive(Default)]
 pub struct Signals {
@@ -54,38 +23,79 @@ impl Signals {
         !self.names.is_empty()
     }
 
+    pub fn extend(&mut self, more: Self) {
+        self.categories.extend(more.categories);
+        self.names.extend(more.names);
+    }
+
     /// One that asks the operator without being a lock, and so takes no capture.
     pub fn question(&mut self, name: &str) {
         self.names.insert(name.into());
     }
 
     pub fn card(&mut self, name: &str) {
-        self.lock("payment", name);
+        self.lock(Category::Payment, name);
     }
 
     pub fn declared(&mut self, declared: Option<&str>) {
-        if let Some(category) = CATEGORIES.into_iter().find(|category| Some(*category) == declared)
-        {
+        for category in Category::ALL.into_iter().filter(|it| Some(it.word()) == declared) {
             self.lock(category, "declared_category");
         }
     }
 
-    /// Looks for each phrase as consecutive whole words. In an address, capitals begin words too.
+    /// For a label or an address. In an address, capitals begin words too.
     pub fn wording(&mut self, text: &str) {
         let is_address = text.contains(['/', '?', '=']) && !text.contains(' ');
-        let as_address = is_address.then(|| identifier_words(&unescape(text)));
-        for reading in as_address.into_iter().chain([words(&text.replace(char::is_numeric, " "))]) {
-            let spaced = format!(" {} ", reading.join(" "));
-            for (category, phrases) in CATEGORIES.into_iter().zip(VOCABULARY) {
-                if phrases.iter().any(|phrase| spaced.contains(&format!(" {phrase} "))) {
-                    self.lock(category, &format!("vocabulary_{category}"));
-                }
+        let as_address = is_address.then(|| Wording(identifier_words(&unescape(text))));
+        for wording in as_address.into_iter().chain([Wording::of(text)]) {
+            for category in Category::ALL.into_iter().filter(|category| wording.names(*category)) {
+                self.lock(category, &format!("vocabulary_{}", category.word()));
             }
         }
     }
 
-    fn lock(&mut self, category: &'static str, name: &str) {
-        self.categories.insert(category);
+    /// For sentences, which say "will be deleted" where a label says "Delete".
+    pub fn prose(&mut self, text: &str) {
+        self.wording(text);
+        if Wording::of(text).announces_a_deletion() {
+            self.lock(Category::Deletion, "vocabulary_deletion");
+        }
+    }
+
+    /// For a button that is about to be pressed. The last step of a deletion often reads only "OK".
+    pub fn surroundings(&mut self, around: &Surroundings) {
+        let label = Wording::of(&around.label);
+        if label.declines() {
+            return;
+        }
+        let is_confirmation_form = around.submission.as_ref().is_some_and(|form| form.is_bare)
+            && around.nearby.contains('?');
+        match &around.dialog {
+            Some(dialog) => self.prose(dialog),
+            None if label.agrees() => {
+                [&around.nearby, &around.page].into_iter().for_each(|text| self.prose(text))
+            }
+            None if is_confirmation_form => self.prose(&around.nearby),
+            None => {}
+        }
+        if let Some(form) = &around.submission {
+            self.wording(&form.own_path);
+            self.wording(&form.hidden_values);
+        }
+
+        let sends_the_password = around.submission.is_some() || label.saves() || label.agrees();
+        let sets_a_password = match around.password {
+            Some(Password::New) => sends_the_password && !label.signs_in(),
+            Some(Password::Unstated) => label.saves(),
+            Some(Password::Current) | None => false,
+        };
+        if sets_a_password {
+            self.lock(Category::SecretChange, "password_in_form");
+        }
+    }
+
+    fn lock(&mut self, category: Category, name: &str) {
+        self.categories.insert(category.word());
         self.question(name);
     }
 }
@@ -120,7 +130,14 @@ fn phrases_count_as_whole_words_in_four_languages() {
             "deletion",
         ),
         (
-            &["Réinitialiser le mot de passe", "Passwort ändern", "Cambiar la contraseña"],
+            &[
+                "Réinitialiser le mot de passe",
+                "Passwort ändern",
+                "Cambiar la contraseña",
+                "Regenerate Secret",
+                "Reset registration token",
+                "Token neu generieren",
+            ],
             "secret_change",
         ),
         (
@@ -130,6 +147,8 @@ fn phrases_count_as_whole_words_in_four_languages() {
                 "PayPal help",
                 "Deleted items",
                 "Password",
+                "Reset filters",
+                "Deletion log",
                 "Einkaufen",
                 "/payload",
             ],
@@ -138,5 +157,4 @@ fn phrases_count_as_whole_words_in_four_languages() {
     ] {
         texts.iter().for_each(|text| assert_eq!(categories(text), category, "{text}"));
     }
-    assert!(VOCABULARY.iter().copied().flatten().all(|phrase| words(phrase).join(" ") == *phrase));
 }

@@ -11,9 +11,10 @@ use super::failure::{Code, Result};
 use super::profile::Profile;
 use super::shape;
 use super::vault::Folder;
-use crate::journal::{Author, Journal};
+use crate::journal::{Author, Journal, LastLine};
 
 pub const JOURNAL_FILE: &str = "operations.jsonl";
+const ROTATED_PREFIX: &str = "operations-";
 const FOLDER: &str = "journal";
 const GRANTS_FILE: &str = "profile-origins.json";
 const MAX_GRANTS_BYTES: usize = 1 << 20;
@@ -23,6 +24,8 @@ pub struct Log {
     pub author: Author,
     host: String,
     user: String,
+    /// The file is opened afresh for each line, and must still hold the one before.
+    last_line: RefCell<Option<LastLine>>,
     /// Of the latest call.
     pub client: RefCell<Value>,
     /// The profile's grants, as last compared with the vault's record of them.
@@ -37,6 +40,7 @@ impl Log {
             author: Author::this_server(),
             host: gethostname().unwrap_or_default().to_string_lossy().into(),
             user: crate::user_name(),
+            last_line: RefCell::default(),
             client: RefCell::default(),
             grants: RefCell::default(),
             changed_keys: RefCell::default(),
@@ -44,53 +48,76 @@ impl Log {
     }
 
     /// Fails if no line could be written, before anything is done that would need one.
-    pub fn check(&self, root: &Folder, profile: &Profile) -> Result<()> {
-        root.in_turn(|| {
+    pub async fn check(&self, root: &Folder, profile: &Profile) -> Result<()> {
+        let check = async || {
             let folder = root.folder(FOLDER)?;
-            self.open(&folder)?;
-            self.record_changes(&folder, profile.grants())
-        })
+            self.open(&folder).await?;
+            self.record_changes(&folder, profile.grants()).await
+        };
+        root.in_turn(check).await
     }
 
     /// `fields` come first, and `last` after the server's own.
-    pub fn write(&self, root: &Folder, fields: Value, last: Value) -> Result<()> {
-        root.in_turn(|| self.append(&self.open(&root.folder(FOLDER)?)?, fields, last))
+    pub async fn write(&self, root: &Folder, fields: Value, last: Value) -> Result<()> {
+        let write =
+            async || self.append(&self.open(&root.folder(FOLDER)?).await?, fields, last).await;
+        root.in_turn(write).await
     }
 
-    pub fn event(&self, root: &Folder, event: &str, changes: Value) -> Result<()> {
-        self.write(root, json!({ "event": event, "changes": changes }), json!({}))
+    pub async fn event(&self, root: &Folder, event: &str, changes: Value) -> Result<()> {
+        self.write(root, json!({ "event": event, "changes": changes }), json!({})).await
     }
 
-    fn append(&self, journal: &Journal, fields: Value, last: Value) -> Result<()> {
+    async fn append(&self, journal: &Journal, fields: Value, last: Value) -> Result<()> {
         let mut line = json!({ "ts": crate::timestamp().replace('Z', "+00:00") });
         let author =
             json!({ "client": *self.client.borrow(), "host": self.host, "user": self.user });
         [fields, author, last].into_iter().for_each(|more| crate::merge(&mut line, more));
-        journal.append(line).map_err(|_| Code::JournalUnavailable.into())
+        let written = journal.append(line).await.map_err(|_| Code::JournalUnavailable)?;
+        self.last_line.replace(Some(written));
+        Ok(())
+    }
+
+    /// Our last line must be in the journal, or in a file that another server has since set aside.
+    fn require_last_line(&self, folder: &Folder) -> Result<()> {
+        let Some(last_line) = &*self.last_line.borrow() else { return Ok(()) };
+        let holds_it = |name: &str| {
+            folder.file(name, OFlag::O_RDONLY).is_ok_and(|file| last_line.is_in(&file))
+        };
+        let is_set_aside = |name: &String| name.starts_with(ROTATED_PREFIX) && holds_it(name);
+        if holds_it(JOURNAL_FILE) || folder.names()?.iter().any(is_set_aside) {
+            return Ok(());
+        }
+        Err(Code::JournalUnavailable.saying(
+            "The vault's journal was cut short, replaced or removed while this server ran, and nothing is \
+             done without it. The operator finds out why, then reconnects the server.",
+        ))
     }
 
     /// A full file is set aside, and the next one begins by naming its last hash.
-    fn open(&self, folder: &Folder) -> Result<Journal> {
+    async fn open(&self, folder: &Folder) -> Result<Journal> {
         let open = || folder.file(JOURNAL_FILE, OFlag::O_RDWR | OFlag::O_APPEND | OFlag::O_CREAT);
         let file = open()?;
+        self.require_last_line(folder)?;
         let is_full = file.metadata().is_ok_and(|file| file.len() >= ROTATION_BYTES);
         let journal = Journal::in_file(file, &self.author);
         if !is_full {
             return Ok(journal);
         }
         let head = journal.head().map_err(|_| Code::JournalUnavailable)?;
-        let name = format!("operations-{}.jsonl", crate::timestamp().replace([':', '-'], ""));
+        let name = format!("{ROTATED_PREFIX}{}.jsonl", crate::timestamp().replace([':', '-'], ""));
         folder.rename(JOURNAL_FILE, &name)?;
         let journal = Journal::in_file(open()?, &self.author);
         self.append(
             &journal,
             json!({ "event": "rotated", "changes": { "file": name, "head": head } }),
             json!({}),
-        )?;
+        )
+        .await?;
         Ok(journal)
     }
 
-    fn record_changes(&self, folder: &Folder, mut now: Value) -> Result<()> {
+    async fn record_changes(&self, folder: &Folder, mut now: Value) -> Result<()> {
         now["schema_version"] = 1.into();
         if *self.grants.borrow() == now {
             return Ok(());
@@ -119,10 +146,11 @@ impl Log {
             if !changes.is_empty() {
                 self.changed_keys.replace(changes.keys().cloned().collect());
                 self.append(
-                    &self.open(folder)?,
+                    &self.open(folder).await?,
                     json!({ "event": "profile_changed", "changes": changes }),
                     json!({}),
-                )?;
+                )
+                .await?;
             }
         }
         folder.replace(GRANTS_FILE, now.to_string().as_bytes())?;

@@ -3,6 +3,7 @@
 use guichet_protocol::browser::driver::{Command, Trouble};
 use serde_json::{Value, json};
 
+use super::admission::Asking;
 use super::call::Call;
 use super::failure::{Code, Failure, Result};
 use super::locks::Signals;
@@ -15,9 +16,20 @@ impl Call {
         let session = &self.session;
         let link = session.attach().await?;
         session.run(Command::List).await?;
-        let mut tabs: Vec<Value> = (session.tabs.borrow().own.iter())
-            .map(|tab| json!({ "tab_id": tab.id, "origin": session.shown(&tab.state.document.origin, profile), "adopted": tab.state.is_adopted }))
+        let own: Vec<_> = session
+            .tabs
+            .borrow()
+            .own
+            .iter()
+            .map(|tab| (tab.id.clone(), tab.state.clone()))
             .collect();
+        let mut tabs = Vec::new();
+        for (id, tab) in own {
+            let origin =
+                tab.failed_load.as_ref().map_or(&tab.document.origin, |failed| &failed.origin);
+            let origin = session.told(&tab.document, origin, profile);
+            tabs.push(json!({ "tab_id": id, "origin": origin, "adopted": tab.is_adopted }));
+        }
 
         let (mut left_over, mut gone) = (Vec::new(), Vec::new());
         let recorded = tab_file::read(&session.root(profile)?)?;
@@ -40,14 +52,15 @@ impl Call {
                 .find(|(_, target)| *target == entry.target_id)
                 .cloned();
             let (id, target) = known.unwrap_or_else(|| (crate::random_hex::<8>(), entry.target_id));
-            tabs.push(json!({ "tab_id": id, "origin": session.shown(&found.detail, profile), "previous_session": true }));
+            tabs.push(json!({ "tab_id": id, "origin": session.told_of_unwatched(&found.detail, profile), "previous_session": true }));
             left_over.push((id, target));
         }
         session.tabs.borrow_mut().left_over = left_over;
         if !gone.is_empty() {
             tab_file::edit(&session.root(profile)?, |all| {
                 all.retain(|entry| !gone.contains(entry))
-            })?;
+            })
+            .await?;
         }
         self.set(json!({ "tabs": tabs }));
         Ok(())
@@ -66,7 +79,7 @@ impl Call {
             }
         };
         self.session.attach().await?;
-        self.begin(profile)?;
+        self.begin(profile).await?;
         self.session.tabs.borrow_mut().left_over.retain(|(known, _)| *known != id);
         self.session.run(Command::Close { tab: target }).await?;
         self.set(json!({ "tab_id": id, "closed": true }));
@@ -91,14 +104,14 @@ impl Call {
         }
         if let Some((origin, _)) = &address {
             self.origin = self.session.shown(&origin.to_string(), profile);
-            self.session.standing(&origin.to_string(), profile).await?;
+            self.session.standing(&origin.to_string(), Asking::IfNew, profile).await?;
         }
         self.session.count_page(profile)?;
-        if let Some((_, rest)) = &address {
-            self.confirm_address(rest, profile).await?;
+        if let Some((origin, rest)) = &address {
+            self.confirm_address(origin, rest, profile).await?;
         }
 
-        self.begin(profile)?;
+        self.begin(profile).await?;
         if self.tool == "open_tab" {
             let target = self.session.run(Command::Open).await?.detail;
             self.arguments.tab_id = self
@@ -111,16 +124,7 @@ impl Call {
                 .clone();
         }
         if let Some((origin, rest)) = address {
-            self.session.is_page_counted.set(true);
-            let tab = self.with_tab(|tab| tab.state.document.tab.clone())?;
-            let done = self
-                .session
-                .attempt(Command::Navigate { tab, url: format!("{origin}{rest}") })
-                .await?;
-            self.require_no_refusal()?;
-            if let Some(trouble) = done.trouble.filter(|trouble| *trouble != Trouble::Dialog) {
-                return Err(self.session.failure(trouble, &done.detail));
-            }
+            self.load(origin, rest, profile).await?;
         }
         self.capture_after(profile).await;
 
@@ -128,7 +132,7 @@ impl Call {
         let origin = if tab.dialog.is_some() {
             Value::Null
         } else {
-            self.session.shown(&tab.document.origin, profile)
+            self.session.told(&tab.document, &tab.document.origin, profile)
         };
         self.set(json!({ "tab_id": self.arguments.tab_id, "loaded": !tab.is_loading && tab.dialog.is_none(), "origin": origin }));
         if tab.dialog.is_some() {
@@ -138,15 +142,43 @@ impl Call {
         Ok(())
     }
 
-    /// A plain GET can delete or pay too. The model chose the address, so the question
-    /// shows only which locked words it holds.
-    async fn confirm_address(&mut self, rest: &str, profile: &Profile) -> Result<()> {
+    async fn load(&mut self, origin: Origin, rest: &str, profile: &Profile) -> Result<()> {
+        let url = format!("{origin}{rest}");
+        let tab = self.with_tab(|tab| {
+            tab.asked_origin = Some(origin);
+            tab.state.document.tab.clone()
+        })?;
+        self.session.is_page_counted.set(true);
+        self.session.counted.models_load_begins(&tab);
+        let done = self.session.attempt(Command::Navigate { tab: tab.clone(), url }).await?;
+        let has_new_page = done.trouble.is_none() && !done.detail.is_empty();
+        if has_new_page {
+            self.session.counted.models_load_arrived(&tab);
+        }
+        self.require_no_refusal()?;
+        match done.trouble {
+            None => self.require_loaded(profile),
+            Some(Trouble::Dialog) => Ok(()),
+            Some(trouble) => Err(self.session.failure(trouble, &done.detail)),
+        }
+    }
+
+    /// A plain GET can delete or pay too.
+    async fn confirm_address(
+        &mut self,
+        origin: &Origin,
+        rest: &str,
+        profile: &Profile,
+    ) -> Result<()> {
+        // Without spaces, the model cannot make it read as a sentence of ours.
+        let rest = rest.replace(char::is_whitespace, "%20");
         let mut signals = Signals::default();
-        signals.wording(&format!("/{}", rest.replace(' ', "%20")));
+        signals.wording(&format!("/{rest}"));
         if signals.asks() {
+            let path = self.quoted_path(&format!("{origin}{rest}"));
             let question = self.question(
                 "load an address whose wording suggests a locked action",
-                &[],
+                &[format!("Page, as the agent gives its address: {path}")],
                 &signals,
             );
             self.confirm(&signals, &question, None, profile).await?;

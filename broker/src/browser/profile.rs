@@ -84,7 +84,8 @@ impl Default for Limits {
             min_action_delay_ms: 250,
             max_actions_per_session: 200,
             max_pages_per_session: 50,
-            confirmation_timeout_s: 90,
+            // Hosts give up on a call after 60 seconds.
+            confirmation_timeout_s: 50,
             max_download_mib: 256,
         }
     }
@@ -223,6 +224,12 @@ impl Profile {
             .ok_or(Code::ProfileInvalid)?
             .push(origin.to_string().into());
         Self::write(path, &json)
+    }
+
+    /// Whether a list has this very origin, and not only a wildcard that covers it.
+    pub fn writes_out(&self, origin: &Origin) -> bool {
+        let mut entries = self.allowed_origins.iter().chain(&self.counted_origins);
+        entries.any(|entry| !entry.is_wildcard && entry.matches(origin))
     }
 
     /// The keys that decide what the agent may reach, in a form in which order does not count.

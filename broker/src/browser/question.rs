@@ -12,7 +12,7 @@ use super::vault::Folder;
 const VERSION: u32 = 1;
 const MAX_BYTES: usize = 16 << 10;
 
-/// It holds nothing that the model wrote, and says which of its lines a page wrote.
+/// It says which of its lines a page wrote. Of the model's words it holds only an address to load.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Question {
     pub lines: Vec<String>,

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use guichet_policy::Policy;
 use guichet_policy::secrets::REDACTED;
 use guichet_policy::words::cut;
 use guichet_protocol::browser::driver::{self, Command, Document};
 use guichet_protocol::browser::reader::{
-    self, Counts, Marked, Observation, Purpose, Reading, Search, View,
+    self, Marked, Observation, Purpose, Reading, Search, View,
 };
-use guichet_protocol::browser::{self, Capture};
+use guichet_protocol::browser::{self, Capture, Counts};
 use guichet_protocol::{Reply, Task};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
@@ -18,6 +19,7 @@ use super::admission::Standing;
 use super::call::Call;
 use super::failure::{Code, Failure, Result};
 use super::profile::Profile;
+use super::standing::COUNTED;
 use super::vault::safe_name;
 use crate::worker::{Stop, Worker};
 
@@ -42,30 +44,20 @@ impl Call {
     }
 
     pub async fn read(&self, capture: Capture, purpose: Purpose) -> Result<Reading> {
-        let reading = self.ask_reader(capture, purpose).await?;
+        let secrets = self.session.secrets.borrow().values().into();
+        let sensitive = self.with_tab(|tab| tab.sensitive.clone())?;
+        let task =
+            browser::Task::Read(Box::new(reader::Task { capture, secrets, sensitive, purpose }));
+        let reading = self.ask_worker(&self.session.reader_policy, task).await?;
         self.with_tab(|tab| tab.learn(&reading))?;
         Ok(reading)
     }
 
-    async fn ask_reader<R: Reply>(&self, capture: Capture, purpose: Purpose) -> Result<R> {
-        let session = &self.session;
-        let secrets = if let Purpose::Count = purpose {
-            Vec::new()
-        } else {
-            session.secrets.borrow().values().into()
-        };
-        let sensitive = self.with_tab(|tab| tab.sensitive.clone())?;
-        let task = Task::Browser(browser::Task::Read(Box::new(reader::Task {
-            capture,
-            secrets,
-            sensitive,
-            purpose,
-        })));
+    async fn ask_worker<R: Reply>(&self, policy: &Policy, task: browser::Task) -> Result<R> {
         let answer = async {
-            Ok(Worker::start(&session.reader_policy, &session.grants, task, &[])
-                .await?
-                .answer()
-                .await?)
+            let worker =
+                Worker::start(policy, &self.session.grants, Task::Browser(task), &[]).await?;
+            Ok(worker.answer().await?)
         };
         answer.await.map_err(|stop| match stop {
             Stop::Fault(fault) => {
@@ -93,18 +85,15 @@ impl Call {
     async fn observe_once(&mut self, profile: &Profile) -> Result<()> {
         let tab = self.locate(profile).await?;
         self.tell_earlier_refusal()?;
-        self.set(json!({ "tab_id": self.arguments.tab_id, "origin": self.origin, "dialog_open": tab.dialog.is_some() }));
+        self.set(json!({ "tab_id": self.arguments.tab_id, "origin": self.told_origin, "dialog_open": tab.dialog.is_some() }));
         if tab.dialog.is_some() {
             return self.observe_dialog(&tab, profile).await;
         }
         let document = tab.document;
-        if self.session.standing(&document.origin, profile).await? == Standing::Counted {
-            let counts: Counts = self
-                .ask_reader(self.capture(&document, false, false).await?, Purpose::Count)
-                .await?;
-            self.session.notice(
-                "This origin is counted: only these counts are given, and no gesture is made here.",
-            );
+        if self.standing(&document, profile).await? == Standing::Counted {
+            let task = browser::Task::Count(Box::new(self.capture(&document, false, false).await?));
+            let counts: Counts = self.ask_worker(&self.session.counter_policy, task).await?;
+            self.session.notice(format!("{COUNTED} Here only these counts are given."));
             self.set(json!({ "capture": "unavailable", "counters": counts }));
             return Ok(());
         }
@@ -131,12 +120,12 @@ impl Call {
 
     async fn observe_dialog(&mut self, tab: &driver::Tab, profile: &Profile) -> Result<()> {
         let dialog = tab.dialog.as_ref().ok_or(Code::InternalError)?;
-        self.origin = self.session.shown(&dialog.origin, profile);
-        self.set(json!({ "origin": self.origin, "capture": "unavailable" }));
+        self.note_dialogs_origin(&tab.document, dialog, profile);
+        self.set(json!({ "origin": self.told_origin, "capture": "unavailable" }));
         self.tell_what_remains(tab);
         // A frame's dialog is a frame's text.
         if dialog.origin == tab.document.origin
-            && self.session.require_readable(&dialog.origin, profile).await.is_ok()
+            && self.require_readable(&tab.document, profile).await.is_ok()
         {
             self.content = json!({ "dialog": { "type": dialog.kind, "message": self.dialog_message(dialog) } });
         }
@@ -224,8 +213,9 @@ impl Call {
             self.require_wanted()?;
             let pause = POLL.min(end.saturating_duration_since(Instant::now()));
             let mut tab = self.tab().await?;
-            self.origin = self.session.shown(&tab.document.origin, profile);
+            self.note_origin(&tab.document, profile);
             self.tell_earlier_refusal()?;
+            self.require_loaded(profile)?;
             let is_met = match self.arguments.sought() {
                 _ if tab.dialog.is_some() => false,
                 None => !tab.is_loading,
@@ -262,7 +252,7 @@ impl Call {
 
     async fn search(&mut self, sought: reader::Sought, profile: &Profile) -> Result<Search> {
         let document = self.locate_without_dialog(profile).await?;
-        self.session.require_readable(&document.origin, profile).await?;
+        self.require_readable(&document, profile).await?;
         let capture = self.capture(&document, false, false).await?;
         self.read(capture, Purpose::Seek(sought)).await?.search.ok_or(Code::InternalError.into())
     }
@@ -279,12 +269,15 @@ impl Call {
     /// Of any origin that may be loaded, since it goes only to the vault.
     pub async fn masked_view(&mut self, profile: &Profile) -> Result<String> {
         let document = self.locate_without_dialog(profile).await?;
-        self.session.standing(&document.origin, profile).await?;
+        let standing = self.standing(&document, profile).await?;
         let capture = self.capture(&document, true, false).await?;
-        self.read(capture, Purpose::Inspect(None))
-            .await?
-            .evidence
-            .ok_or(Code::CaptureUnavailable.into())
+        let evidence = match self.read(capture, Purpose::Inspect(None)).await {
+            Ok(reading) => reading.evidence,
+            // This reader held the credentials, so the way in which it failed is not passed on.
+            Err(_) if standing == Standing::Counted => None,
+            Err(failure) => return Err(failure),
+        };
+        evidence.ok_or(Code::CaptureUnavailable.into())
     }
 
     pub async fn locate_without_dialog(&mut self, profile: &Profile) -> Result<Document> {

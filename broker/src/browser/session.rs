@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use guichet_policy::secrets::Secrets;
 use guichet_policy::{Grant, Grants, Place, Policy};
+use guichet_protocol::browser::driver::Document;
 use nix::fcntl::{OFlag, open};
 use nix::sys::stat::Mode;
 use serde_json::{Value, json};
@@ -14,6 +15,7 @@ use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use super::admission::Discovery;
+use super::counted::CountedTabs;
 use super::failure::{Code, Result};
 use super::link::Link;
 use super::log::Log;
@@ -30,12 +32,14 @@ pub struct Session {
     profile_path: PathBuf,
     /// The wall is computed once, so it covers only the folders that were there at the start.
     sees_profile: bool,
-    sees_vault: bool,
+    /// What the wall opens for the vault, if anything.
+    vault_rule: Option<Place>,
     /// With `secrets_dir` as the profile then had it.
     vault: Option<(PathBuf, Vault)>,
     pub usher: Usher,
     pub driver_policy: Policy,
     pub reader_policy: Policy,
+    pub counter_policy: Policy,
     pub grants: Grants,
     pub log: Log,
     /// When this process started.
@@ -50,6 +54,7 @@ pub struct Session {
     pub tabs: RefCell<Tabs>,
     pub secrets: RefCell<Secrets>,
     pub discovery: Discovery,
+    pub counted: CountedTabs,
     /// For the next result.
     pub notices: RefCell<Vec<String>>,
 
@@ -80,16 +85,22 @@ impl Session {
             ))
         };
         let profile_folder = above(Place::ProfileFolder, profile_path);
-        let vault_parent =
-            vault.as_ref().and_then(|(_, vault)| above(Place::VaultParent, &vault.point));
+        let vault_place = vault.as_ref().and_then(|(_, vault)| {
+            if vault.parent_is_too_wide(profile_path) {
+                Some((Place::Vault, vault.mounted_folder()?))
+            } else {
+                above(Place::VaultParent, &vault.point)
+            }
+        });
         let this = Self {
             profile_path: profile_path.into(),
             sees_profile: profile_folder.is_some(),
-            sees_vault: vault_parent.is_some(),
+            vault_rule: vault_place.as_ref().map(|(place, _)| *place),
             vault,
             usher: Usher::start(profile_path)?,
             driver_policy: Policy::embedded("driver"),
             reader_policy: Policy::embedded("reader"),
+            counter_policy: Policy::embedded("counter"),
             grants: [Grant::Browser].into_iter().collect(),
             log: Log::new(),
             started: usher::process_start_time(std::process::id()).unwrap_or(0),
@@ -100,6 +111,7 @@ impl Session {
             tabs: RefCell::default(),
             secrets: RefCell::default(),
             discovery: Discovery::default(),
+            counted: CountedTabs::default(),
             notices: RefCell::default(),
             actions: Cell::default(),
             pages: Cell::default(),
@@ -107,7 +119,7 @@ impl Session {
             last_action: Cell::default(),
             not_journaled: Cell::default(),
         };
-        Ok((this, profile_folder.into_iter().chain(vault_parent).collect()))
+        Ok((this, profile_folder.into_iter().chain(vault_place).collect()))
     }
 
     pub fn profile(&self) -> Result<Profile> {
@@ -120,10 +132,15 @@ impl Session {
     }
 
     pub fn vault(&self, profile: &Profile) -> Result<&Vault> {
+        let is_within_reach = |vault: &Vault| match self.vault_rule {
+            Some(Place::VaultParent) => true,
+            Some(_) => !vault.is_in_mount_table() || !vault.is_denied(),
+            None => !vault.is_in_mount_table(),
+        };
         match &self.vault {
-            Some((stated, vault)) if *stated == profile.secrets_dir && (self.sees_vault || !vault.is_occupied()) => Ok(vault),
+            Some((stated, vault)) if *stated == profile.secrets_dir && is_within_reach(vault) => Ok(vault),
             _ => Err(Code::NotConfigured.saying(
-                "The vault was made or moved after this server raised its sandbox. The operator restarts the server.",
+                "The vault was made, moved or mounted after this server raised its sandbox. The operator restarts the server, by reconnecting it in the host.",
             )),
         }
     }
@@ -150,17 +167,36 @@ impl Session {
         })
     }
 
-    /// An origin for a result or the journal. A page can put a secret in a host name,
-    /// so only one that the operator wrote out is shown unscrubbed.
+    /// An origin for the journal or a question, or one that no counted page can have chosen. A page
+    /// can put a secret in a host name, so only one that the operator wrote out is shown unscrubbed.
     pub fn shown(&self, origin: &str, profile: &Profile) -> Value {
-        let Ok(parsed) = Origin::parse(origin) else {
-            return (origin == "about:blank").then_some(origin).into();
-        };
-        let mut written = profile.allowed_origins.iter().chain(&profile.counted_origins);
-        if written.any(|entry| !entry.is_wildcard && entry.matches(&parsed)) {
-            parsed.to_string().into()
+        match Origin::parse(origin) {
+            Ok(parsed) if profile.writes_out(&parsed) => parsed.to_string().into(),
+            Ok(parsed) => self.clean(&parsed.to_string(), 300).into(),
+            Err(_) => (origin == "about:blank").then_some(origin).into(),
+        }
+    }
+
+    /// What the model is told of an origin that the tab of `page` has gone to. If a counted page
+    /// may have chosen it, that is null, unless the operator or the model wrote that very origin.
+    pub fn told(&self, page: &Document, origin: &str, profile: &Profile) -> Value {
+        let asked =
+            self.tabs.borrow_mut().by_target(&page.tab).and_then(|tab| tab.asked_origin.clone());
+        let is_known = |parsed: Origin| profile.writes_out(&parsed) || asked == Some(parsed);
+        if self.counted.covers(page, profile) && !Origin::parse(origin).ok().is_none_or(is_known) {
+            return Value::Null;
+        }
+        self.shown(origin, profile)
+    }
+
+    /// As [`Session::told`], for a frame or an earlier server's tab, where nobody watched which
+    /// page chose the origin.
+    pub fn told_of_unwatched(&self, origin: &str, profile: &Profile) -> Value {
+        let is_known = Origin::parse(origin).ok().is_none_or(|parsed| profile.writes_out(&parsed));
+        if is_known || profile.counted_origins.is_empty() {
+            self.shown(origin, profile)
         } else {
-            self.clean(&parsed.to_string(), 300).into()
+            Value::Null
         }
     }
 

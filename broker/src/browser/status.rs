@@ -41,8 +41,8 @@ impl Call {
         let session = &self.session;
         let vault = session.vault(profile)?;
         let mut directory = json!({ "state": vault.state(profile) });
-        if let Err(failure) = vault.open(profile).and_then(|root| session.log.check(&root, profile))
-        {
+        let checked = async { session.log.check(&vault.open(profile)?, profile).await };
+        if let Err(failure) = checked.await {
             crate::merge(&mut directory, failure.error());
             directory["next_command"] = "guichet-setup start".into();
         }
@@ -112,7 +112,10 @@ pub fn diagnose(path: &Path) -> Vec<(&'static str, std::result::Result<String, S
     };
     let vault = Vault::at(&profile.secrets_dir);
     let window = if usher::window_program().is_some() { "a window, or " } else { "" };
-    let crowd = if vault.is_alone(&profile) {
+    let crowd = if vault.parent_is_too_wide(path) {
+        "; its parent folder holds the profile or the home folder, so the server is granted the \
+         mounted vault alone: after a remount, reconnect the server in the host"
+    } else if vault.is_alone(&profile) {
         ""
     } else {
         "; but the server may write in its parent folder, which holds other things"

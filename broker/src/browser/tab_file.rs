@@ -34,12 +34,13 @@ pub fn read(root: &Folder) -> Result<Vec<Entry>> {
     Ok(contents.filter(|it| it.schema_version == VERSION).map(|it| it.tabs).unwrap_or_default())
 }
 
-pub fn edit(root: &Folder, change: impl FnOnce(&mut Vec<Entry>)) -> Result<()> {
-    root.in_turn(|| {
+pub async fn edit(root: &Folder, change: impl FnOnce(&mut Vec<Entry>)) -> Result<()> {
+    root.in_turn(async || {
         let mut tabs = read(root)?;
         change(&mut tabs);
         let newest = &tabs[tabs.len().saturating_sub(MAX_ENTRIES)..];
         let contents = json!({ "schema_version": VERSION, "tabs": newest });
         root.folder("run")?.replace(NAME, contents.to_string().as_bytes())
     })
+    .await
 }

@@ -6,6 +6,7 @@ use guichet_protocol::browser::driver::{self, Document};
 use guichet_protocol::browser::reader::{Identity, Reading, Token};
 
 use super::failure::{Code, Failure, Result};
+use super::origin::Origin;
 
 const MAX_SNAPSHOTS: usize = 3;
 const MAX_SENSITIVE: usize = 16_384;
@@ -27,6 +28,10 @@ pub struct Tab {
     pub has_card_field: bool,
     /// For a dialog, behind which no capture can be taken.
     pub last_capture: Option<String>,
+    /// For a dialog's question too: the line that names the page.
+    pub page_line: Option<String>,
+    /// The origin that the model last asked for in this tab, and so knows already.
+    pub asked_origin: Option<Origin>,
     /// A request that was stopped, and that no result has told of yet.
     pub refusal: Option<Failure>,
     /// So that a page that keeps trying does not fail every read.
@@ -52,7 +57,7 @@ impl Tabs {
             }
             if tab.state.document != state.document {
                 tab.sensitive.clear();
-                (tab.has_card_field, tab.last_told) = (false, None);
+                (tab.has_card_field, tab.last_told, tab.page_line) = (false, None, None);
             }
             tab.state = state.clone();
             self.own.push(tab);

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use guichet_protocol::{Cause, Guard};
 use nix::fcntl::{AT_FDCWD, AtFlags, OFlag, openat, renameat};
 use nix::sys::stat::{Mode, fchmod, fstat, fstatat, mkdirat};
-use nix::unistd::{UnlinkatFlags, unlinkat};
+use nix::unistd::{UnlinkatFlags, User, geteuid, unlinkat};
 use serde::Serialize;
 
 use super::failure::{Code, Failure, Result};
@@ -22,6 +22,8 @@ use crate::paths;
 
 /// Our folder in the vault.
 pub const ROOT: &str = "guichet";
+const RUN: &str = "run";
+const LOCK: &str = "lock";
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -62,7 +64,42 @@ impl Vault {
         self.mounts.at(&self.point) != Ok(None)
     }
 
-    /// The server's wall opens the whole of the parent folder, which should hold nothing else.
+    /// Whether a gocryptfs of this user's is mounted there, whether or not it can be opened.
+    pub fn is_in_mount_table(&self) -> bool {
+        self.mounts
+            .at(&self.point)
+            .is_ok_and(|mount| mount.is_some_and(|it| it.is_private_gocryptfs))
+    }
+
+    /// A rule on the parent folder outlasts a remount, and lets the server write in all of that
+    /// folder. It must never cover the profile or the home folder.
+    pub fn parent_is_too_wide(&self, profile_path: &Path) -> bool {
+        let account = User::from_uid(geteuid()).ok().flatten();
+        let homes = std::env::home_dir().into_iter().chain(account.map(|account| account.dir));
+        let mut protected = homes.chain([profile_path.to_owned()]);
+        self.point
+            .parent()
+            .is_none_or(|parent| protected.any(|path| paths::resolved(&path).starts_with(parent)))
+    }
+
+    /// For a rule on the vault alone. A rule on a closed mount point would allow cleartext there.
+    pub fn mounted_folder(&self) -> Option<OwnedFd> {
+        self.mounted(None).ok().map(|folder| folder.descriptor)
+    }
+
+    /// Whether the wall refuses the vault, as it does once a rule on it has ended with a remount.
+    pub fn is_denied(&self) -> bool {
+        let attempts = [
+            (self.point.clone(), OFlag::O_RDONLY),
+            (self.point.join(ROOT).join(RUN).join(LOCK), OFlag::O_WRONLY),
+        ];
+        attempts.into_iter().any(|(path, access)| {
+            let flags = access | OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK | OFlag::O_CLOEXEC;
+            openat(AT_FDCWD, &path, flags, Mode::empty()).err() == Some(nix::Error::EACCES)
+        })
+    }
+
+    /// The parent folder should hold nothing else, since the server's wall opens all of it.
     pub fn is_alone(&self, profile: &Profile) -> bool {
         let siblings = self.point.parent().and_then(|parent| parent.read_dir().ok());
         let is_ours =
@@ -71,14 +108,14 @@ impl Vault {
     }
 
     pub fn state(&self, profile: &Profile) -> State {
-        self.mounted(profile).err().unwrap_or(State::Mounted)
+        self.mounted(profile.secrets_crypt_dir.as_deref()).err().unwrap_or(State::Mounted)
     }
 
-    fn mounted(&self, profile: &Profile) -> std::result::Result<Folder, State> {
+    fn mounted(&self, crypt_dir: Option<&Path>) -> std::result::Result<Folder, State> {
         // The wall allows only the `at` calls, which musl does not use of itself.
         let open =
             |path: &Path, flags| openat(AT_FDCWD, path, flags | OFlag::O_CLOEXEC, Mode::empty());
-        let absent = || match &profile.secrets_crypt_dir {
+        let absent = || match crypt_dir {
             None => State::ClosedOrAbsent,
             Some(folder) if open(&folder.join("gocryptfs.conf"), OFlag::O_PATH).is_ok() => {
                 State::Closed
@@ -106,11 +143,13 @@ impl Vault {
 
     /// Our folder, which only the setup assistant makes.
     pub fn open(&self, profile: &Profile) -> Result<Folder> {
-        self.mounted(profile)?.existing(ROOT)?.ok_or_else(|| State::Mounted.into())
+        self.mounted(profile.secrets_crypt_dir.as_deref())?
+            .existing(ROOT)?
+            .ok_or_else(|| State::Mounted.into())
     }
 
     pub fn open_or_make(&self, profile: &Profile) -> Result<Folder> {
-        self.mounted(profile)?.folder(ROOT)
+        self.mounted(profile.secrets_crypt_dir.as_deref())?.folder(ROOT)
     }
 }
 
@@ -228,10 +267,10 @@ impl Folder {
     }
 
     /// Runs `work` while no other server that shares the vault does.
-    pub fn in_turn<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let file = self.folder("run")?.file("lock", OFlag::O_RDWR | OFlag::O_CREAT)?;
-        let _turn = Lock::take(&file, nix::libc::LOCK_EX).map_err(unwritable)?;
-        work()
+    pub async fn in_turn<T>(&self, work: impl AsyncFnOnce() -> Result<T>) -> Result<T> {
+        let file = self.folder(RUN)?.file(LOCK, OFlag::O_RDWR | OFlag::O_CREAT)?;
+        let _turn = Lock::take(&file, nix::libc::LOCK_EX).await.map_err(unwritable)?;
+        work().await
     }
 }
 

@@ -71,7 +71,7 @@ fn compare(selection: &Selection, report: Option<&Path>, as_json: bool) -> Resul
         };
     let comparison = findings.judgement.comparison.as_ref().ok_or("the worker did not compare")?;
     if as_json {
-        print_json([current, previous], &findings, comparison);
+        print_json([current, previous], &findings);
     } else {
         print([current, previous], &findings, comparison);
     }
@@ -120,13 +120,13 @@ fn print(paths: [&Path; 2], findings: &Findings, comparison: &Comparison) {
             row("note", "A reworded question counts as one removed and one added.");
         }
     }
-    for (_, sentence) in results::comparison_warnings(comparison) {
+    for (_, sentence) in results::comparison_warnings(&findings.judgement) {
         row("warning", sentence);
     }
 }
 
-fn print_json(paths: [&Path; 2], findings: &Findings, comparison: &Comparison) {
-    let mut line = results::comparison(Some(comparison));
+fn print_json(paths: [&Path; 2], findings: &Findings) {
+    let mut line = results::comparison(&findings.judgement);
     for ((side, path), details) in
         ["current", "previous"].iter().zip(paths).zip(&findings.files).rev()
     {

@@ -4,12 +4,15 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use guichet_policy::{Policy, kernel};
+use guichet_protocol::export::Judgement;
 use guichet_protocol::{Cause, Guard};
 use nix::unistd::{self, AccessFlags};
 
 use super::Status;
+use super::dedicated::{self, effect::Lapse};
 use super::terminal::{counted, paragraph, quoted, shown};
-use crate::exports::{Selection, Unjudged};
+use crate::evidence::{Barred, Roots};
+use crate::exports::{Selection, Unjudged, results, wording};
 use crate::paths::{self, PathFault};
 use crate::remedy::{self, Unusable};
 use crate::settings::Settings;
@@ -34,8 +37,15 @@ pub fn run(settings: Settings) -> Result<Status, String> {
             false,
         );
     }
+    let dedicated = settings.config.as_deref().and_then(dedicated::Name::of_config);
     match settings.resolve() {
-        Ok(settings) => examination.deployment(&settings)?,
+        Ok(settings) => {
+            // First, since only root can try the group's members.
+            if let Some(name) = &dedicated {
+                examination.sudo(name, &settings);
+            }
+            examination.deployment(&settings)?;
+        }
         // Already reported, with its command.
         Err(Unusable::Path { .. }) if examination.faults > 0 => {}
         Err(unusable) => examination.fault("settings", &unusable.to_string(), None),
@@ -62,6 +72,33 @@ impl Examination {
         }
     }
 
+    fn sudo(&mut self, name: &dedicated::Name, settings: &Settings) {
+        let lapses = dedicated::effect::lapses(name, settings.browser.is_some());
+        if lapses.is_empty() {
+            fine("sudo", "no rule was found to be dropped or overridden");
+        }
+        for Lapse { problem, command } in lapses {
+            self.fault("sudo", &problem, command);
+        }
+    }
+
+    fn roots(&mut self, settings: &Settings) {
+        let roots = match Roots::open(settings) {
+            Ok(roots) => roots,
+            Err(message) => return self.fault("--root", &message, None),
+        };
+        for (flag, path) in Barred::paths(settings) {
+            for id in roots.around(&paths::resolved(&path)) {
+                let overlap = format!(
+                    "the root `{id}` holds {} ({flag}), which the agent gets as ACCESS_DENIED; a copy of \
+                     it there would not be denied",
+                    shown(&path)
+                );
+                line("note", "--root", &overlap);
+            }
+        }
+    }
+
     fn deployment(&mut self, settings: &Settings) -> Result<(), String> {
         match serve::assume_user(settings.user.as_deref()) {
             Ok(()) => fine("account", &crate::user_name()),
@@ -76,9 +113,7 @@ impl Examination {
         for (flag, path, guard) in selection.iter().flat_map(Selection::files) {
             self.path(flag, path, guard, false);
         }
-        if let Err(message) = crate::evidence::Roots::open(settings) {
-            self.fault("--root", &message, None);
-        }
+        self.roots(settings);
         if let Some(pack) = &settings.catalog {
             match crate::block_on(async { Ok(crate::catalog::Catalog::open(pack).await) })? {
                 Ok(_) => fine("--catalog", &shown(pack)),
@@ -95,14 +130,7 @@ impl Examination {
             let policy = Policy::embedded("export");
             match crate::block_on(async { Ok(selection.judge(&policy, &settings.grants()).await) })?
             {
-                Ok(judgement) if judgement.current.is_valid() => {
-                    fine("worker", "it ran, and the export is valid")
-                }
-                Ok(_) => line(
-                    "note",
-                    "worker",
-                    "it ran, and the export is not valid: `guichet verify` shows why",
-                ),
+                Ok(judgement) => describe_verdict(&judgement),
                 Err(Unjudged::Fault(fault)) => self.fault("worker", remedy::fault(fault), None),
                 Err(Unjudged::Unusable(unusable)) => {
                     self.fault("worker", &unusable.to_string(), None)
@@ -206,6 +234,21 @@ impl Examination {
             say!("{:24}{command}", "");
             self.commands.push(command);
         }
+    }
+}
+
+fn describe_verdict(judgement: &Judgement) {
+    match results::Heading::of(judgement) {
+        results::Heading::Valid => fine("worker", "it ran, and the export is valid"),
+        results::Heading::Revoked => line("note", "worker", "it ran, and the export is REVOKED"),
+        results::Heading::Invalid => line(
+            "note",
+            "worker",
+            "it ran, and the export is not valid: `guichet verify` shows why",
+        ),
+    }
+    for warning in judgement.current.warnings.iter().filter(|it| it.is_about_the_trusted_key()) {
+        line("note", "--trust-key", wording::warning(*warning));
     }
 }
 

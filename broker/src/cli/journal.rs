@@ -45,8 +45,8 @@ pub fn run(Command::Verify { path, head, json }: &Command) -> Result<Status, Str
     });
     let file =
         opened.map_err(|cause| format!("{}: {}", shown(&path), remedy::path(cause, false).0))?;
-    let walked =
-        verify(&file, head.as_deref()).map_err(|error| format!("{}: {error}", shown(&path)))?;
+    let walked = crate::block_on(async { Ok(verify(&file, head.as_deref()).await) })?
+        .map_err(|error| format!("{}: {error}", shown(&path)))?;
     let (line, problem) = match walked {
         Err(Break { line, problem }) => (Some(line), format!("line {line} {problem}")),
         Ok(chain) if head.is_some() && !chain.has_anchor => (

@@ -10,6 +10,7 @@ use serde_json::json;
 use super::findings::{details_json, merged, print_problems, print_unjudged, question_row, row};
 use super::terminal::{self, counted, inert, shown};
 use super::{Status, dedicated};
+use crate::exports::results::Heading;
 use crate::exports::{Selection, results, wording};
 use crate::settings::Detached;
 
@@ -79,15 +80,15 @@ pub fn verify_all(selections: Vec<Selection>, as_json: bool) -> Result<Status, S
 /// Returns whether the file can be relied on.
 fn print(path: &Path, findings: &Findings, wants_trust: bool, as_json: bool) -> bool {
     let provenance = findings.judgement.provenance;
-    let is_valid = match &findings.report_check {
-        Some(check) => print_report(path, findings, check, as_json),
-        None => print_export(path, findings, as_json),
-    };
     let is_signed_as_asked = match provenance.signature {
         SignatureState::Trusted => true,
         SignatureState::Invalid => false,
         // Or else leaving the signature out would pass where a stranger's fails.
         SignatureState::Absent | SignatureState::Untrusted => !wants_trust,
+    };
+    let is_valid = match &findings.report_check {
+        Some(check) => print_report(path, findings, check, as_json),
+        None => print_export(path, findings, is_signed_as_asked, as_json),
     };
     if !as_json && wants_trust && provenance.signature == SignatureState::Absent {
         row("signature", "absent, although --trust-key asks for one. Add --signature FILE.");
@@ -95,7 +96,7 @@ fn print(path: &Path, findings: &Findings, wants_trust: bool, as_json: bool) -> 
     is_valid && is_signed_as_asked && provenance.revocation == RevocationState::Absent
 }
 
-fn print_export(path: &Path, findings: &Findings, as_json: bool) -> bool {
+fn print_export(path: &Path, findings: &Findings, is_signed_as_asked: bool, as_json: bool) -> bool {
     let (judgement, details) = (&findings.judgement, &findings.files[0]);
     let is_valid = judgement.current.is_valid();
     if as_json {
@@ -104,7 +105,16 @@ fn print_export(path: &Path, findings: &Findings, as_json: bool) -> bool {
         say!("{line}");
         return is_valid;
     }
-    say!("{}: {}", shown(path), if is_valid { "valid" } else { "NOT VALID, do not send it" });
+    let heading = match Heading::of(judgement) {
+        Heading::Revoked => "REVOKED, do not send it or rely on it",
+        Heading::Invalid => "NOT VALID, do not send it",
+        Heading::Valid if judgement.provenance.revocation == RevocationState::Invalid => {
+            "valid, BUT the revocation given cannot be checked"
+        }
+        Heading::Valid if !is_signed_as_asked => "valid, BUT NOT SIGNED as asked",
+        Heading::Valid => "valid",
+    };
+    say!("{}: {heading}", shown(path));
     if let (Some(fingerprint), Some(counts)) = (&details.fingerprint, judgement.current.counts) {
         row("fingerprint", &inert(fingerprint));
         let references = counted(counts.evidence_references, "evidence reference");

@@ -43,12 +43,38 @@ pub enum Facts {
 
 type Outcome = Result<Facts, Reason>;
 
+/// What the workers have said of one file so far.
+#[derive(Default)]
+struct Record {
+    /// How many were stopped before they answered.
+    stopped: u8,
+    settled: Option<Outcome>,
+}
+
+impl Record {
+    /// The first answer stands. A crash or a time-out may be the machine's doing, so it is final
+    /// only after `retries` more.
+    fn settle(&mut self, outcome: Outcome, retries: u8) -> Outcome {
+        let outcome = match outcome {
+            Err(Reason::Fault(fault)) if fault.may_pass() && self.settled.is_none() => {
+                self.stopped += 1;
+                if self.stopped <= retries {
+                    return outcome;
+                }
+                Err(Reason::OutOfRetries(fault))
+            }
+            outcome => outcome,
+        };
+        self.settled.get_or_insert(outcome).clone()
+    }
+}
+
 pub struct Examiner {
     policies: BTreeMap<&'static str, Policy>,
     turns: Semaphore,
     /// A worker that a private file has taken over gets one reply about it, ever.
     /// Otherwise each call could carry away a little more.
-    outcomes: RefCell<BTreeMap<([u8; 32], Kind), Outcome>>,
+    records: RefCell<BTreeMap<([u8; 32], Kind), Record>>,
 }
 
 impl Examiner {
@@ -58,7 +84,7 @@ impl Examiner {
         Self {
             policies: names.map(|name| (name, Policy::embedded(name))).into(),
             turns: Semaphore::new((cores + 1).min(MAX_WORKERS)),
-            outcomes: RefCell::default(),
+            records: RefCell::default(),
         }
     }
 
@@ -102,14 +128,17 @@ impl Examiner {
     }
 
     async fn once(&self, sha256: [u8; 32], kind: Kind, worker: Worker<'_>) -> Outcome {
-        if let Some(known) = self.outcomes.borrow().get(&(sha256, kind)) {
-            return known.clone();
-        } else if self.outcomes.borrow().len() >= MAX_REMEMBERED {
-            return Err(Reason::TooManyFiles);
+        match self.records.borrow().get(&(sha256, kind)) {
+            Some(Record { settled: Some(known), .. }) => return known.clone(),
+            None if self.records.borrow().len() >= MAX_REMEMBERED => {
+                return Err(Reason::TooManyFiles);
+            }
+            _ => {}
         }
         let outcome = facts(kind, worker).await;
-        // Another worker may have held the same file meanwhile. The first one stands.
-        self.outcomes.borrow_mut().entry((sha256, kind)).or_insert(outcome).clone()
+        let retries = self.policies[kind.policy()].retry_count();
+        // Another worker may have held the same file meanwhile.
+        self.records.borrow_mut().entry((sha256, kind)).or_default().settle(outcome, retries)
     }
 }
 

@@ -25,10 +25,13 @@ pub enum Reason {
     ReplyTooLarge,
     TooManyFiles,
     AccessDenied,
+    RootReplaced,
     /// Only the operator is told more than that access was denied.
     Refused(Cause),
     Flaw(Flaw),
     Fault(Fault),
+    /// The worker failed on this file as often as its policy allows.
+    OutOfRetries(Fault),
 }
 
 type Code = (&'static str, &'static str);
@@ -52,6 +55,10 @@ impl Failure {
 
     pub fn code(self) -> &'static str {
         self.reason.words().0.0
+    }
+
+    pub fn is_denial(self) -> bool {
+        self.code() == DENIED.0
     }
 
     pub fn to_json(self, index: Option<usize>) -> Value {
@@ -121,6 +128,12 @@ impl Reason {
                  changed while it was read. Names must match exactly, in case and in the composed or \
                  decomposed form of accents. Ask the user for the path.",
             ),
+            Self::RootReplaced => (
+                DENIED,
+                "root_replaced",
+                "That root was moved, replaced or mounted over after this server started, so no file was \
+                 read. Ask the user to reconnect this server.",
+            ),
             Self::Flaw(flaw) => {
                 let (code, advice) = match flaw {
                     Flaw::NotDeclaredType => (
@@ -153,9 +166,19 @@ impl Reason {
                 };
                 (code, flaw.code(), advice)
             }
-            Self::Fault(fault @ (Fault::Crashed | Fault::TimedOut)) => {
-                (LIMIT, fault.code(), remedy::fault(fault))
-            }
+            Self::Fault(fault @ (Fault::Crashed | Fault::TimedOut)) => (
+                INTERNAL,
+                fault.code(),
+                "The confined worker was stopped before it answered. That can be passing, as on a busy \
+                 machine, and says nothing of the file. Try again.",
+            ),
+            Self::OutOfRetries(fault) => (
+                INTERNAL,
+                fault.code(),
+                "The confined worker was stopped each time that it read this file, and this server will not \
+                 try again. The file may need more time or memory than a worker has. Ask the user to run \
+                 `guichet evidence` on it, and if that works, to reconnect this server.",
+            ),
             Self::Fault(fault) => (INTERNAL, fault.code(), remedy::fault(fault)),
         }
     }

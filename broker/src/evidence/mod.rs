@@ -1,5 +1,6 @@
 //! The evidence toolset: a hash and citable locations for each file, without its content.
 
+mod barred;
 mod entry;
 pub mod examiner;
 mod failure;
@@ -13,6 +14,7 @@ use std::rc::Rc;
 use serde_json::{Map, Value};
 use tokio::task::JoinSet;
 
+pub use barred::Barred;
 pub use entry::{Entry, Source};
 pub use examiner::{Examiner, Subject};
 pub use failure::{Failure, Reason};
@@ -27,12 +29,13 @@ const MAX_LINE_BYTES: usize = 36 << 20;
 #[derive(Clone)]
 pub struct Evidence {
     roots: Rc<Roots>,
+    barred: Rc<Barred>,
     examiner: Rc<Examiner>,
 }
 
 impl Evidence {
-    pub fn new(roots: Rc<Roots>, examiner: Examiner) -> Self {
-        Self { roots, examiner: Rc::new(examiner) }
+    pub fn new(roots: Rc<Roots>, barred: Barred, examiner: Examiner) -> Self {
+        Self { roots, barred: Rc::new(barred), examiner: Rc::new(examiner) }
     }
 
     /// Items run side by side, and are gathered in order: which failure ends the
@@ -54,9 +57,11 @@ impl Evidence {
                 break;
             }
         }
+        let failures = results.iter().flatten().filter_map(|result| result.as_ref().err());
+        let denied = Some(failures.filter(|failure| failure.is_denial()).count());
         let results = results.into_iter().map_while(|result| result).collect();
         let outcome = response::respond(&request.id, results, request.goes_on);
-        Outcome { bits: bits.filter(|_| outcome.images.is_empty()), ..outcome }
+        Outcome { bits: bits.filter(|_| outcome.images.is_empty()), denied, ..outcome }
     }
 
     async fn item(&self, item: Result<Item, Failure>) -> Result<response::Gathered, Failure> {
@@ -65,8 +70,7 @@ impl Evidence {
             None => return Ok(response::Gathered::Skipped(source)),
             Some(Payload::Inline(bytes)) => Subject::Inline(bytes),
             Some(Payload::File { root, path }) => {
-                let (subject, reference) =
-                    self.roots.locate(&root, &path).ok_or(Reason::AccessDenied)?;
+                let (subject, reference) = self.roots.locate(&root, &path, &self.barred)?;
                 source.reference = reference;
                 subject
             }

@@ -10,8 +10,11 @@ use std::rc::Rc;
 
 use guichet_protocol::Guard;
 use nix::errno::Errno;
+use nix::fcntl::{AT_FDCWD, AtFlags};
+use nix::sys::stat::fstatat;
 
-use super::Subject;
+use super::barred::{Barred, is_same_file};
+use super::{Reason, Subject};
 use crate::settings::Settings;
 
 pub const ENVIRONMENT_VARIABLE: &str = "EVIDENCELENS_ALLOWED_ROOTS";
@@ -98,13 +101,32 @@ impl Roots {
         self.0.iter().map(|root| root.folder.as_fd())
     }
 
+    /// The ids of the roots beneath which `path` lies. It has no link in it.
+    pub fn around(&self, path: &Path) -> impl Iterator<Item = &str> {
+        self.0
+            .iter()
+            .filter(move |root| path.starts_with(&root.paths[0]))
+            .map(|root| root.id.as_str())
+    }
+
     /// What to hand a worker for this file, and the reference to cite it by.
-    pub fn locate(&self, id: &str, path: &str) -> Option<(Subject, String)> {
-        let root = self.0.iter().find(|root| root.id == id)?;
-        let name = root.without_links(path.as_ref())?;
+    pub fn locate(
+        &self,
+        id: &str,
+        path: &str,
+        barred: &Barred,
+    ) -> Result<(Subject, String), Reason> {
+        let root = self.0.iter().find(|root| root.id == id).ok_or(Reason::AccessDenied)?;
+        if !root.is_in_place() {
+            return Err(Reason::RootReplaced);
+        }
+        let name = root.without_links(path.as_ref()).ok_or(Reason::AccessDenied)?;
+        if barred.holds(root.folder.as_fd(), &name) {
+            return Err(Reason::AccessDenied);
+        }
         let reference = format!("{SCHEME}{id}/{}", name.to_string_lossy());
         let (folder, name) = (Rc::clone(&root.folder), name.as_os_str().as_bytes().to_vec());
-        Some((
+        Ok((
             Subject::File {
                 folder,
                 name,
@@ -117,6 +139,13 @@ impl Roots {
 }
 
 impl Root {
+    /// Whether the path that the operator wrote still leads to the folder that was opened at the
+    /// start. After a rename or a mount, that folder would go on answering for the old files.
+    fn is_in_place(&self) -> bool {
+        let [_, written] = &self.paths;
+        is_same_file(&*self.folder, fstatat(AT_FDCWD, written, AtFlags::empty()).ok())
+    }
+
     /// The name that `path` has once its links are followed, if none leaves the root.
     ///
     /// This only names the file, so that no text need come from a worker. It

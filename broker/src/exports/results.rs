@@ -1,7 +1,7 @@
 //! Words a judgement as the tools' results, beside the schemas that they fit.
 
 use guichet_protocol::export::{
-    ChangeCounts, Comparison, Judgement, Obstacle, Reason, RevocationState, SignatureState, Warning,
+    ChangeCounts, Judgement, Obstacle, Reason, RevocationState, SignatureState, Warning,
 };
 use serde_json::{Value, json};
 
@@ -12,9 +12,45 @@ const PREVIOUS_MISSING: &str = "previous_missing";
 const SEEMS_SWAPPED: &str = "seems_swapped";
 const FEW_QUESTIONS_MATCH: &str = "few_questions_match";
 
-pub fn verdict(Judgement { current, provenance, .. }: &Judgement) -> Value {
+const CURRENT_REVOKED: &str = "current_revoked";
+
+/// The first thing to say of an export. A revoked one is still intact, so its `valid` stays true.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Heading {
+    Revoked,
+    Valid,
+    Invalid,
+}
+
+impl Heading {
+    pub fn of(Judgement { current, provenance, .. }: &Judgement) -> Self {
+        if provenance.revocation.is_revoked() {
+            Self::Revoked
+        } else if current.is_valid() {
+            Self::Valid
+        } else {
+            Self::Invalid
+        }
+    }
+
+    /// For the journal.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Revoked => "revoked",
+            Self::Valid => "valid",
+            Self::Invalid => "invalid",
+        }
+    }
+}
+
+pub fn verdict(judgement: &Judgement) -> Value {
+    let Judgement { current, provenance, .. } = judgement;
     let checks = current.checks;
-    let mut result = json!({
+    let mut result = json!({});
+    if Heading::of(judgement) == Heading::Revoked {
+        result["revoked"] = true.into();
+    }
+    let integrity = json!({
         "valid": current.is_valid(),
         "checks": {
             "schema": checks.schema,
@@ -23,6 +59,7 @@ pub fn verdict(Judgement { current, provenance, .. }: &Judgement) -> Value {
             "invariants": checks.invariants,
         },
     });
+    crate::merge(&mut result, integrity);
     if let Some(archive) = checks.archive {
         result["checks"]["manifest"] = archive.manifest.into();
         result["checks"]["sidecars"] = archive.sidecars.into();
@@ -73,19 +110,21 @@ pub fn verdict_schema() -> Value {
         [
             ("counts", object(all("questions evidenceReferences reservations", counter()), [])),
             ("reasons", list(one_of(Reason::ALL))),
+            ("revoked", boolean()),
         ],
     )
 }
 
-/// `None` when `--allow-missing` let the server start without its previous export.
-pub fn comparison(comparison: Option<&Comparison>) -> Value {
+/// It has no comparison when `--allow-missing` let the server start without its previous export.
+pub fn comparison(judgement: &Judgement) -> Value {
+    let comparison = judgement.comparison.as_ref();
     let reasons: Vec<_> = match comparison {
         Some(found) => {
             found.obstacles.iter().map(|it| (it.code(), wording::obstacle(*it))).collect()
         }
         None => vec![(PREVIOUS_MISSING, wording::PREVIOUS_MISSING)],
     };
-    let warnings = comparison.map(comparison_warnings).unwrap_or_default();
+    let warnings = comparison_warnings(judgement);
 
     let mut result = json!({ "comparable": reasons.is_empty() });
     if let Some(counts) = comparison.and_then(|found| found.counts) {
@@ -104,19 +143,21 @@ pub fn comparison(comparison: Option<&Comparison>) -> Value {
 }
 
 /// Each code with its sentence.
-pub fn comparison_warnings(comparison: &Comparison) -> Vec<(&'static str, &'static str)> {
+pub fn comparison_warnings(judgement: &Judgement) -> Vec<(&'static str, &'static str)> {
+    let comparison = judgement.comparison.as_ref();
     // Equal titles are weak evidence of one dossier, since there is a default title.
     let few_match = |ChangeCounts { added, removed, changed, unchanged }| {
         changed + unchanged < added.min(removed)
     };
     [
+        (Heading::of(judgement) == Heading::Revoked, CURRENT_REVOKED, wording::CURRENT_REVOKED),
         (
-            comparison.pair.is_some_and(|pair| pair.seems_swapped),
+            comparison.and_then(|found| found.pair).is_some_and(|pair| pair.seems_swapped),
             SEEMS_SWAPPED,
             wording::SEEMS_SWAPPED,
         ),
         (
-            comparison.counts.is_some_and(few_match),
+            comparison.and_then(|found| found.counts).is_some_and(few_match),
             FEW_QUESTIONS_MATCH,
             wording::FEW_QUESTIONS_MATCH,
         ),
@@ -132,7 +173,7 @@ pub fn comparison_schema() -> Value {
     object(
         [
             ("comparable", boolean()),
-            ("warnings", list(one_of([SEEMS_SWAPPED, FEW_QUESTIONS_MATCH]))),
+            ("warnings", list(one_of([CURRENT_REVOKED, SEEMS_SWAPPED, FEW_QUESTIONS_MATCH]))),
             ("advice", list(string())),
             ("limitation", string()),
         ],

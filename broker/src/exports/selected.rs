@@ -45,7 +45,7 @@ impl Toolset for Selected {
             title: "Verify the selected export",
             description: "Says whether the export that the user selected is intact, as the file was when \
                 this server started. Returns a verdict, checks, reason codes and counters, never content. \
-                If `valid` is false, the export must not be sent or called verified: its owner should run \
+                If `revoked` is true, say so first. If it is, or `valid` is false, the export must not be sent or called verified: its owner should run \
                 `guichet verify` on it. Integrity says nothing of truth, compliance or who sent it. A \
                 reservation asks for a second reading and proves no flaw. Takes no argument.",
             input: None,
@@ -68,7 +68,7 @@ impl Toolset for Selected {
     fn instructions(&self) -> &'static str {
         "The user selected an export; you cannot choose or read it. Verify before comparing. Results are \
          about the file as it was at start-up. Pass on each result's `advice` and `warnings`.\n\
-         - valid true: say \"intact\". That says nothing of truth, compliance or the sender. A reservation \
+         - revoked true: say \"revoked\" first. Otherwise, valid true: say \"intact\". That says nothing of truth, compliance or the sender. A reservation \
          asks for a second reading and proves no flaw.\n\
          - valid false: it must not be sent or called verified. Give the `reasons`; its owner runs \
          `guichet verify` for the place. Do not allege tampering.\n\
@@ -82,15 +82,17 @@ impl Toolset for Selected {
         let outcome = match self.session.get() {
             None => return Answer::Now(session_closed()),
             Some(Err(fault)) => no_verdict(fault),
-            Some(Ok(judgement)) if tool == VERIFY => {
-                let code = if judgement.current.is_valid() { "valid" } else { "invalid" };
-                Outcome::result(code, results::verdict(&judgement))
-            }
-            Some(Ok(Judgement { comparison, .. })) => {
-                let is_comparable =
-                    comparison.as_ref().is_some_and(|comparison| comparison.is_comparable());
+            Some(Ok(judgement)) if tool == VERIFY => Outcome::result(
+                results::Heading::of(&judgement).code(),
+                results::verdict(&judgement),
+            ),
+            Some(Ok(judgement)) => {
+                let is_comparable = judgement
+                    .comparison
+                    .as_ref()
+                    .is_some_and(|comparison| comparison.is_comparable());
                 let code = if is_comparable { "comparable" } else { "not_comparable" };
-                Outcome::result(code, results::comparison(comparison.as_ref()))
+                Outcome::result(code, results::comparison(&judgement))
             }
         };
         Answer::Now(Outcome { bits: self.bound, ..outcome })

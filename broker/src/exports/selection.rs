@@ -163,9 +163,11 @@ impl Selection {
             && is_given(Role::Revocation) == (provenance.revocation != RevocationState::Absent)
             && (is_given(Role::Signature) || provenance.revocation != RevocationState::Signed)
             && (current.is_valid() || provenance.signature <= SignatureState::Invalid)
+            && (current.is_valid() || !provenance.revocation.is_revoked())
             && (is_given(Role::TrustKey)
                 || (provenance.signature != SignatureState::Trusted
-                    && !provenance.unusable_trust_key));
+                    && !provenance.unusable_trust_key
+                    && !current.warnings.iter().any(|it| it.is_about_the_trusted_key())));
         let comparison_holds =
             comparison.as_ref().map_or(!is_given(Role::Previous), |comparison| {
                 let is_blocked_by = |obstacle| comparison.obstacles.contains(&obstacle);
@@ -181,7 +183,7 @@ impl Selection {
         if !(verdict_holds && provenance_holds && comparison_holds) {
             Err(Unjudged::Fault(Fault::BadReply))
         } else if provenance.unusable_trust_key {
-            Err("--trust-key: the file holds no P-256 public key; give a JWK, a PEM public key, or \
+            Err("--trust-key: the file holds no P-256 public key; give a JWK, a PEM public key (never a private one), or \
                  a signature file that you know to be the issuer's"
                 .to_owned()
                 .into())

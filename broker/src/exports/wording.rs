@@ -19,6 +19,9 @@ pub const RESERVATIONS: &str = "Some answers carry a reservation. That asks for 
 pub const PREVIOUS_MISSING: &str =
     "No previous export has been selected yet, so there is nothing to compare with.";
 
+pub const CURRENT_REVOKED: &str =
+    "The current export is revoked. Do not send it or rely on it, whatever has changed.";
+
 pub const SEEMS_SWAPPED: &str = "The previous export is dated after the current one. The two files may \
     be swapped, in which case added and removed are too.";
 
@@ -36,9 +39,9 @@ pub fn reason(reason: Reason) -> &'static str {
             "This looks like a master dossier, which holds internal notes and must never be sent. Export \
              a Delivery from it in the application."
         }
-        Reason::EncryptedBackup => {
-            "This looks like an encrypted backup, which is not meant for a third party. Restore it in the \
-             application, and export a Delivery."
+        Reason::Backup => {
+            "This looks like a backup. Despite this code's name it is not encrypted: it holds the master \
+             dossier in clear, and must never be sent. Restore it in the application, and export a Delivery."
         }
         Reason::OlderVersion => {
             "This is a Delivery of an older version (V1 to V3). Export it again with the current application."
@@ -145,6 +148,15 @@ pub fn warning(warning: Warning) -> &'static str {
         Warning::UnpairedSurrogates => {
             "Some text holds half of a character, such as an emoji cut in two. Other programs may refuse \
              it or show it differently."
+        }
+        Warning::TrustKeyIsPrivate => {
+            "The file given as the trusted key holds the private key, with which anyone can sign as the \
+             issuer. Give the public key instead: the same file without its member `d`. If the file was \
+             sent to anyone, the issuer needs a new key."
+        }
+        Warning::TrustKeyIsTheSignature => {
+            "The file given as the trusted key is the very signature that it checks, so `trusted` shows \
+             nothing: a forged signature would pass too. Get the key from the issuer by another route."
         }
     }
 }

@@ -4,8 +4,10 @@
 //! gives the format.
 
 mod line;
+mod lock;
 pub mod verify;
 
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::AsFd;
@@ -14,20 +16,22 @@ use std::path::Path;
 
 use guichet_policy::{Grants, os, sha256_hex};
 use guichet_protocol::{Cause, Guard};
-use nix::errno::Errno;
 use nix::fcntl::OFlag;
 use nix::libc;
 use serde_json::{Value, json};
+use tokio::sync::Semaphore;
 
 use crate::paths::{self, PathFault};
 use crate::remedy::Unusable;
 use line::Link;
+pub use lock::Lock;
 
 pub const FILE_NAME: &str = "journal.jsonl";
 
 /// How far from the end the last whole line is looked for: at first, and at most.
 const TAIL_BYTES: [u64; 2] = [16_384, 16 << 20];
-const LOCK_WAIT_MS: u16 = 2_000;
+/// Each line that waits for the lock keeps its call in memory.
+const MAX_WAITING: usize = 32;
 
 /// A start that is refused has both lines.
 #[derive(Clone, Copy)]
@@ -39,6 +43,23 @@ pub enum Start {
 pub struct Journal {
     file: File,
     author: Author,
+    last_line: RefCell<Option<LastLine>>,
+    waiting: Semaphore,
+}
+
+/// The last line that this server wrote. A file that has lost it was cut short or rewritten, and
+/// what is left of it would still verify.
+#[derive(Clone)]
+pub struct LastLine {
+    offset: u64,
+    text: String,
+}
+
+impl LastLine {
+    pub fn is_in(&self, file: &File) -> bool {
+        let mut found = vec![0; self.text.len()];
+        file.read_exact_at(&mut found, self.offset).is_ok() && found == self.text.as_bytes()
+    }
 }
 
 /// What every line says of the server that wrote it.
@@ -65,12 +86,17 @@ impl Journal {
                 nix::unistd::fsync(&folder).map(|()| file).map_err(|_| Cause::Unreadable)
             })
             .map_err(|cause| at(false)(PathFault::in_file(&path.join(FILE_NAME), cause)))?;
-        Ok(Self { file, author: Author::this_server() })
+        Ok(Self::in_file(file, &Author::this_server()))
     }
 
     /// `file` is open for reading and appending.
     pub fn in_file(file: File, author: &Author) -> Self {
-        Self { file, author: author.clone() }
+        Self {
+            file,
+            author: author.clone(),
+            last_line: RefCell::default(),
+            waiting: Semaphore::new(MAX_WAITING),
+        }
     }
 
     /// The hash of the last line.
@@ -78,7 +104,7 @@ impl Journal {
         Ok(self.end_of_chain(TAIL_BYTES[1])?.1.prev)
     }
 
-    pub fn record_start(&self, start: Start, grants: &Grants) -> io::Result<()> {
+    pub async fn record_start(&self, start: Start, grants: &Grants) -> io::Result<()> {
         self.append(json!({
             "event": "start",
             "tool": null,
@@ -87,28 +113,43 @@ impl Journal {
             "release": env!("CARGO_PKG_VERSION"),
             "grants": grants.iter().collect::<Vec<_>>(),
         }))
+        .await
+        .map(drop)
     }
 
     /// Static strings, so that nothing from a request or a document can get in.
-    pub fn record_call(
+    pub async fn record_call(
         &self,
         tool: Option<&'static str>,
         outcome: &'static str,
         bits: Option<u32>,
+        denied: Option<usize>,
     ) -> io::Result<()> {
-        self.append(json!({ "event": "call", "tool": tool, "outcome": outcome, "bits": bits }))
+        let mut fields = json!({ "event": "call", "tool": tool, "outcome": outcome, "bits": bits });
+        if let Some(denied) = denied {
+            fields["denied"] = denied.into();
+        }
+        self.append(fields).await.map(drop)
     }
 
     /// `fields` is an object, to which a toolset may add members of its own.
-    pub fn append(&self, mut fields: Value) -> io::Result<()> {
+    pub async fn append(&self, mut fields: Value) -> io::Result<LastLine> {
         fields["pid"] = self.author.pid.into();
         fields["policy"] = self.author.policy_hash.as_str().into();
-        let _lock = Lock::take(&self.file, libc::LOCK_EX)?;
+        let _place = self.waiting.try_acquire().map_err(|_| io::ErrorKind::ResourceBusy)?;
+        let _lock = Lock::take(&self.file, libc::LOCK_EX).await?;
+        if self.last_line.borrow().as_ref().is_some_and(|line| !line.is_in(&self.file)) {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        let offset = os::fstat(self.file.as_fd())?.st_size.cast_unsigned();
         let [near, far] = TAIL_BYTES;
         let (mut text, link) = self.end_of_chain(near).or_else(|_| self.end_of_chain(far))?;
         text.push_str(&line::write(&link, fields));
         (&self.file).write_all(text.as_bytes())?;
-        self.file.sync_data()
+        self.file.sync_data()?;
+        let written = LastLine { offset, text };
+        self.last_line.replace(Some(written.clone()));
+        Ok(written)
     }
 
     /// What must be written to end a torn line, and the link for the next one.
@@ -135,27 +176,5 @@ impl Journal {
         let mut link = link.or((start == 0).then(Link::first)).ok_or(io::ErrorKind::InvalidData)?;
         link.torn = (torn_bytes > 0).then(|| sha256_hex(&tail[tail.len() - torn_bytes..]));
         Ok((ending.into(), link))
-    }
-}
-
-/// A turn at the file. The wait is bounded, since its holder may be stopped.
-pub struct Lock<'a>(&'a File);
-
-impl<'a> Lock<'a> {
-    pub fn take(file: &'a File, kind: libc::c_int) -> io::Result<Self> {
-        for _ in 0..LOCK_WAIT_MS {
-            match os::flock(file.as_fd(), kind | libc::LOCK_NB) {
-                // A pause that needs no further syscall in the policy.
-                Err(Errno::EWOULDBLOCK) => drop(nix::poll::poll(&mut [], 1u8)),
-                taken => return Ok(taken.map(|()| Self(file))?),
-            }
-        }
-        Err(io::ErrorKind::ResourceBusy.into())
-    }
-}
-
-impl Drop for Lock<'_> {
-    fn drop(&mut self) {
-        let _ = os::flock(self.0.as_fd(), libc::LOCK_UN);
     }
 }

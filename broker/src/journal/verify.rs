@@ -23,9 +23,9 @@ pub struct Break {
     pub problem: &'static str,
 }
 
-pub fn verify(file: &File, anchor: Option<&str>) -> io::Result<Result<Chain, Break>> {
+pub async fn verify(file: &File, anchor: Option<&str>) -> io::Result<Result<Chain, Break>> {
     // Under the lock, the file ends at the end of a line.
-    let size = Lock::take(file, libc::LOCK_SH).and_then(|_lock| file.metadata())?.len();
+    let size = Lock::take(file, libc::LOCK_SH).await.and_then(|_lock| file.metadata())?.len();
     let mut reader = BufReader::new(file.take(size));
     let mut expected = Link::first();
     let mut chain = Chain { lines: 0, head: String::new(), torn: Vec::new(), has_anchor: false };

@@ -41,10 +41,10 @@ impl Server {
             Admission::Admitted => {}
             // One line for each run of refusals, or a flood would fill the disk all the same.
             Admission::Refused => {
-                self.record(known.map(|(tool, _)| tool.name), RATE_LIMITED, Some(0));
-                return too_fast(&request);
+                let reply = too_fast(&request);
+                return self.refuse(known.map(|(tool, _)| tool.name), RATE_LIMITED, reply);
             }
-            Admission::RefusedAgain => return too_fast(&request),
+            Admission::RefusedAgain => return Step::Now(Some(too_fast(&request))),
         }
         let arguments = match request.params.remove("arguments") {
             None | Some(Value::Null) => Some(Map::new()),
@@ -77,24 +77,50 @@ impl Server {
                 Answer::Later(_) if self.in_flight.borrow().len() >= MAX_CALLS_IN_FLIGHT => {
                     Outcome::busy()
                 }
-                Answer::Later(_)
-                    if self.acts(name) && !self.record(Some(name), "begun", Some(0)) =>
-                {
-                    unrecorded()
-                }
                 Answer::Later(work) => {
+                    let work = Box::pin(Rc::clone(self).begin(name, work));
                     return self
                         .follow(request, Running { tool: name, arguments: kept, work, signals });
                 }
             }
         };
-        Step::Now(Some(self.conclude(&request, name, outcome)))
+        let this = Rc::clone(self);
+        Step::when_done(async move { this.conclude(&request, name, outcome).await })
     }
 
-    fn reject(&self, request: &Request, tool: Option<&'static str>, error: Error) -> Step {
-        // The call is refused whether or not this line is written.
-        self.record(tool, "invalid_call", Some(0));
-        Step::Now(Some(request.response(Err(error))))
+    /// A tool that acts does not start before its `begun` line is in the journal.
+    async fn begin(
+        self: Rc<Self>,
+        tool: &'static str,
+        work: impl Future<Output = Outcome>,
+    ) -> Outcome {
+        if self.acts(tool) && !self.note(Some(tool), "begun").await {
+            return unrecorded();
+        }
+        work.await
+    }
+
+    fn reject(
+        self: &Rc<Self>,
+        request: &Request,
+        tool: Option<&'static str>,
+        error: Error,
+    ) -> Step {
+        self.refuse(tool, "invalid_call", request.response(Err(error)))
+    }
+
+    /// The call is refused whether or not its line can be written.
+    fn refuse(
+        self: &Rc<Self>,
+        tool: Option<&'static str>,
+        code: &'static str,
+        reply: Value,
+    ) -> Step {
+        let this = Rc::clone(self);
+        Step::when_done(async move {
+            this.note(tool, code).await;
+            reply
+        })
     }
 
     /// A state works once, and only for the very call that it was given to.
@@ -124,10 +150,10 @@ impl Server {
                 let signal = tokio::select! {
                     biased;
                     _ = &mut cancelled => {
-                        this.record(Some(running.tool), "cancelled", Some(0));
+                        this.note(Some(running.tool), "cancelled").await;
                         break None;
                     }
-                    outcome = &mut running.work => break Some(this.conclude(&request, running.tool, outcome)),
+                    outcome = &mut running.work => break Some(this.conclude(&request, running.tool, outcome).await),
                     Some(signal) = running.signals.recv() => signal,
                 };
                 match signal {
@@ -185,8 +211,8 @@ impl Server {
 
     /// No outcome leaves before its line is in the journal. An act has had a line already,
     /// and to call it refused would invite its repetition.
-    fn conclude(&self, request: &Request, tool: &'static str, mut outcome: Outcome) -> Value {
-        if !self.record(Some(tool), outcome.code, outcome.bits) && !self.acts(tool) {
+    async fn conclude(&self, request: &Request, tool: &'static str, mut outcome: Outcome) -> Value {
+        if !self.record(Some(tool), &outcome).await && !self.acts(tool) {
             outcome = unrecorded();
         }
         request.response(Ok(outcome.into_result()))
@@ -197,21 +223,28 @@ impl Server {
         known.is_some_and(|(_, set)| self.toolsets[*set].reach(name) == Reach::ActsElsewhere)
     }
 
-    fn record(&self, tool: Option<&'static str>, outcome: &'static str, bits: Option<u32>) -> bool {
-        self.journal.as_ref().is_none_or(|journal| journal.record_call(tool, outcome, bits).is_ok())
+    /// Writes a line for something that discloses nothing. Returns whether it could.
+    async fn note(&self, tool: Option<&'static str>, code: &'static str) -> bool {
+        self.record(tool, &Outcome::result(code, Value::Null)).await
+    }
+
+    async fn record(&self, tool: Option<&'static str>, outcome: &Outcome) -> bool {
+        let Some(journal) = &self.journal else { return true };
+        journal.record_call(tool, outcome.code, outcome.bits, outcome.denied).await.is_ok()
     }
 }
 
-fn too_fast(request: &Request) -> Step {
+fn too_fast(request: &Request) -> Value {
     let outcome =
         Outcome::error(RATE_LIMITED, "Calls are coming too fast. Wait a second, then call again.");
-    Step::Now(Some(request.response(Ok(outcome.into_result()))))
+    request.response(Ok(outcome.into_result()))
 }
 
 fn unrecorded() -> Outcome {
     Outcome::error(
         "journal_unavailable",
-        "The call was refused because the journal cannot be written. Tell the user to check the \
-         journal's folder and disk with `guichet doctor`.",
+        "The call was refused because the journal cannot be written, or was cut short or removed. \
+         Tell the user to check the journal's folder and disk with `guichet doctor`, then to reconnect \
+         this server.",
     )
 }

@@ -13,6 +13,7 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 use std::pin::Pin;
 use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
 
 use guichet_policy::os;
 use serde_json::{Map, Value, json};
@@ -51,6 +52,17 @@ pub struct Server {
 pub enum Step {
     Now(Option<Value>),
     Later(Pin<Box<dyn Future<Output = Option<Value>>>>),
+}
+
+impl Step {
+    /// For work that waits only if the journal is locked. Otherwise replies keep their order.
+    fn when_done(reply: impl Future<Output = Value> + 'static) -> Self {
+        let mut reply = Box::pin(async move { Some(reply.await) });
+        match reply.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(reply) => Self::Now(reply),
+            Poll::Pending => Self::Later(reply),
+        }
+    }
 }
 
 impl Server {

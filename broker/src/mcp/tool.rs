@@ -78,6 +78,8 @@ pub struct Outcome {
     pub code: &'static str,
     /// The most that this says about private material; `None` if it holds content.
     pub bits: Option<u32>,
+    /// For the journal, from a tool that takes several items: how many of them were denied.
+    pub denied: Option<usize>,
     pub is_error: bool,
     pub payload: Value,
     /// Whether `payload` fits the tool's output schema.
@@ -91,6 +93,7 @@ impl Outcome {
         Self {
             code,
             bits: Some(0),
+            denied: None,
             is_error: false,
             payload,
             is_structured: true,

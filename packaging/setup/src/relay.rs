@@ -18,6 +18,12 @@ const REPLY_WAIT: Duration = Duration::from_secs(3);
 /// A server that neither reads nor finishes a message for this long is dropped.
 const SERVER_WAIT: Duration = Duration::from_secs(30);
 const MAX_COMMAND_BYTES: u64 = 1 << 20;
+/// The driver takes no longer message either.
+const MAX_MESSAGE_BYTES: u64 = 64 << 20;
+/// The keeper parses the events about tabs, which hold little but an address of up to 2 MiB.
+const MAX_EVENT_BYTES: usize = 4 << 20;
+const MAX_ID_BYTES: usize = 64;
+const MAX_TABS: usize = 10_000;
 /// Above every id of the server's.
 const OWN_IDS: u32 = 0x7FFF_1000;
 const TAKEN: &[u8] = b"{\"method\":\"Keeper.taken\"}\0";
@@ -81,11 +87,11 @@ impl Relay {
             let mut is_there = !has_spoken
                 || server.as_mut().and_then(|server| self.pass_command(server)).is_some();
             if is_buffered[0] || is_ready[0] {
+                // A server that has missed a message would wait for it in vain, so it is dropped.
                 let message = self.receive();
-                is_there &= server
-                    .as_mut()
-                    .zip(message)
-                    .is_none_or(|(to, message)| to.stream.get_mut().write_all(&message).is_ok());
+                is_there &= server.as_mut().is_none_or(|to| {
+                    message.is_some_and(|message| to.stream.get_mut().write_all(&message).is_ok())
+                });
             }
             if let Some(gone) = server.take_if(|_| !is_there) {
                 self.clean_up_after(&gone);
@@ -178,32 +184,35 @@ impl Relay {
         self.has_ended |= self.commands.write_all(format!("{command}\0").as_bytes()).is_err();
     }
 
-    /// The next message, with its final zero. Only the comings and goings of tabs are read.
+    /// The next message, with its final zero. One that is too long is skipped, and gives `None`.
     fn receive(&mut self) -> Option<Vec<u8>> {
         let mut bytes = Vec::new();
-        self.has_ended |=
-            self.messages.read_until(0, &mut bytes).is_err() || bytes.last() != Some(&0);
-        let json = bytes.strip_suffix(&[0])?;
-        if json.starts_with(br#"{"method":"Target."#) {
-            let event: Value = serde_json::from_slice(json).unwrap_or_default();
-            let (session, info) = (
-                event["params"]["sessionId"].as_str().unwrap_or_default(),
-                &event["params"]["targetInfo"],
-            );
-            if event["method"] == "Target.attachedToTarget" && info["type"] == "page" {
-                let is_the_servers = self
-                    .tabs
-                    .values()
-                    .any(|tab| tab.is_the_servers && tab.target == info["openerId"]);
-                self.tabs.insert(
-                    session.into(),
-                    Tab { target: info["targetId"].clone(), is_the_servers },
-                );
-            } else if event["method"] == "Target.detachedFromTarget" {
-                self.tabs.remove(session);
-            }
+        let _ = self.messages.by_ref().take(MAX_MESSAGE_BYTES).read_until(0, &mut bytes);
+        let Some(json) = bytes.strip_suffix(&[0]) else {
+            self.has_ended |= !self.messages.skip_until(0).is_ok_and(|skipped| skipped > 0);
+            return None;
+        };
+        if json.starts_with(br#"{"method":"Target."#) && json.len() <= MAX_EVENT_BYTES {
+            self.track_tab(&serde_json::from_slice(json).unwrap_or_default());
         }
         Some(bytes)
+    }
+
+    /// Only the comings and goings of tabs are read.
+    fn track_tab(&mut self, event: &Value) -> Option<()> {
+        let id =
+            |value: &Value| value.as_str().filter(|id| id.len() <= MAX_ID_BYTES).map(str::to_owned);
+        let (session, info) = (id(&event["params"]["sessionId"])?, &event["params"]["targetInfo"]);
+        let is_new_tab = event["method"] == "Target.attachedToTarget" && info["type"] == "page";
+        if is_new_tab && self.tabs.len() < MAX_TABS {
+            let is_the_servers =
+                self.tabs.values().any(|tab| tab.is_the_servers && tab.target == info["openerId"]);
+            self.tabs
+                .insert(session, Tab { target: id(&info["targetId"])?.into(), is_the_servers });
+        } else if event["method"] == "Target.detachedFromTarget" {
+            self.tabs.remove(&session);
+        }
+        Some(())
     }
 
     /// A command of the keeper's own, while no server is listening.
@@ -243,7 +252,7 @@ impl Relay {
             if !self.messages.buffer().is_empty()
                 || poll(&mut watched, left).is_ok_and(|ready| ready > 0)
             {
-                message = self.receive()?;
+                message = self.receive().or((!self.has_ended).then(Vec::new))?;
             }
         }
         Some(message)

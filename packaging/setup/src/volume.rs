@@ -124,7 +124,11 @@ pub fn create(path: &Path, options: &Options) -> Result<()> {
     open(&profile)?;
     Profile::write(path, &json)?;
     say!("Wrote {}.", shown(path));
-    if !vault.is_alone(&profile) {
+    if vault.parent_is_too_wide(path) {
+        say!(
+            "Note: the vault's parent folder holds the profile, so the server must be reconnected after each remount."
+        );
+    } else if !vault.is_alone(&profile) {
         say!(
             "Note: the server may write anywhere in the vault's parent folder, which holds other things too."
         );

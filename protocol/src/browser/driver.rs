@@ -37,6 +37,7 @@ pub enum Command {
     Close {
         tab: String,
     },
+    /// Its detail is the loader of the new document, if there is one.
     Navigate {
         tab: String,
         url: String,
@@ -86,6 +87,11 @@ pub enum Gesture {
     Click(NodeId),
     Fill {
         node: NodeId,
+        text: String,
+    },
+    /// One character of the text goes in each box.
+    Spread {
+        boxes: Vec<NodeId>,
         text: String,
     },
     /// An option of a select.
@@ -141,6 +147,10 @@ pub struct Held {
     pub request: u32,
     /// The tab that made it, or the opener of a pop-up that has no page yet.
     pub tab: String,
+    /// The tab in which the page would be shown.
+    pub destination: String,
+    /// Every page of our tabs that could have made the request.
+    pub initiators: Vec<Document>,
     pub origin: String,
     pub is_redirect: bool,
 }
@@ -164,6 +174,8 @@ pub struct Done {
     pub detail: String,
     /// The element got the press or the key, and the rest of the gesture was cancelled.
     pub is_half_made: bool,
+    /// The field that was filled now holds something other than the text.
+    pub value_differs: bool,
     pub capture: Option<Capture>,
     pub tabs: Vec<Tab>,
 }
@@ -176,6 +188,16 @@ pub struct Tab {
     /// The browser answers no question about the page until this is over.
     pub is_between_documents: bool,
     pub dialog: Option<Dialog>,
+    /// Set while the tab shows the browser's own error page.
+    pub failed_load: Option<FailedLoad>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FailedLoad {
+    /// Of the address that did not load.
+    pub origin: String,
+    /// The browser's `net::` label, or empty if it gave none.
+    pub label: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -221,6 +243,7 @@ closed_list! {
         Obscured = "obscured",
         Unsupported = "unsupported",
         TooLong = "too_long",
+        NotANumber = "not_a_number",
         NoOption = "no_option",
     }
 }

@@ -1,13 +1,16 @@
-//! The browser toolset's two workers.
+//! The browser toolset's three workers.
 //!
 //! The [`driver`] holds the connection and interprets no page. It is the one worker
 //! that takes more than one job. The [`reader`] interprets what the driver captured,
-//! and has no power over the browser.
+//! and has no power over the browser. The counter does the same for a page that the model
+//! may not read, and answers with [`Counts`] alone.
 
 pub mod driver;
 pub mod reader;
 
 use serde::{Deserialize, Serialize};
+
+use crate::Reply;
 
 /// The browser's number for one node of one document.
 pub type NodeId = u32;
@@ -16,6 +19,26 @@ pub type NodeId = u32;
 pub enum Task {
     Drive(driver::Link),
     Read(Box<reader::Task>),
+    /// It carries the capture alone: no secret, and nothing that a page reader has said.
+    Count(Box<Capture>),
+}
+
+/// What the model learns of a counted page. Each number stops at [`Counts::MAX`].
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Counts {
+    pub links: u16,
+    pub buttons: u16,
+    pub fields: u16,
+    pub sensitive_fields: u16,
+    pub frames: u16,
+}
+
+impl Counts {
+    pub const MAX: u16 = 1023;
+}
+
+impl Reply for Counts {
+    const NAME: &'static str = "counts";
 }
 
 /// A page as the browser gave it. The broker passes it on unread.
@@ -58,5 +81,6 @@ closed_list! {
         BackgroundColor = "background-color",
         BackgroundImage = "background-image",
         TextSecurity = "-webkit-text-security",
+        ContentVisibility = "content-visibility",
     }
 }

@@ -20,8 +20,6 @@ pub type Token = u32;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Purpose {
-    /// Gives [`Counts`]. The others give a [`Reading`].
-    Count,
     Observe(View),
     /// This node, or none.
     Inspect(Option<NodeId>),
@@ -40,24 +38,6 @@ pub struct View {
 pub enum Sought {
     Text(String),
     Element { role: String, name: String },
-}
-
-/// All that leaves a page on a counted origin. Each stops at [`Counts::MAX`].
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Counts {
-    pub links: u16,
-    pub buttons: u16,
-    pub fields: u16,
-    pub sensitive_fields: u16,
-    pub frames: u16,
-}
-
-impl Counts {
-    pub const MAX: u16 = 1023;
-}
-
-impl Reply for Counts {
-    const NAME: &'static str = "counts";
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -161,19 +141,63 @@ pub struct Target {
     pub identity: Identity,
     pub role: String,
     pub name: String,
-    /// The text of the row of a table or a list that it is in.
+    /// The text of the row, card or other item that it is in.
     pub row: String,
+    /// The text of the dialog that it is in, or else the nearest text around it.
+    pub prompt: String,
+    pub page_title: String,
+    pub page_url: String,
     pub kind: Kind,
     pub is_sensitive: bool,
+    /// If it is one of a row of boxes that each take one character of a code, all of them.
+    pub code_boxes: Vec<NodeId>,
     /// Its name, text, value, title and link, its form's name and action, its legend and its heading.
-    /// This and the next two are not scrubbed, and are never shown as they are.
+    /// This and the next three are not scrubbed, and are never shown as they are.
     pub wording: Vec<String>,
     /// The wording of the button that Enter would press.
     pub default_button: Vec<String>,
     /// What an arrow key could choose.
     pub choices: Vec<Choice>,
+    pub surroundings: Surroundings,
     pub is_in_card_form: bool,
     pub amounts: Vec<String>,
+}
+
+/// What says the purpose of a button whose own label, such as "OK", does not.
+/// Prose is visible text without the labels of controls.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Surroundings {
+    /// Of the button that a click or Enter on the target presses.
+    pub label: String,
+    /// The prose of the dialog or popover that the target is in.
+    pub dialog: Option<String>,
+    /// The nearest prose around the target.
+    pub nearby: String,
+    /// The page's title, and the prose of its main part.
+    pub page: String,
+    /// Set if a click or Enter on the target submits a form.
+    pub submission: Option<Submission>,
+    /// Set if a password has been entered in the target's form, dialog or page.
+    pub password: Option<Password>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Submission {
+    /// The path of the page, if the form is sent there.
+    pub own_path: String,
+    /// The short values of hidden fields, such as `delete_selected`.
+    pub hidden_values: String,
+    /// The form has nothing to fill in.
+    pub is_bare: bool,
+}
+
+closed_list! {
+    /// What a form says of the password that it takes.
+    pub enum Password {
+        Current = "current",
+        Unstated = "unstated",
+        New = "new",
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

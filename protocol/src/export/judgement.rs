@@ -69,7 +69,8 @@ closed_list! {
         TooLarge = "too_large",
 
         MasterDossier = "master_dossier",
-        EncryptedBackup = "encrypted_backup",
+        /// A backup is not encrypted. The code keeps its name for the programs that expect it.
+        Backup = "encrypted_backup",
         OlderVersion = "older_version",
         NewerVersion = "newer_version",
         DetachedFile = "detached_file",
@@ -117,6 +118,14 @@ closed_list! {
         InvisibleCharacters = "invisible_characters",
         BidirectionalCharacters = "bidirectional_characters",
         UnpairedSurrogates = "unpaired_surrogates",
+        TrustKeyIsPrivate = "trust_key_is_private",
+        TrustKeyIsTheSignature = "trust_key_is_the_signature",
+    }
+}
+
+impl Warning {
+    pub fn is_about_the_trusted_key(self) -> bool {
+        matches!(self, Self::TrustKeyIsPrivate | Self::TrustKeyIsTheSignature)
     }
 }
 
@@ -143,6 +152,12 @@ closed_list! {
         Invalid = "invalid",
         Unsigned = "unsigned",
         Signed = "signed",
+    }
+}
+
+impl RevocationState {
+    pub fn is_revoked(self) -> bool {
+        matches!(self, Self::Unsigned | Self::Signed)
     }
 }
 

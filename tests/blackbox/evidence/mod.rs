@@ -4,6 +4,7 @@ mod documents;
 mod files;
 mod pixels;
 mod requests;
+mod roots;
 mod tables;
 mod with_corpus;
 mod workers;

@@ -24,7 +24,7 @@ fn hanging_call(desk: &mut Desk) -> u64 {
 
 #[test]
 fn asking_again_gets_nothing_new_out_of_a_worker() {
-    let mut desk = rogue(&["says-anything", "another-file", "sometimes-crashes"], &[]);
+    let mut desk = rogue(&["says-anything", "another-file"], &[]);
     let mut distinct_answers = |name| {
         let copies = (0..4).map(|id| {
             let mut item = file(name, "text");
@@ -41,13 +41,56 @@ fn asking_again_gets_nothing_new_out_of_a_worker() {
         }
         said
     };
-    let [first, second, third] =
-        ["says-anything", "another-file", "sometimes-crashes"].map(&mut distinct_answers);
+    let [first, second] = ["says-anything", "another-file"].map(&mut distinct_answers);
     // The control: a worker for another digest is heard, and says something else.
-    assert!(
-        [&first, &second, &third].iter().all(|said| said.len() == 1) && first != second,
-        "{first:?} {second:?} {third:?}"
-    );
+    assert!(first.len() == 1 && second.len() == 1 && first != second, "{first:?} {second:?}");
+}
+
+#[test]
+fn a_worker_that_keeps_crashing_is_retried_twice_and_the_bound_counts_that() {
+    let mut desk = rogue(&["crashes"], &[]);
+    let gives_up = [(); 5].map(|()| {
+        let refused = desk.review(json!([file("crashes", "text")]));
+        assert_eq!(why(&refused), "INTERNAL_ERROR worker_crashed");
+        refused["advice"].as_str().unwrap().contains("guichet evidence")
+    });
+    assert_eq!(gives_up, [false, false, true, true, true]);
+
+    let bound = |lab: Lab| {
+        lab.run(&["policy", "explain", "text", "--json"]).json()["policies"][0]["disclosure_bits"]
+            .as_u64()
+    };
+    let text = guichet_policy::Policy::embedded("text");
+    let once = guichet_policy::Policy { retries: None, ..text };
+    let once = guichet_policy::disclosure::bound(&once, &Default::default()).map(u64::from);
+    // Seven histories can come before the last run: none, two of one failure, and four of two.
+    assert_eq!(bound(Lab::new()), once.map(|bits| bits + 3));
+}
+
+#[test]
+fn a_worker_that_was_killed_does_not_condemn_an_honest_file() {
+    let mut desk = Desk::new();
+    let pages = vec![crate::support::documents::SOME_TEXT.repeat(200); 400];
+    let pdf = crate::support::documents::pdf(&Vec::from_iter(pages.iter().map(String::as_str)));
+    // A worker may answer before it is found, so this tries new files until one is killed as it parses.
+    let name = (0..50).map(|attempt| format!("file-{attempt}")).find(|name| {
+        desk.lab.put(&format!("root/{name}"), [&pdf[..], b"%", name.as_bytes()].concat());
+        desk.server.ask(
+            "tools/call",
+            json!({ "name": TOOL, "arguments": request(json!([file(name, "pdf")])) }),
+        );
+        let filters = |pid| crate::support::status_field(pid, "Seccomp_filters");
+        let worker = eventually(PATIENCE, "the worker", || children(desk.server.pid()).pop());
+        while filters(worker) == filters(desk.server.pid()) {}
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        let _ = nix::sys::signal::kill(
+            nix::unistd::Pid::from_raw(worker.cast_signed()),
+            nix::sys::signal::Signal::SIGKILL,
+        );
+        payload(&desk.server.next()["result"])["reason"] == "worker_crashed"
+    });
+    let again = desk.review(json!([file(&name.unwrap(), "pdf")]));
+    assert_eq!(again["normalizedEvidence"][0]["counts"]["pages"], 400, "{again}");
 }
 
 #[test]
@@ -58,7 +101,7 @@ fn a_worker_that_breaks_its_policy_gives_a_stable_error() {
     let mut desk = rogue(&[&bad_replies[..], &deaths].concat(), &[]);
     for (conducts, expected) in [
         (&bad_replies[..], "INTERNAL_ERROR worker_bad_reply"),
-        (&deaths, "LIMIT_EXCEEDED worker_crashed"),
+        (&deaths, "INTERNAL_ERROR worker_crashed"),
     ] {
         for conduct in conducts {
             assert_eq!(why(&desk.review(json!([file(conduct, "text")]))), expected, "{conduct}");

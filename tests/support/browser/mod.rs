@@ -156,6 +156,13 @@ impl Desk {
         self.observe(json!({}))
     }
 
+    /// As [`Desk::show`], for a page of `tests/fixtures/pages`.
+    #[track_caller]
+    pub fn show_fixture(&mut self, name: &str) -> Value {
+        let path = super::repository(&format!("tests/fixtures/pages/{name}.html"));
+        self.show(&std::fs::read_to_string(path).unwrap())
+    }
+
     #[track_caller]
     pub fn observe(&mut self, arguments: Value) -> Value {
         self.seen = self.call("observe", arguments);

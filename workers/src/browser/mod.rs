@@ -13,5 +13,6 @@ pub fn serve(task: Task, handed: Vec<OwnedFd>) -> Result<(), Refusal> {
     match task {
         Task::Drive(link) => driver::serve(link, handed),
         Task::Read(task) => reader::serve(*task),
+        Task::Count(capture) => reader::counter::serve(&capture),
     }
 }

@@ -53,7 +53,7 @@ fn five_records<'d, 'a>(
         .filter(|file| !is_finder_file(file.header.name) && !is_folder(file.header.name))
         .collect();
     let names: Vec<_> = files.iter().map(|file| file.header.name).collect();
-    if let Some(reason) = recognize::other_archive(&names) {
+    if let Some(reason) = recognize::other_archive(directory, &names) {
         return Err(vec![failure(Rule::Z4, reason)]);
     }
 

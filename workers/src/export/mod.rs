@@ -22,8 +22,8 @@ use std::os::fd::OwnedFd;
 
 use guichet_protocol::Refusal;
 use guichet_protocol::export::{
-    Audience, Details, Failure, Findings, Judgement, MAX_FILE_BYTES, Place, Reason, Role, Rule,
-    Task,
+    Audience, Details, Failure, Findings, Judgement, MAX_FILE_BYTES, Notice, Place, Reason, Role,
+    Rule, Task,
 };
 
 use crate::input::{self, Input};
@@ -93,6 +93,13 @@ fn examine(files: &[(Role, Input)], report_time: Option<&str>) -> Findings {
         report: None,
         signing_key,
     };
+
+    for warning in
+        with_role(Role::TrustKey).flat_map(|key| provenance::trust_key_warnings(key, &signatures))
+    {
+        findings.judgement.current.warnings.insert(warning);
+        findings.files[0].notices.push(Notice { warning, place: Place::default() });
+    }
 
     let Some(previous) = unpack(Role::Previous) else { return findings };
     let previous = previous.verify();

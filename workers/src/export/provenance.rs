@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::alphabet::URL_SAFE;
 use base64::engine::general_purpose::{GeneralPurpose, NO_PAD, STANDARD};
-use guichet_protocol::export::{Provenance, RevocationState, Rule, SignatureState};
+use guichet_protocol::export::{Provenance, RevocationState, Rule, SignatureState, Warning};
 use p256::ecdsa::signature::Verifier;
 use p256::ecdsa::{Signature, VerifyingKey};
 use sha2::{Digest, Sha256};
@@ -111,6 +111,26 @@ pub fn judge(
     (provenance, keys.iter().flatten().next().map(thumbprint))
 }
 
+/// A file that holds a usable key may still be the wrong one to trust, or to keep.
+pub fn trust_key_warnings(trust_key: &Input, signatures: &[&Input]) -> Vec<Warning> {
+    let Some(key) = lenient_json(trust_key) else { return Vec::new() };
+    let is_private = key.get("publicKeyJwk").unwrap_or(&key).get("d").is_some();
+    let has_the_same_signature = |file: &&Input| {
+        document(file, &SIGNATURE)
+            .is_some_and(|signature| signature["signature"].as_str() == key["signature"].as_str())
+    };
+    let warnings = [
+        is_private.then_some(Warning::TrustKeyIsPrivate),
+        signatures.iter().any(has_the_same_signature).then_some(Warning::TrustKeyIsTheSignature),
+    ];
+    warnings.into_iter().flatten().collect()
+}
+
+/// A key's file is the operator's own, which an editor may have saved with a byte-order mark.
+fn lenient_json(file: &Input) -> Option<Value<'_>> {
+    json::parse(str::from_utf8(file.bytes.strip_prefix(BOM).unwrap_or(&file.bytes)).ok()?).ok()
+}
+
 fn document<'a>(file: &'a Input, shape: &Shape) -> Option<Value<'a>> {
     let root = json::decode(&file.bytes).and_then(json::parse).ok()?;
     (!file.oversized && shape.check(&root).is_ok()).then_some(root)
@@ -160,7 +180,7 @@ fn read_trusted_key(file: &Input) -> Option<VerifyingKey> {
         let (body, _) = rest.split_once("-----END PUBLIC KEY-----")?;
         return from_der(&STANDARD.decode(body.split_whitespace().collect::<String>()).ok()?);
     }
-    let root = json::parse(text).ok()?;
+    let root = lenient_json(file)?;
     jwk_key(root.get("publicKeyJwk").unwrap_or(&root))
 }
 

@@ -4,7 +4,10 @@
 
 use guichet_protocol::export::Reason;
 
-use super::json::Value;
+use super::json::{self, Value};
+use crate::zip::Directory;
+
+const MAX_MANIFEST_BYTES: usize = 5_000_000;
 
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";
 
@@ -30,40 +33,59 @@ pub fn is_utf16(bytes: &[u8]) -> bool {
 }
 
 /// For a document whose `formatVersion` is neither V4 nor V5.
-///
-/// Master dossiers and backups have no published format, so they are told by
-/// the words in their version, and by the members that encryption needs.
 pub fn other_json(root: &Value) -> Option<Reason> {
-    let format = root["formatVersion"].as_str().to_ascii_lowercase();
-    let says = |words: &[&str]| words.iter().any(|word| format.contains(word));
-    let has = |members: &[&str]| members.iter().any(|member| root.get(member).is_some());
-    let version =
-        format.strip_prefix("blackproof-proofpack-delivery-v").and_then(|n| n.parse::<u32>().ok());
+    let format = root["formatVersion"].as_str();
+    let version_of =
+        |kind: &str| format.strip_prefix(kind).and_then(|number| number.parse::<u32>().ok());
     let is_blackproof =
         root["product"].as_str() == "BLACKPROOF" || format.starts_with("blackproof");
-    match version {
+    match version_of("blackproof-proofpack-delivery-v") {
         Some(..4) => Some(Reason::OlderVersion),
         Some(6..) => Some(Reason::NewerVersion),
-        _ if has(&["ciphertext", "cipher", "kdf", "encryption"]) => Some(Reason::EncryptedBackup),
+        _ if version_of("blackproof-proofpack-v").is_some() => Some(Reason::MasterDossier),
+        // The manifest of a backup, once it is unzipped.
+        _ if is_a_backups_manifest(root) => Some(Reason::Backup),
         _ if !is_blackproof => Some(Reason::NotAnExport),
-        _ if says(&["backup", "encrypted"]) => Some(Reason::EncryptedBackup),
-        _ if format.starts_with("blackproof-delivery-") || has(&["manifestVersion"]) => {
+        _ if format.starts_with("blackproof-delivery-")
+            || root.get("manifestVersion").is_some() =>
+        {
             Some(Reason::DetachedFile)
         }
-        _ if says(&["master", "proofpack"]) && !says(&["delivery"]) => Some(Reason::MasterDossier),
-        _ if !says(&["delivery"]) && !has(&["deliveryId"]) => Some(Reason::MasterDossier),
+        _ if !format.contains("delivery") && root.get("deliveryId").is_none() => {
+            Some(Reason::NotAnExport)
+        }
         _ => None,
     }
 }
 
-/// By the names in a ZIP that does not hold the five files.
-pub fn other_archive(names: &[&[u8]]) -> Option<Reason> {
-    let has = |wanted: &str| names.contains(&wanted.as_bytes());
-    let has_like =
-        |part: &str| names.iter().any(|name| memchr::memmem::find(name, part.as_bytes()).is_some());
+fn is_a_backups_manifest(root: &Value) -> bool {
+    root["version"].as_str().starts_with("blackproof-local-backup-v")
+}
+
+/// Whether the ZIP's own manifest says that it is a backup.
+fn is_a_backup(directory: &Directory) -> Option<bool> {
+    let records: Vec<_> = directory.records.iter().collect();
+    let at = records.iter().position(|record| is_named(record.header.name, "manifest.json"))?;
+    if records[at].header.size > MAX_MANIFEST_BYTES || !records[at].can_be_expanded() {
+        return None;
+    }
+    let manifest = records[at].expand(&directory.locate(&records).ok()?[at]).ok()?;
+    Some(is_a_backups_manifest(&json::decode(&manifest).and_then(json::parse).ok()?))
+}
+
+/// In whichever folder, since a ZIP that was unzipped and zipped again gains one.
+fn is_named(path: &[u8], name: &str) -> bool {
+    path.rsplit(|byte| b"/\\".contains(byte)).next() == Some(name.as_bytes())
+}
+
+/// For a ZIP that holds the files `names`, which are not the five of a Delivery.
+pub fn other_archive(directory: &Directory, names: &[&[u8]]) -> Option<Reason> {
+    let has = |wanted: &str| names.iter().any(|path| is_named(path, wanted));
     if has("[Content_Types].xml") || has("mimetype") {
         Some(Reason::OfficeDocument)
-    } else if has_like("proofpack.json") && !has_like("delivery.json") {
+    } else if has("master.json") && is_a_backup(directory) == Some(true) {
+        Some(Reason::Backup)
+    } else if has("proofpack.json") {
         Some(Reason::MasterDossier)
     } else if matches!(names, [only] if only.ends_with(b".zip")) {
         Some(Reason::ZippedAgain)

@@ -1,4 +1,7 @@
 //! The operator's window, in kdialog or zenity. Enter and Escape both refuse.
+//!
+//! Only a word that the program prints can approve. An exit status cannot: zenity 4 exits with 0,
+//! having printed nothing, when the user logs out.
 
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::PermissionsExt;
@@ -15,6 +18,9 @@ const TITLE: &str = "Guichet";
 const ADD: &str = "Add to the list";
 /// In case the usher is killed first. The broker closes the window long before.
 const BACKSTOP_SECONDS: &str = "660";
+const ZENITY_TIMED_OUT: i32 = 5;
+/// zenity takes its exit statuses from variables whose names begin like this.
+const STATUS_VARIABLES: [&[u8]; 2] = [b"ZENITY_", b"DIALOG_"];
 
 pub fn has_display() -> bool {
     ["DISPLAY", "WAYLAND_DISPLAY"]
@@ -52,20 +58,19 @@ pub fn ask(question: &Question, broker: BorrowedFd) -> Answer {
         let lines: Vec<String> =
             question.lines.iter().map(|line| line.chars().map(escape).collect()).collect();
         window.args(["--title", TITLE, "--radiolist", &format!("<qt>{}</qt>", lines.join("<br>"))]);
-        window.args(["no", "Refuse", "on", "yes", yes, "off"]);
+        window.args(["no", "Refuse", "on", yes, yes, "off"]);
         window.args(question.new_origin.iter().flat_map(|_| [ADD, ADD, "off"]));
     } else {
-        window.args([
-            "--question",
-            "--no-markup",
-            "--default-cancel",
-            "--width=520",
-            "--title",
-            TITLE,
-        ]);
-        window.args(["--timeout", BACKSTOP_SECONDS, "--cancel-label=Refuse", "--ok-label", yes]);
+        // The default button refuses. An extra button prints its label.
+        window.args(["--warning", "--no-markup", "--width=520", "--title", TITLE]);
+        window.args(["--timeout", BACKSTOP_SECONDS, "--ok-label=Refuse", "--extra-button", yes]);
         window.arg(format!("--text={}", question.lines.join("\n")));
         window.args(question.new_origin.iter().flat_map(|_| ["--extra-button", ADD]));
+    }
+    for (name, _) in std::env::vars_os() {
+        if STATUS_VARIABLES.iter().any(|start| name.as_encoded_bytes().starts_with(start)) {
+            window.env_remove(name);
+        }
     }
     // In another locale, zenity refuses any argument that is not ASCII.
     window
@@ -89,10 +94,12 @@ pub fn ask(question: &Question, broker: BorrowedFd) -> Answer {
     if ["open display", "connect to display"].iter().any(|words| complaint.contains(words)) {
         return Answer::Unavailable;
     }
-    match (is_kdialog, output.status.code(), String::from_utf8_lossy(&output.stdout).trim()) {
-        (true, Some(0), "yes") | (false, Some(0), "") => Answer::Yes,
-        (true, Some(0), ADD) | (false, Some(1), ADD) => Answer::Add,
-        (false, Some(5), _) => Answer::Silence,
+    let status_of_a_choice = if is_kdialog { 0 } else { 1 };
+    let has_chosen = output.status.code() == Some(status_of_a_choice);
+    match String::from_utf8_lossy(&output.stdout).trim() {
+        word if has_chosen && word == yes => Answer::Yes,
+        ADD if has_chosen && question.new_origin.is_some() => Answer::Add,
+        _ if output.status.code() == Some(ZENITY_TIMED_OUT) => Answer::Silence,
         _ => Answer::No,
     }
 }

@@ -1,8 +1,9 @@
 //! The audit's report as one page, with no script and nothing to fetch.
 
-use guichet_policy::{Grant, Policy, Role, disclosure};
+use guichet_policy::{Grants, Policy, Role};
 
 use super::{Finding, Report, conclusion};
+use crate::cli::policy::Disclosed;
 use crate::settings::Settings;
 
 const STYLE: &str = include_str!("report.css");
@@ -22,6 +23,17 @@ pub fn page(report: &Report) -> String {
         .chain(hashes)
         .map(|(name, value)| format!("<dt>{}</dt><dd>{}</dd>\n", escape(&name), escape(&value)))
         .collect();
+    let workers = workers(report);
+    let bounds: String = workers
+        .iter()
+        .map(|worker| {
+            format!(
+                "<dt>{}</dt><dd>{}</dd>\n",
+                escape(worker.name),
+                escape(&worker.disclosed.sentence())
+            )
+        })
+        .collect();
     format!(
         r#"<!doctype html>
 <html lang="en">
@@ -37,9 +49,11 @@ pub fn page(report: &Report) -> String {
 {facts}</dl>
 <h2>Processes</h2>
 <p>The broker talks to the host and parses no document. Each worker is a fresh process that confines
-itself before it interprets a byte. Its bound is the most that it could say in one run if a hostile
-file took it over.</p>
+itself before it interprets a byte. Its bound is the most that it could say if a hostile input took
+it over. Content is text or pixels, which have no such bound.</p>
 {diagram}
+<dl class="legend">
+{bounds}</dl>
 <h2>Attempts</h2>
 <p>Each attempt was made by a real worker on a target of its own making: once unconfined, as a
 control; once under each layer alone; and once under all of them. A cell names the layers that
@@ -59,7 +73,7 @@ processes of the same user are contained. <code>guichet policy explain</code> gi
 "#,
         class = if report.passed { "passed" } else { "failed" },
         conclusion = escape(&conclusion(report)),
-        diagram = diagram(report),
+        diagram = diagram(&workers),
         matrix = matrix(&report.probes),
     )
 }
@@ -89,12 +103,27 @@ fn matrix(findings: &[Finding]) -> String {
     table + "</table></div>"
 }
 
-fn diagram(report: &Report) -> String {
+struct Worker {
+    name: &'static str,
+    syscalls: usize,
+    disclosed: Disclosed,
+}
+
+/// As `policy explain` describes them when it is given no flag.
+fn workers(report: &Report) -> Vec<Worker> {
+    let grants = Settings::default().grants();
+    let policies =
+        report.policies.iter().map(|policy| (policy.name, Policy::embedded(policy.name)));
+    let describe = |(name, policy): (_, Policy)| Worker {
+        name,
+        syscalls: policy.allowed_syscalls(&grants).len(),
+        disclosed: Disclosed::of(&policy, &grants, &Grants::all()),
+    };
+    policies.filter(|(_, policy)| policy.role == Role::Worker).map(describe).collect()
+}
+
+fn diagram(workers: &[Worker]) -> String {
     const PITCH: usize = 58;
-    // The browser's workers never run without their grant.
-    let grants = Settings::default().grants().iter().chain([Grant::Browser]).collect();
-    let policies = report.policies.iter().map(|policy| Policy::embedded(policy.name));
-    let workers: Vec<_> = policies.filter(|policy| policy.role == Role::Worker).collect();
     let height = PITCH * workers.len().max(1) + 8;
     let middle = height / 2;
     let node = |class: &str, x: usize, y: usize, width: usize, name: &str, detail: &str| {
@@ -110,31 +139,29 @@ fn diagram(report: &Report) -> String {
         )
     };
     let mut shapes = format!(
-        "<path d=\"M131 {middle}H220\"/><text x=\"175\" y=\"{}\">MCP, stdio</text>\n",
+        "<path d=\"M131 {middle}H210\"/><text x=\"170\" y=\"{}\">MCP, stdio</text>\n",
         middle - 8
     );
     shapes += &node("outside", 1, middle, 130, "host, model", "outside the walls");
-    shapes += &node("confined", 220, middle, 150, "broker", "decides and words");
-    for (position, policy) in workers.iter().enumerate() {
+    shapes += &node("confined", 210, middle, 120, "broker", "checks each reply");
+    for (position, Worker { name, syscalls, disclosed }) in workers.iter().enumerate() {
         let y = PITCH * position + PITCH / 2 + 4;
-        let bound = disclosure::bound(policy, &grants)
-            .map_or("content".into(), |bits| format!("at most {bits} bits"));
-        let syscalls = policy.allowed_syscalls(&grants).len();
         shapes += &format!(
-            "<path d=\"M370 {middle}H400V{y}H540\"/><text x=\"470\" y=\"{}\">{bound}</text>\n",
-            y - 8
+            "<path d=\"M330 {middle}H345V{y}H660\"/><text x=\"502\" y=\"{}\">{}</text>\n",
+            y - 8,
+            escape(&disclosed.label())
         );
         shapes += &node(
             "confined",
-            540,
+            660,
             y,
-            179,
-            &format!("{} worker", policy.name),
+            169,
+            &format!("{name} worker"),
             &format!("{syscalls} syscalls"),
         );
     }
     format!(
-        "<svg viewBox=\"0 0 720 {height}\" role=\"img\" aria-label=\"The host talks to the broker, which \
+        "<svg viewBox=\"0 0 830 {height}\" role=\"img\" aria-label=\"The host talks to the broker, which \
          hears from confined workers\">\n{shapes}</svg>"
     )
 }

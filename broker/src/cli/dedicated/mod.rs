@@ -3,10 +3,11 @@
 //! The sudoers rules and the commands that use them come from the same functions,
 //! so they cannot drift apart.
 
+pub mod effect;
 pub mod select;
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use clap::ValueEnum;
@@ -41,6 +42,27 @@ impl std::str::FromStr for Name {
 }
 
 impl Name {
+    /// The name of the configuration at `path`, if it is one of the dedicated account's.
+    pub fn of_config(path: &Path) -> Option<Self> {
+        let name: Self = path.file_stem()?.to_str()?.parse().ok()?;
+        (crate::paths::resolved(path) == Path::new(&name.config())).then_some(name)
+    }
+
+    fn rules_file(&self) -> String {
+        format!("/etc/sudoers.d/guichet-{}", self.0)
+    }
+
+    /// The sudoers aliases of the server's command, and of the operator's commands.
+    fn aliases(&self) -> [String; 2] {
+        let suffix = self.0.to_ascii_uppercase().replace('-', "_");
+        ["SERVE", "OPERATE"].map(|role| format!("GUICHET_{role}_{suffix}"))
+    }
+
+    fn password_rule(&self) -> String {
+        let [_, operate] = self.aliases();
+        format!("Defaults!{operate} timestamp_timeout=0")
+    }
+
     fn config(&self) -> String {
         format!("/etc/guichet/{}.toml", self.0)
     }
@@ -114,7 +136,7 @@ const SETUP_COMMANDS: &[&str] = &[
 ];
 
 pub fn sudoers(name: &Name, is_for_browser: bool) -> String {
-    let alias = name.0.to_ascii_uppercase().replace('-', "_");
+    let ([serve, operate], password_rule) = (name.aliases(), name.password_rule());
     let selecting = Slot::value_variants().iter().map(|slot| name.selecting(*slot));
     let inspecting = ["verify", "compare"]
         .into_iter()
@@ -131,21 +153,27 @@ pub fn sudoers(name: &Name, is_for_browser: bool) -> String {
     format!(
         "\
 # Written by `guichet sudoers {name}{flag}`. Each command is literal.
+# Both sudo and sudo-rs accept every line. Each setting has a line of its own,
+# since sudo-rs drops a whole line for one setting that it does not know.
 
-# A host starts the server: no password, no terminal, no copy of what is said,
-# none of the caller's environment, and no limit of theirs on the journal's size.
-Cmnd_Alias GUICHET_SERVE_{alias} = {serving}
-Defaults!GUICHET_SERVE_{alias} !use_pty, !requiretty, !log_input, !log_output
-Defaults!GUICHET_SERVE_{alias} env_reset, !env_keep, !env_check, rlimit_fsize=infinity
-%{GROUP} ALL = ({ACCOUNT}) NOPASSWD: NOSETENV: GUICHET_SERVE_{alias}
+# A host starts the server: no password, no pseudo-terminal, and none of the
+# caller's environment.
+Cmnd_Alias {serve} = {serving}
+Defaults!{serve} !use_pty
+Defaults!{serve} env_reset
+Defaults!{serve} !env_keep
+Defaults!{serve} !env_check
+%{GROUP} ALL = ({ACCOUNT}) NOPASSWD: NOSETENV: {serve}
 
 # The operator's commands ask for the password every time, since an agent's
 # shell runs as the same user and could reuse a remembered one.
-Cmnd_Alias GUICHET_OPERATE_{alias} = \\
+Cmnd_Alias {operate} = \\
     {operating}
-Defaults!GUICHET_OPERATE_{alias} timestamp_timeout=0, !log_input, !log_output
-Defaults!GUICHET_OPERATE_{alias} env_reset, {kept}, !env_check
-%{GROUP} ALL = ({ACCOUNT}) PASSWD: NOSETENV: GUICHET_OPERATE_{alias}
+{password_rule}
+Defaults!{operate} env_reset
+Defaults!{operate} {kept}
+Defaults!{operate} !env_check
+%{GROUP} ALL = ({ACCOUNT}) PASSWD: NOSETENV: {operate}
 "
     )
 }

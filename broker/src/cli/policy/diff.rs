@@ -210,6 +210,7 @@ fn amounts(policy: &Policy, grants: &Grants) -> BTreeMap<String, u64> {
     for rule in &policy.devtools {
         allow(format!("devtools {}", rule.send), 1);
     }
+    allow("retries".into(), policy.retry_count().into());
     for resource in Resource::ALL {
         allow(word(resource), policy.limit(resource, grants).unwrap_or(u64::MAX));
     }

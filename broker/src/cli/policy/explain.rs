@@ -6,6 +6,7 @@ use guichet_policy::{
 };
 use serde_json::{Value, json};
 
+use super::disclosed::{Disclosed, condition};
 use crate::cli::terminal::{counted, inert, paragraph, shown};
 use crate::exports::{Selection, session};
 use crate::settings::Settings;
@@ -121,8 +122,9 @@ impl View<'_> {
             "role": policy.role,
             "purpose": policy.purpose,
             "syscalls": policy.allowed_syscalls(self.grants),
-            "disclosure_bits": self.bound(),
-            "content_grants": self.content_grants(),
+            "disclosure_bits": self.disclosed().bits,
+            "content_grants": self.disclosed().content_grants,
+            "retries": policy.retry_count(),
             "compiles_for": Arch::ALL.into_iter().filter(compiles).collect::<Vec<_>>(),
             "descriptors": policy.descriptors.iter().filter(|rule| shown(rule.when)).collect::<Vec<_>>(),
             "filesystem": policy.filesystem.iter().filter(|rule| shown(rule.when)).collect::<Vec<_>>(),
@@ -214,13 +216,17 @@ impl View<'_> {
             );
         }
 
+        if let Some(retries) = &policy.retries {
+            self.item(&format!("retries: {}", retries.count), None, &retries.reason);
+        }
+
         policy
             .replies
             .iter()
             .filter(|rule| self.listed.admit(rule.when))
             .for_each(|reply| self.print_reply(reply));
         say!();
-        paragraph("  Disclosure bound: ", &self.bound_in_words());
+        paragraph("  Disclosure bound: ", &self.disclosed().sentence());
         say!();
     }
 
@@ -252,46 +258,8 @@ impl View<'_> {
         self.policy.limits.iter().filter(|rule| self.runs.is_none() || rule.applies(self.grants))
     }
 
-    fn bound(&self) -> Option<u32> {
-        disclosure::bound(self.policy, self.grants).filter(|_| self.policy.role == Role::Worker)
-    }
-
-    fn content_grants(&self) -> Vec<Grant> {
-        let lets_content_out = |grant: &Grant| {
-            disclosure::bound(self.policy, &[*grant].into_iter().collect()).is_none()
-        };
-        self.listed.iter().filter(lets_content_out).collect()
-    }
-
-    fn bound_in_words(&self) -> String {
-        let conditions: Vec<_> = self.content_grants().into_iter().map(condition).collect();
-        let content = format!("content, {}.", conditions.join(" or "));
-        match self.bound() {
-            _ if self.policy.role == Role::Broker => {
-                "none of its own. It holds only what workers told it.".into()
-            }
-            None => content,
-            Some(bits) => {
-                let bound = format!(
-                    "{bits} bits. That is the most that this worker, fully taken over, could say in one \
-                     run, failures included and timing aside."
-                );
-                if conditions.is_empty() { bound } else { format!("{bound} It becomes {content}") }
-            }
-        }
-    }
-}
-
-fn condition(grant: Grant) -> &'static str {
-    match grant {
-        Grant::Counters => "without `--disclose verdict`",
-        Grant::Journal => "with `--journal`",
-        Grant::Workers => "with any toolset but the exports",
-        Grant::Browser => "with `--browser`",
-        Grant::Evidence => "with `--evidence` or a root",
-        Grant::ShowPixels => "for a root named by `--show-pixels`",
-        Grant::Catalog => "with `--catalog`",
-        Grant::Operator => "at the operator's own terminal (never for `serve`)",
+    fn disclosed(&self) -> Disclosed {
+        Disclosed::of(self.policy, self.grants, &self.listed)
     }
 }
 
@@ -308,6 +276,7 @@ fn place(place: Place) -> &'static str {
         Place::Scratch => "its scratch folder",
         Place::Display => "the display",
         Place::System => "the system's files",
+        Place::Vault => "the mounted vault",
         Place::VaultParent => "the vault's parent",
     }
 }

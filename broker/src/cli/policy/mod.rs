@@ -1,12 +1,14 @@
 //! `guichet policy`: the embedded files, as they are and in plain words.
 
 mod diff;
+mod disclosed;
 mod explain;
 
 use std::path::PathBuf;
 
 use guichet_policy::EMBEDDED;
 
+pub use disclosed::Disclosed;
 pub use explain::deployment;
 
 use super::{Status, terminal};

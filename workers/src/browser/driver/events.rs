@@ -1,6 +1,6 @@
 //! What the browser announces. Whatever is not about our tabs is let go at once.
 
-use guichet_protocol::browser::driver::{Dialog, DialogKind, Download, Held, Report};
+use guichet_protocol::browser::driver::{Dialog, DialogKind, Download, FailedLoad, Held, Report};
 use serde_json::{Value, json};
 
 use super::devtools::{SCRIPT, WORLD};
@@ -45,23 +45,26 @@ impl Driver {
                 self.watch_frames(session);
             }
         } else if info["type"] == "page" && self.tab(id).is_err() {
-            match (info["openerId"].as_str(), &mut self.newcomers) {
-                (Some(opener), _)
-                    if self.tabs.iter().any(|tab| tab.state.document.tab == opener) =>
-                {
-                    self.take(id, session, Some(opener));
+            let opener = info["openerId"].as_str();
+            let family =
+                opener.and_then(|opener| self.tab(opener).ok()).map(|tab| tab.family.clone());
+            match (opener, family, &mut self.newcomers) {
+                (_, Some(family), _) => {
+                    let family = if info["canAccessOpener"] == false { id } else { &family };
+                    self.take(id, session, opener, family);
                 }
-                (None, Some(newcomers)) => newcomers.push((id.into(), session.into())),
+                (None, _, Some(newcomers)) => newcomers.push((id.into(), session.into())),
                 _ => self.let_go(session),
             }
         }
     }
 
     /// Makes a tab ours. It is paused until its last guard is in place.
-    pub fn take(&mut self, id: &str, session: &str, opener: Option<&str>) {
+    pub fn take(&mut self, id: &str, session: &str, opener: Option<&str>, family: &str) {
         let mut tab =
             OwnTab { session: session.into(), opener: opener.map(Into::into), ..OwnTab::default() };
         tab.state.document.tab = bounded(Some(id), 64);
+        tab.family = family.into();
         tab.state.document.origin = "about:blank".into();
         tab.state.is_adopted = opener.is_some();
         let script = format!("({SCRIPT})()");
@@ -110,13 +113,25 @@ impl Driver {
             self.post(Some(session), "Fetch.continueRequest", json!({ "requestId": id }));
             return;
         }
+        let can_steer = |other: &&OwnTab| {
+            other.family == tab.family || tab.opener.as_ref() == Some(&other.state.document.tab)
+        };
+        let initiators =
+            self.tabs.iter().filter(can_steer).map(|other| other.state.document.clone());
+        let destination = tab.state.document.tab.clone();
         life::send(&Report::Held(Held {
+            destination: destination.clone(),
+            initiators: initiators.collect(),
             request,
             tab: tab.opener.clone().unwrap_or_else(|| tab.state.document.tab.clone()),
             origin: origin_of(params["request"]["url"].as_str()),
             is_redirect: params.get("redirectedRequestId").is_some(),
         }));
         self.held.insert(request, (session.into(), id.into()));
+        // Nothing else says why a link's page did not load. No response's body is kept.
+        let unbuffered =
+            json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 0 });
+        self.post(Some(session), "Network.enable", unbuffered);
     }
 
     pub fn release(&mut self, request: u32, admits: bool) {
@@ -163,13 +178,20 @@ impl Driver {
             ("Page.frameStartedNavigating", true) => {
                 (tab.state.is_loading, tab.state.is_between_documents) = (true, true);
             }
+            ("Network.loadingFailed", _) if params["type"] == "Document" => {
+                let [id, label] =
+                    ["requestId", "errorText"].map(|name| bounded(params[name].as_str(), 64));
+                tab.last_failure = Some((id, label));
+            }
             ("Page.frameNavigated", true) => {
                 tab.holds(&params["frame"]);
                 tab.frames.clear();
                 (tab.state.is_between_documents, tab.is_refreshing) = (false, false);
+                self.post(Some(session), "Network.disable", json!({}));
             }
             ("Page.frameStoppedLoading", true) => {
                 (tab.state.is_loading, tab.state.is_between_documents) = (false, false);
+                self.post(Some(session), "Network.disable", json!({}));
             }
             ("Page.frameScheduledNavigation", true) => {
                 tab.is_refreshing = params["reason"] == "metaTagRefresh" && params["delay"] == 0;
@@ -233,6 +255,19 @@ impl OwnTab {
     pub fn holds(&mut self, frame: &Value) {
         self.state.document.loader = bounded(frame["loaderId"].as_str(), 64);
         self.state.document.origin = origin_of(frame["url"].as_str());
+        // A top-level request has the same id as the loader of its page. Where a load fails again
+        // and its cause was not heard, the earlier cause stands.
+        let failure = self.last_failure.take().filter(|(id, _)| *id == self.state.document.loader);
+        let earlier = self.state.failed_load.take();
+        self.state.failed_load = frame["unreachableUrl"].as_str().map(|url| {
+            let origin = origin_of(Some(url));
+            let earlier =
+                earlier.filter(|earlier| earlier.origin == origin).map(|earlier| earlier.label);
+            FailedLoad {
+                origin,
+                label: failure.map(|(_, label)| label).or(earlier).unwrap_or_default(),
+            }
+        });
         if self.state.document.origin.starts_with("http") {
             self.opener = None;
         }

@@ -29,13 +29,14 @@ impl Driver {
         gesture: Gesture,
         downloads: Option<Downloads>,
     ) -> Result<(), Trouble> {
-        let node = match gesture {
+        let node = match &gesture {
             Gesture::Wheel(_) | Gesture::ScrollToEnd { .. } => None,
-            Gesture::Press { node, .. } => node,
+            Gesture::Press { node, .. } => *node,
+            Gesture::Spread { boxes, .. } => boxes.first().copied(),
             Gesture::Reveal(node)
             | Gesture::Click(node)
             | Gesture::Fill { node, .. }
-            | Gesture::Choose(node) => Some(node),
+            | Gesture::Choose(node) => Some(*node),
         };
         let handle = self.handle(document, node)?;
         let loads_before = self.tab(&document.tab)?.loads_begun;
@@ -48,9 +49,10 @@ impl Driver {
             gesture,
             Gesture::Wheel(_) | Gesture::ScrollToEnd { .. } | Gesture::Reveal(_)
         );
-        let made = self.make(&handle, gesture);
+        let made = self.make(document, &handle, &gesture);
         if made.is_ok() && may_load {
             self.settle(&document.tab, loads_before);
+            self.done.value_differs = self.differs_from_typed(document, &gesture);
         }
         if may_download {
             self.route_downloads(None)?;
@@ -58,8 +60,34 @@ impl Driver {
         made
     }
 
-    fn make(&mut self, handle: &Handle, gesture: Gesture) -> Result<(), Trouble> {
-        match gesture {
+    /// Asked once the page has had time to reformat a field. One that has gone counts as unchanged.
+    fn differs_from_typed(&mut self, document: &Document, gesture: &Gesture) -> bool {
+        let typed = match gesture {
+            Gesture::Fill { node, text } => vec![(*node, text.clone())],
+            Gesture::Spread { boxes, text } => one_in_each(boxes, text),
+            _ => Vec::new(),
+        };
+        typed.into_iter().any(|(node, text)| {
+            let can_answer = self.tab(&document.tab).is_ok_and(|tab| {
+                tab.state.dialog.is_none()
+                    && !tab.state.is_between_documents
+                    && tab.state.document == *document
+            });
+            can_answer
+                && self
+                    .handle(document, Some(node))
+                    .and_then(|handle| self.ask(&handle, "holds", json!([text])))
+                    .is_ok_and(|outcome| outcome["isSame"] == false)
+        })
+    }
+
+    fn make(
+        &mut self,
+        document: &Document,
+        handle: &Handle,
+        gesture: &Gesture,
+    ) -> Result<(), Trouble> {
+        match *gesture {
             Gesture::Wheel(distance) => self.wheel(handle, distance).map(drop),
             Gesture::ScrollToEnd { bottom } => {
                 let step = if bottom { WHEEL_STEP } else { -WHEEL_STEP };
@@ -73,7 +101,14 @@ impl Driver {
             Gesture::Reveal(_) => self.ask(handle, "reveal", json!([])).map(drop),
             Gesture::Click(_) => self.click(handle),
             Gesture::Choose(_) => made(self.ask(handle, "choose", json!([]))),
-            Gesture::Fill { text, .. } => match self.ask(handle, "fill", json!([text])) {
+            Gesture::Spread { ref boxes, ref text } => {
+                for (node, character) in one_in_each(boxes, text) {
+                    let handle = self.handle(document, Some(node))?;
+                    made(self.ask(&handle, "fill", json!([character])))?;
+                }
+                Ok(())
+            }
+            Gesture::Fill { ref text, .. } => match self.ask(handle, "fill", json!([text])) {
                 // An editor listens for events that only real input sends.
                 Ok(outcome) if outcome["needsInput"] == true => {
                     self.guarded(handle, [("Input.insertText", json!({ "text": text }))])
@@ -251,6 +286,10 @@ fn made<T>(reply: Result<T, Trouble>) -> Result<(), Trouble> {
         }
         Err(trouble) => Err(trouble),
     }
+}
+
+fn one_in_each(boxes: &[NodeId], text: &str) -> Vec<(NodeId, String)> {
+    boxes.iter().copied().zip(text.chars().map(String::from)).collect()
 }
 
 fn key_code(key: Key) -> u8 {

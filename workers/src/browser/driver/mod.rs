@@ -56,6 +56,10 @@ struct OwnTab {
     session: String,
     /// For a pop-up that has no page yet.
     opener: Option<String>,
+    /// Tabs of one family can steer each other, since one opened the other and kept hold of it.
+    family: String,
+    /// The browser's id of the last request for a document that failed, and its label for the cause.
+    last_failure: Option<(String, String)>,
     /// The messages that set up its guards, by number.
     guards: Vec<u32>,
     loads_begun: u32,

@@ -28,7 +28,7 @@ impl Driver {
         let id = made.as_ref().ok().and_then(|made| made["targetId"].as_str()).unwrap_or_default();
         // The browser announces a tab before it answers.
         for (newcomer, session) in self.newcomers.take().unwrap_or_default() {
-            if newcomer == id { self.take(id, &session, None) } else { self.let_go(&session) }
+            if newcomer == id { self.take(id, &session, None, id) } else { self.let_go(&session) }
         }
         self.done.detail = bounded(Some(id), 64);
         self.locate(id).map(drop)
@@ -74,6 +74,7 @@ impl Driver {
             self.wait_for_tab(tab, Duration::from_secs(2), |_, tab| !tab.state.is_loading);
             return Err(Trouble::Network);
         }
+        self.done.detail = bounded(reply["loaderId"].as_str(), 64);
         self.await_load(tab, LOAD_WAIT)
     }
 

@@ -124,6 +124,17 @@
     return element.matches(":focus") ? null : obscured(document.activeElement, element);
   };
 
+  /**
+   * Whether a number field would keep all of the text. Typed into one, `12,50` becomes 1250.
+   * @param {string} text
+   */
+  const isNumberOrEmpty = (text) => {
+    const field = document.createElement("input");
+    field.type = "number";
+    field.value = text;
+    return field.value === text;
+  };
+
   const functions = {
     survey() {
       let focused = document.activeElement;
@@ -204,6 +215,7 @@
       if (!element.matches(":read-write")) return { trouble: "unsupported" };
       // What is left of a secret that the field cut short would not be recognised.
       if (isField && element.maxLength >= 0 && text.length > element.maxLength) return { trouble: "too_long" };
+      if (isField && element.type === "number" && !isNumberOrEmpty(text)) return { trouble: "not_a_number" };
       const trouble = takeFocus(element);
       if (trouble) return trouble;
       if (isField) element.select();
@@ -211,6 +223,18 @@
       if (!isField && text) return { needsInput: true };
       document.execCommand(text ? "insertText" : "delete", false, text);
       return {};
+    },
+
+    /**
+     * @param {HTMLElement} element
+     * @param {string} text
+     */
+    holds(element, text) {
+      if (!element.isConnected) return GONE;
+      const isField = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
+      // An editor turns white space into markup of its own.
+      const words = (/** @type {string} */ all) => all.trim().replace(/\s+/g, " ");
+      return { isSame: isField ? element.value === text.replace(/\r\n?/g, "\n") : words(element.innerText) === words(text) };
     },
 
     /** @param {HTMLOptionElement} option */

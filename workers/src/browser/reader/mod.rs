@@ -3,6 +3,8 @@
 //! Roles, names and visibility all come from one DOM snapshot. `docs/decisions/`
 //! says why the browser's accessibility tree is not used.
 
+mod code_boxes;
+pub mod counter;
 mod dom;
 mod names;
 mod observe;
@@ -13,13 +15,12 @@ mod rect;
 mod roles;
 mod sensitive;
 mod sight;
+mod surroundings;
 mod target;
 
 use guichet_policy::os;
 use guichet_policy::words::{cut, tidy};
-use guichet_protocol::browser::reader::{
-    Counts, Purpose, Reading, Search, Sought, Target, Task, Token,
-};
+use guichet_protocol::browser::reader::{Purpose, Reading, Search, Sought, Target, Task, Token};
 use guichet_protocol::{Refusal, WORKER_FAILED};
 use sha2::{Digest, Sha256};
 
@@ -28,8 +29,6 @@ use dom::Snapshot;
 use page::Page;
 use picture::Picture;
 
-/// In thousandths. Outside it, no box could be trusted.
-const DENSITIES: std::ops::RangeInclusive<u32> = 100..=20_000;
 const MAX_REMEMBERED: usize = 4_096;
 
 pub fn serve(task: Task) -> Result<(), Refusal> {
@@ -39,13 +38,8 @@ pub fn serve(task: Task) -> Result<(), Refusal> {
 }
 
 fn read(task: &Task) -> Option<()> {
-    DENSITIES.contains(&task.capture.density).then_some(())?;
     let snapshot = Snapshot::parse(&task.capture.snapshot)?;
-    let mut page = Page::new(snapshot.documents().next()??, task);
-    if let Purpose::Count = task.purpose {
-        life::send(&counts(&page));
-        return Some(());
-    }
+    let mut page = Page::first_of(&snapshot, &task.capture, &task.sensitive)?;
 
     let inspected = if let Purpose::Inspect(node) = task.purpose { node } else { None };
     // A secret such as `test` would take the lock off "Delete staging".
@@ -59,7 +53,6 @@ fn read(task: &Task) -> Option<()> {
         ..Reading::default()
     };
     match &task.purpose {
-        Purpose::Count => {}
         Purpose::Observe(view) => {
             let (mut observation, boxes) = observe::observe(&page, view);
             observation.image = picture.and_then(|picture| picture.marked(&boxes));
@@ -67,8 +60,9 @@ fn read(task: &Task) -> Option<()> {
         }
         Purpose::Inspect(_) => {
             reading.target = unscrubbed.and_then(
-                |Target { identity, wording, default_button, choices, .. }| {
-                    Some(Target { wording, default_button, choices, ..page.target(identity.node)? })
+                |Target { identity, wording, default_button, choices, surroundings, .. }| {
+                    let scrubbed = page.target(identity.node)?;
+                    Some(Target { wording, default_button, choices, surroundings, ..scrubbed })
                 },
             );
             let elsewhere: Vec<_> =
@@ -81,7 +75,8 @@ fn read(task: &Task) -> Option<()> {
             // What could not be examined may hold one.
             reading.has_card_field |= task.capture.has_unread_frame
                 || elsewhere.len() < task.capture.frames.len()
-                || frames.any(|frame| Page::new(frame, task).has_card_field());
+                || frames
+                    .any(|frame| Page::new(frame, &task.capture, &task.sensitive).has_card_field());
         }
         Purpose::Seek(sought) => reading.search = Some(search(&page, sought)),
     }
@@ -93,26 +88,12 @@ fn read(task: &Task) -> Option<()> {
 fn picture(page: &Page, task: &Task) -> Option<Picture> {
     let screenshot = task.capture.screenshot.as_ref().filter(|_| !task.capture.is_pinched)?;
     let snapshot = Snapshot::parse(&screenshot.snapshot)?;
-    let mut after = Page::new(snapshot.documents().next()??, task);
+    let mut after = Page::first_of(&snapshot, &task.capture, &task.sensitive)?;
     after.hide_secrets(&task.secrets);
     let masks = page.masks()?;
     let is_still = after.masks()? == masks
         && (after.dom.view, after.dom.scroll) == (page.dom.view, page.dom.scroll);
     is_still.then(|| Picture::new(&screenshot.base64, page.dom.view, masks))?
-}
-
-fn counts(page: &Page) -> Counts {
-    let visible = |is_one: &dyn Fn(usize) -> bool| {
-        let found = page.indices().filter(|at| page.sights[*at].is_visible && is_one(*at)).count();
-        u16::try_from(found).unwrap_or(u16::MAX).min(Counts::MAX)
-    };
-    Counts {
-        links: visible(&|at| page.roles[at] == "link"),
-        buttons: visible(&|at| page.roles[at] == "button"),
-        fields: visible(&|at| roles::is_field(&page.dom, at)),
-        sensitive_fields: visible(&|at| page.is_sensitive(at)),
-        frames: visible(&|at| page.roles[at] == roles::FRAME),
-    }
 }
 
 /// Among scrubbed names, so that a search confirms no guess about a secret.

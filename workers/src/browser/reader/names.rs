@@ -105,7 +105,7 @@ impl Page<'_> {
         self.text(at, |_| true)
     }
 
-    fn text(&self, from: usize, is_wanted: impl Fn(usize) -> bool) -> String {
+    pub(super) fn text(&self, from: usize, is_wanted: impl Fn(usize) -> bool) -> String {
         let dom = &self.dom;
         let (mut text, mut at) = (String::new(), from);
         // Where the open blocks end.

@@ -123,10 +123,7 @@ pub fn observe(page: &Page, view: &View) -> (Observation, Vec<Option<Rect>>) {
     counters.frames_masked = count(frames.count());
 
     let observation = Observation {
-        // Whole or not at all, for the broker to redact.
-        url: Some(page.secrets.scrub(page.dom.url))
-            .filter(|url| url.len() <= 65_536)
-            .unwrap_or_default(),
+        url: page.url(),
         title: cut(lines[0].name.clone(), MAX_NAME),
         viewport: viewport(page),
         tree,

@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use guichet_policy::secrets::{REDACTED, Secrets};
-use guichet_protocol::browser::reader::{Task, Token};
-use guichet_protocol::browser::{NodeId, Style};
+use guichet_protocol::browser::reader::Token;
+use guichet_protocol::browser::{Capture, NodeId, Style};
 
-use super::dom::Dom;
+use super::dom::{Dom, Snapshot};
 use super::rect::Rect;
 use super::roles;
 use super::sensitive::{self, Sensitivity};
@@ -16,6 +16,8 @@ use super::sight::{self, Sight};
 const SHORTEST_ECHO: usize = 6;
 const MAX_ECHO_BYTES: usize = 1_024;
 const MAX_ECHOED_FIELDS: usize = 64;
+/// In thousandths. Outside it, no box could be trusted.
+const DENSITIES: std::ops::RangeInclusive<u32> = 100..=20_000;
 
 pub struct Page<'a> {
     pub dom: Dom<'a>,
@@ -28,6 +30,8 @@ pub struct Page<'a> {
     pub focused: Option<NodeId>,
     /// By the control that each labels.
     pub(super) labels: HashMap<usize, Vec<usize>>,
+    /// Each row of boxes that take a code.
+    pub(super) code_boxes: Vec<Vec<usize>>,
     /// The nodes that show a secret.
     echoes: Vec<usize>,
 }
@@ -39,9 +43,20 @@ pub struct Mask {
 }
 
 impl<'a> Page<'a> {
-    /// Its text still holds its secrets, until [`Page::hide_secrets`].
-    pub fn new(dom: Dom<'a>, task: &Task) -> Self {
-        let density = f64::from(task.capture.density) / 1000.0;
+    /// The top document of `snapshot`, unless the capture is malformed.
+    pub fn first_of(
+        snapshot: &'a Snapshot,
+        capture: &Capture,
+        sensitive: &[Token],
+    ) -> Option<Self> {
+        let dom = snapshot.documents().next()??;
+        DENSITIES.contains(&capture.density).then(|| Self::new(dom, capture, sensitive))
+    }
+
+    /// Its text still holds its secrets, until [`Page::hide_secrets`]. `sensitive` stands for the
+    /// fields that an earlier reading found to be so.
+    pub fn new(dom: Dom<'a>, capture: &Capture, sensitive: &[Token]) -> Self {
+        let density = f64::from(capture.density) / 1000.0;
         let count = dom.nodes.len();
         let mut this = Self {
             sights: sight::judge(&dom, density),
@@ -49,22 +64,27 @@ impl<'a> Page<'a> {
             sensitivity: vec![Sensitivity::None; count],
             secrets: Secrets::default(),
             density,
-            focused: task.capture.focused,
+            focused: capture.focused,
+            code_boxes: Vec::new(),
             labels: super::names::labels(&dom),
             echoes: Vec::new(),
             dom,
         };
         for at in (0..count).filter(|at| roles::is_field(&this.dom, *at)) {
             let once = match () {
-                () if task.capture.unveiled.contains(&this.dom.nodes[at].id) => Sensitivity::Secret,
-                () if this.tokens(at).any(|token| task.sensitive.contains(&token)) => {
-                    Sensitivity::Named
-                }
+                () if capture.unveiled.contains(&this.dom.nodes[at].id) => Sensitivity::Secret,
+                () if this.tokens(at).any(|token| sensitive.contains(&token)) => Sensitivity::Named,
                 () => Sensitivity::None,
             };
             this.sensitivity[at] = sensitive::of_field(&this, at).max(once);
         }
+        this.code_boxes = this.rows_of_code_boxes();
+        this.code_boxes.concat().into_iter().for_each(|at| this.make_sensitive(at));
         this
+    }
+
+    fn make_sensitive(&mut self, at: usize) {
+        self.sensitivity[at] = self.sensitivity[at].max(Sensitivity::Named);
     }
 
     pub fn hide_secrets(&mut self, known: &[String]) {
@@ -83,6 +103,28 @@ impl<'a> Page<'a> {
         }
         if !self.secrets.values().is_empty() {
             self.remove_echoes();
+            self.hide_fields_that_share_a_secret();
+        }
+    }
+
+    /// A page may spread a code over several fields, none of which then holds a secret by itself.
+    fn hide_fields_that_share_a_secret(&mut self) {
+        let (mut whole, mut pieces) = (String::new(), Vec::new());
+        for at in self.indices().filter(|at| roles::is_field(&self.dom, *at)) {
+            let node = &self.dom.nodes[at];
+            if node.bounds.is_some() && !node.value.is_empty() {
+                pieces.push((whole.len()..whole.len() + node.value.len(), at));
+                whole.push_str(node.value);
+            }
+        }
+        for place in self.secrets.find(&whole) {
+            let sharers: Vec<_> = pieces
+                .iter()
+                .filter(|(piece, _)| piece.start < place.end && place.start < piece.end)
+                .collect();
+            if sharers.len() > 1 {
+                sharers.into_iter().for_each(|(_, at)| self.make_sensitive(*at));
+            }
         }
     }
 
@@ -109,6 +151,11 @@ impl<'a> Page<'a> {
 
     pub fn is_sensitive(&self, at: usize) -> bool {
         self.sensitivity[at] != Sensitivity::None
+    }
+
+    /// Whole or not at all, for the broker to redact.
+    pub fn url(&self) -> String {
+        Some(self.secrets.scrub(self.dom.url)).filter(|url| url.len() <= 65_536).unwrap_or_default()
     }
 
     pub fn indices(&self) -> std::ops::Range<usize> {

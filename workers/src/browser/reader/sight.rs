@@ -15,7 +15,7 @@ const MAX_BACKDROPS: usize = 5_000;
 pub struct Sight {
     /// It leaves no pixel, and nor does anything inside it.
     pub is_unpainted: bool,
-    /// Nothing inside it is read: it is unpainted, `inert` or `aria-hidden`.
+    /// Nothing inside it is read: it is unpainted, folded away, `inert` or `aria-hidden`.
     pub is_withdrawn: bool,
     pub is_visible: bool,
     pub in_view: bool,
@@ -62,8 +62,12 @@ pub fn judge(dom: &Dom, density: f64) -> Vec<Sight> {
                     || stands_out(dom, at, bounds, around.background, &backdrops));
             seen = is_shown.then(|| bounds.overlaps(clip.view));
         }
-        let is_unpainted = around.opacity == 0.0;
+        let is_folded = is_folded(dom, at);
+        let is_unpainted = sights[node.parent].is_unpainted
+            || around.opacity == 0.0
+            || (is_folded && !has_room_in_parent(dom, at));
         let is_withdrawn = sights[node.parent].is_withdrawn
+            || is_folded
             || around.opacity <= LEAST_OPACITY
             || dom.has(at, "inert")
             || dom.attribute_is(at, "aria-hidden", "true");
@@ -79,6 +83,27 @@ pub fn judge(dom: &Dom, density: f64) -> Vec<Sight> {
         }
     }
     sights
+}
+
+/// The browser gives a box to the contents of a closed `details`, and to those of an element with
+/// `content-visibility: hidden`, although it paints neither.
+fn is_folded(dom: &Dom, at: usize) -> bool {
+    let parent = dom.nodes[at].parent;
+    if dom.tag(parent) == "details" && !dom.has(parent, "open") {
+        let is_summary =
+            |child: &usize| dom.nodes[*child].parent == parent && dom.tag(*child) == "summary";
+        return dom.subtree(parent).find(is_summary) != Some(at);
+    }
+    dom.style(parent, Style::ContentVisibility) == "hidden"
+        && dom.style(parent, Style::Display) != "inline"
+}
+
+/// A style can unfold a closed `details`, which then grows around its contents. A snapshot does not
+/// show that style, so a secret in what has room is still masked.
+fn has_room_in_parent(dom: &Dom, at: usize) -> bool {
+    let Some(room) = dom.nodes[dom.nodes[at].parent].bounds else { return true };
+    let first_box = dom.subtree(at).find_map(|inner| dom.nodes[inner].bounds);
+    first_box.is_some_and(|bounds| bounds.bottom <= room.bottom + 1.0)
 }
 
 impl Surroundings {

@@ -8,7 +8,8 @@ use super::page::Page;
 use super::roles;
 use super::sensitive::Sensitivity;
 
-const MAX_WORDING: usize = 4_000;
+pub const MAX_WORDING: usize = 4_000;
+const MAX_PROMPT: usize = 600;
 const MAX_CHOICES: usize = 1_000;
 const MAX_AMOUNTS: usize = 3;
 const CURRENCIES: &[&str] = &["€", "$", "£", "EUR", "USD", "GBP", "CHF"];
@@ -22,11 +23,7 @@ impl Page<'_> {
         self.shown_by(at).or((self.focused == Some(node)).then_some(at))?;
         let (role, name, _) = self.role_and_name(at, self.is_marked(at));
         let form = self.form_of(at);
-        let in_form = || {
-            self.indices().filter(|other| {
-                form.is_some() && self.is_control(*other) && self.form_of(*other) == form
-            })
-        };
+        let in_form = || form.into_iter().flat_map(|form| self.controls_of(form));
         let clean = |text: &str| self.secrets.clean(text, MAX_WORDING);
 
         let legend = dom.ancestors(at).find(|above| dom.tag(*above) == "fieldset");
@@ -44,21 +41,25 @@ impl Page<'_> {
         let default_button = in_form()
             .find(|other| self.kind(*other) == Kind::Submit)
             .filter(|_| dom.tag(at) == "input");
+        let pressed = if roles::is_field(dom, at) { default_button } else { Some(at) };
+        let code_boxes = self.code_boxes.iter().filter(|row| row.contains(&at)).flatten();
         Some(Target {
             identity: self.identity(at, &name, true),
             role: role.into(),
             name: guichet_policy::words::cut(name, MAX_NAME),
-            row: self
-                .row(at)
-                .map(|row| self.secrets.clean(&self.visible_text(row), MAX_NAME))
-                .unwrap_or_default(),
+            row: self.secrets.clean(&self.item_text(at), MAX_NAME),
+            prompt: self.secrets.clean(&self.prompt(at), MAX_PROMPT),
+            page_title: self.secrets.clean(dom.title, MAX_NAME),
+            page_url: self.url(),
             kind: self.kind(at),
             is_sensitive: self.is_sensitive(at),
+            code_boxes: code_boxes.map(|at| dom.nodes[*at].id).collect(),
             wording,
             default_button: default_button
                 .map(|button| self.own_wording(button))
                 .unwrap_or_default(),
             choices: self.choices(at),
+            surroundings: self.surroundings(at, pressed),
             is_in_card_form: in_form().any(|other| self.sensitivity[other] == Sensitivity::Card),
             amounts: amounts(&clean(&self.visible_text(form.unwrap_or(dom.nodes[at].parent)))),
         })
@@ -81,16 +82,19 @@ impl Page<'_> {
         texts.map(|text| self.secrets.clean(&text, MAX_WORDING)).collect()
     }
 
-    fn is_control(&self, at: usize) -> bool {
-        matches!(self.dom.tag(at), "input" | "button" | "select" | "textarea")
+    pub(super) fn controls_of(&self, form: usize) -> impl Iterator<Item = usize> {
+        self.indices().filter(move |at| {
+            matches!(self.dom.tag(*at), "input" | "button" | "select" | "textarea")
+                && self.form_of(*at) == Some(form)
+        })
     }
 
-    fn form_of(&self, at: usize) -> Option<usize> {
+    pub(super) fn form_of(&self, at: usize) -> Option<usize> {
         let stated = self.dom.attribute(at, "form").and_then(|id| self.dom.by_id(at, id));
         stated.or_else(|| self.dom.ancestors(at).find(|above| self.dom.tag(*above) == "form"))
     }
 
-    fn kind(&self, at: usize) -> Kind {
+    pub(super) fn kind(&self, at: usize) -> Kind {
         let dom = &self.dom;
         let is_plain_button =
             ["button", "reset"].iter().any(|kind| dom.attribute_is(at, "type", kind));
