@@ -9,7 +9,7 @@ fn main() -> io::Result<()> {
     let share = PathBuf::from(std::env::args_os().nth(1).ok_or(io::ErrorKind::InvalidInput)?);
     let pages = share.join("man/man1");
     fs::create_dir_all(&pages)?;
-    [guichet_broker::command, guichet_setup::command].into_iter().try_for_each(|command| {
+    [guichet_cli::command, guichet_cli::setup::command].into_iter().try_for_each(|command| {
         clap_mangen::generate_to(command(), &pages)?;
         completions(command, &share)
     })

@@ -8,7 +8,7 @@ use std::{env, fs, io};
 const SOURCES: [(&str, &str); 5] = [
     ("builtin/catalog.toml", "catalog.toml"),
     ("builtin/components", "components"),
-    ("../broker/src/cli/audit/report.css", "report.css"),
+    ("../packaging/report.css", "report.css"),
     ("../README.md", "README.md"),
     ("../docs", "docs"),
 ];

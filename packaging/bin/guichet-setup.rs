@@ -3,5 +3,5 @@
 #![forbid(unsafe_code)]
 
 fn main() -> std::process::ExitCode {
-    guichet_setup::main()
+    guichet_cli::setup::main()
 }

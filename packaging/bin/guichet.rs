@@ -1,10 +1,11 @@
-//! One binary for both sides, so that the broker has no helper to locate.
+//! The server and the operator's commands. It links no document parser.
 
 #![forbid(unsafe_code)]
 
 fn main() -> std::process::ExitCode {
-    if std::env::args_os().skip(1).eq([guichet_protocol::WORKER_ARGUMENT]) {
-        guichet_workers::main()
+    guichet_helpers::usher::serve_if_asked();
+    match std::env::args_os().nth(1) {
+        Some(command) if command == "serve" => guichet_server::main(),
+        _ => guichet_cli::main(),
     }
-    guichet_broker::main()
 }

@@ -12,8 +12,10 @@ use crate::{Field, Grants, Policy, Range, ReplyRule};
 pub fn bound(policy: &Policy, grants: &Grants) -> Option<u32> {
     let mut ahead = 0.0;
     let mut endings = vec![(Fault::ALL.len() as f64).log2()];
-    for reply in policy.replies.iter().filter(|reply| grants.admit(reply.when)) {
-        let bits = reply_bits(policy, reply, grants)?;
+    for reply in
+        policy.replies.iter().filter(|reply| grants.admit(reply.when) && !reply.ledger_only)
+    {
+        let bits = reply_bits(policy, reply, grants).filter(|_| !reply.repeats)?;
         if reply.precedes {
             ahead += bits;
         } else {
@@ -51,13 +53,13 @@ pub fn field_bits(
     if !is_granted(reply, field, grants) {
         return Some(0.0);
     }
-    let value = match &field.range {
-        Range::Flag {} => 1.0,
-        Range::Number { max } => (*max as f64 + 1.0).log2(),
+    let value = match field.range() {
+        Range::Flag => 1.0,
+        Range::Number { max } => (max as f64 + 1.0).log2(),
         Range::OneOf { values } => (values.len().max(1) as f64).log2(),
         Range::SetOf { values } => values.len() as f64,
-        Range::Digest {} => 256.0,
-        Range::Group {} => 0.0,
+        Range::Digest => 256.0,
+        Range::Group => 0.0,
         Range::Like { reply } => match policy.reply(reply, grants) {
             Some(reply) => reply_bits(policy, reply, grants)?,
             None => 0.0,

@@ -1,13 +1,14 @@
 //! The grammar of a policy file. `docs/policy-format.md` describes it for readers.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Grant, Grants};
+
 const FORMAT_VERSION: u32 = 1;
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Policy {
     pub version: u32,
@@ -32,64 +33,8 @@ pub enum Role {
     Worker,
     /// Another project's program, under Landlock alone.
     Jail,
-}
-
-/// Something that the operator turns on. A rule with `when` waits for its grant.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Grant {
-    /// On unless `--disclose verdict`.
-    Counters,
-    Journal,
-    /// Comes with each toolset that starts workers after the wall is up.
-    Workers,
-    Browser,
-    Evidence,
-    ShowPixels,
-    Catalog,
-    /// The command line. No flag of `serve` gives it.
-    Operator,
-}
-
-impl Grant {
-    pub const ALL: &[Self] = &[
-        Self::Counters,
-        Self::Journal,
-        Self::Workers,
-        Self::Browser,
-        Self::Evidence,
-        Self::ShowPixels,
-        Self::Catalog,
-        Self::Operator,
-    ];
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Grants(BTreeSet<Grant>);
-
-impl Grants {
-    pub fn all() -> Self {
-        Grant::ALL.iter().copied().collect()
-    }
-
-    pub fn has(&self, grant: Grant) -> bool {
-        self.0.contains(&grant)
-    }
-
-    /// Whether a rule with this `when` is in effect.
-    pub fn admit(&self, when: Option<Grant>) -> bool {
-        when.is_none_or(|grant| self.has(grant))
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = Grant> {
-        self.0.iter().copied()
-    }
-}
-
-impl FromIterator<Grant> for Grants {
-    fn from_iter<I: IntoIterator<Item = Grant>>(grants: I) -> Self {
-        Self(grants.into_iter().collect())
-    }
+    /// A program of ours that is not confined. Its file says so, and why.
+    Helper,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -111,7 +56,7 @@ fn one() -> u16 {
 pub struct PathRule {
     pub beneath: Place,
     /// For [`Place::System`] only.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub paths: Vec<String>,
     pub rights: Vec<Right>,
     pub when: Option<Grant>,
@@ -124,9 +69,9 @@ pub struct PathRule {
 pub enum Place {
     HandedDirectories,
     EvidenceRoots,
-    /// This binary, and the dynamic loader.
+    /// `guichet-worker`, and the dynamic loader.
     OwnProgram,
-    /// Those that this binary is linked to, and the loader's index of them.
+    /// Those that `guichet-worker` is linked to, and the loader's index of them.
     Libraries,
     NullDevice,
     /// The folder that holds the browser profile.
@@ -173,7 +118,7 @@ pub struct SyscallRule {
     /// Fail with this error instead of running the call.
     pub refuse: Option<Constant>,
     pub arch: Option<Arch>,
-    /// What needs a rule that no test on x86-64 with glibc can show the need of.
+    /// For a rule that the tests, on x86-64 with glibc, cannot show to be needed: what needs it.
     pub needed_by: Option<String>,
     pub when: Option<Grant>,
     pub reason: String,
@@ -279,17 +224,26 @@ pub struct ReplyRule {
     /// Sent ahead of another reply, instead of in its place.
     #[serde(default)]
     pub precedes: bool,
+    /// Sent any number of times. Every other reply is sent once at most.
+    #[serde(default)]
+    pub repeats: bool,
+    /// Kept by the ledger, and never given to a toolset.
+    #[serde(default)]
+    pub ledger_only: bool,
     pub when: Option<Grant>,
     pub reason: String,
     pub fields: Vec<Field>,
 }
 
-// `flatten` rules out `deny_unknown_fields` here; `Range` has it instead.
 #[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Field {
     pub path: String,
-    #[serde(flatten)]
-    pub range: Range,
+    is: Kind,
+    max: Option<u64>,
+    values: Option<Vec<String>>,
+    reply: Option<String>,
+    max_bytes: Option<usize>,
     #[serde(default)]
     pub optional: bool,
     /// The field is a list of at most this many such values.
@@ -298,32 +252,64 @@ pub struct Field {
     pub reason: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(tag = "is", rename_all = "snake_case", deny_unknown_fields)]
-pub enum Range {
-    Flag {},
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    Flag,
+    Number,
+    OneOf,
+    SetOf,
+    Digest,
+    Group,
+    Like,
+    Text,
+}
+
+pub enum Range<'a> {
+    Flag,
     /// From 0 to `max`.
     Number {
         max: u64,
     },
     OneOf {
-        values: Vec<String>,
+        values: &'a [String],
     },
     SetOf {
-        values: Vec<String>,
+        values: &'a [String],
     },
     /// 32 bytes.
-    Digest {},
+    Digest,
     /// Holds the fields whose paths begin with its own.
-    Group {},
+    Group,
     /// Holds the fields of another reply.
     Like {
-        reply: String,
+        reply: &'a str,
     },
     /// Content.
     Text {
         max_bytes: usize,
     },
+}
+
+impl Field {
+    pub fn range(&self) -> Range<'_> {
+        self.stated_range().expect("`Policy::parse` has checked it")
+    }
+
+    /// `None` unless the field has the one key that its kind takes.
+    fn stated_range(&self) -> Option<Range<'_>> {
+        Some(match (self.is, self.max, &self.values, &self.reply, self.max_bytes) {
+            (Kind::Flag, None, None, None, None) => Range::Flag,
+            (Kind::Digest, None, None, None, None) => Range::Digest,
+            (Kind::Group, None, None, None, None) => Range::Group,
+            (Kind::Number, Some(max), None, None, None) => Range::Number { max },
+            (Kind::OneOf, None, Some(values), None, None) => Range::OneOf { values },
+            (Kind::SetOf, None, Some(values), None, None) => Range::SetOf { values },
+            (Kind::Like, None, None, Some(reply), None) => Range::Like { reply },
+            (Kind::Text, None, None, None, Some(max_bytes)) => Range::Text { max_bytes },
+            _ => return None,
+        })
+    }
 }
 
 impl Policy {
@@ -348,18 +334,18 @@ impl Policy {
         {
             return Err("`paths` goes with `beneath = \"system\"`, and with no other place".into());
         }
-        if policy.role == Role::Jail && !policy.syscalls.is_empty() {
-            return Err("a jail filters no syscall".into());
+        if matches!(policy.role, Role::Jail | Role::Helper) && !policy.syscalls.is_empty() {
+            return Err("a jail or a helper filters no syscall".into());
+        }
+        let mut fields = policy.replies.iter().flat_map(|reply| &reply.fields);
+        if let Some(field) = fields.find(|field| field.stated_range().is_none()) {
+            return Err(format!(
+                "`{}` lacks the key that its `is` takes, or has another",
+                field.path
+            ));
         }
         policy.check_likes()?;
         Ok(policy)
-    }
-
-    /// # Panics
-    /// If the binary was built without that policy, or with one that does not parse.
-    pub fn embedded(name: &str) -> Self {
-        let text = crate::EMBEDDED.iter().find(|(known, _)| *known == name).map_or("", |it| it.1);
-        Self::parse(text).unwrap_or_else(|error| panic!("policy/{name}.toml: {error}"))
     }
 
     /// The tightest limit on `resource` that is in effect.
@@ -418,8 +404,8 @@ impl Policy {
 
     /// A `like` points at a reply that has none of its own, so that none can loop.
     fn check_likes(&self) -> Result<(), String> {
-        fn likes(reply: &ReplyRule) -> impl Iterator<Item = &String> {
-            reply.fields.iter().filter_map(|field| match &field.range {
+        fn likes(reply: &ReplyRule) -> impl Iterator<Item = &str> {
+            reply.fields.iter().filter_map(|field| match field.range() {
                 Range::Like { reply } => Some(reply),
                 _ => None,
             })

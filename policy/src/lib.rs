@@ -1,57 +1,49 @@
-//! The policy files beside this crate, and the code that enforces them.
+//! The policy files beside this crate, and what follows from them. It makes no syscall:
+//! `policy/sandbox` applies a policy to a process.
 //!
-//! [`Policy`] is a parsed file. [`confine`] applies its rules to the calling
-//! process, and [`reply`] holds a worker's words to its ranges. [`secrets`] and
-//! [`words`] are the rules for a page's text, which both sides apply.
+//! [`Policy`] is a parsed file, and [`embedded`] gives one as the build compiled it.
+//! [`reply`] holds a worker's words to its ranges, from which [`disclosure`] computes the bound.
 
-#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
-compile_error!(
-    "Guichet needs Landlock and seccomp, so it builds only for Linux on x86-64 or aarch64. \
-     On another system, run it in a Linux virtual machine."
-);
+#![forbid(unsafe_code)]
 
-pub mod confine;
+pub mod compiled;
 pub mod disclosure;
 mod file;
-pub mod guard;
-pub mod kernel;
-mod landlock;
-pub mod os;
+mod grants;
 pub mod reply;
 pub mod seccomp;
-pub mod secrets;
-pub mod words;
 
+use std::sync::OnceLock;
+
+use compiled::Compiled;
 pub use file::*;
-use sha2::{Digest, Sha256};
+pub use grants::*;
+use guichet_protocol::Greeting;
+pub use guichet_protocol::PolicyName;
 
-/// The policies that this binary enforces, by name. A static, so that the bytes
-/// shown and the bytes enforced are the same ones.
-pub static EMBEDDED: &[(&str, &str)] = &[
-    ("broker", include_str!("../broker.toml")),
-    ("catalog-build", include_str!("../catalog-build.toml")),
-    ("catalog", include_str!("../catalog.toml")),
-    ("chromium", include_str!("../chromium.toml")),
-    ("counter", include_str!("../counter.toml")),
-    ("driver", include_str!("../driver.toml")),
-    ("export", include_str!("../export.toml")),
-    ("image", include_str!("../image.toml")),
-    ("pdf", include_str!("../pdf.toml")),
-    ("reader", include_str!("../reader.toml")),
-    ("table", include_str!("../table.toml")),
-    ("text", include_str!("../text.toml")),
-];
+const COUNT: usize = PolicyName::ALL.len();
+
+static TEXTS: [&str; COUNT] = include!(concat!(env!("OUT_DIR"), "/texts.rs"));
+static COMPILED: [&[u8]; COUNT] = include!(concat!(env!("OUT_DIR"), "/compiled.rs"));
 
 /// One hash for the whole embedded set: that of its `sha256sum` listing.
-pub fn embedded_sha256() -> String {
-    let line = |(name, text): &(&str, &str)| format!("{}  {name}.toml\n", sha256_hex(text));
-    sha256_hex(EMBEDDED.iter().map(line).collect::<String>())
+pub const SHA256: &str = env!("POLICIES_SHA256");
+pub const GREETING: Greeting = *include_bytes!(concat!(env!("OUT_DIR"), "/greeting"));
+
+/// The policy that this build enforces.
+pub fn embedded(name: PolicyName) -> &'static Compiled<'static> {
+    static DECODED: [OnceLock<Compiled>; COUNT] = [const { OnceLock::new() }; COUNT];
+    let decode =
+        || postcard::from_bytes(COMPILED[name as usize]).expect("the build has encoded it");
+    DECODED[name as usize].get_or_init(decode)
 }
 
-pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
-    hex(&Sha256::digest(bytes))
+/// The file from which that policy was compiled.
+pub fn text(name: PolicyName) -> &'static str {
+    TEXTS[name as usize]
 }
 
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+/// That file, parsed. Unlike the compiled policy, it has its syscall rules by name.
+pub fn parsed(name: PolicyName) -> Policy {
+    Policy::parse(text(name)).expect("the build has parsed it")
 }

@@ -44,25 +44,23 @@ impl Checker<'_> {
 
     fn in_range(self, field: &Field, value: &Value) -> bool {
         let listed = |values: &[String], value: &Value| values.iter().any(|known| value == known);
-        match &field.range {
-            Range::Flag {} => value.is_boolean(),
-            Range::Number { max } => value.as_u64().is_some_and(|number| number <= *max),
+        match field.range() {
+            Range::Flag => value.is_boolean(),
+            Range::Number { max } => value.as_u64().is_some_and(|number| number <= max),
             Range::OneOf { values } => listed(values, value),
             // In the policy's order, or the order would be a message too.
             Range::SetOf { values } => value.as_array().is_some_and(|items| {
                 let mut remaining = values.iter();
                 items.iter().all(|item| remaining.any(|known| item == known))
             }),
-            Range::Digest {} => value.as_array().is_some_and(|bytes| {
+            Range::Digest => value.as_array().is_some_and(|bytes| {
                 bytes.len() == 32
                     && bytes.iter().all(|byte| byte.as_u64().is_some_and(|byte| byte <= 255))
             }),
-            Range::Group {} => self.group(&format!("{}.", field.path), value),
+            Range::Group => self.group(&format!("{}.", field.path), value),
             Range::Like { reply } => (self.policy.reply(reply, self.grants))
                 .is_some_and(|rule| Checker { rule, ..self }.group("", value)),
-            Range::Text { max_bytes } => {
-                value.as_str().is_some_and(|text| text.len() <= *max_bytes)
-            }
+            Range::Text { max_bytes } => value.as_str().is_some_and(|text| text.len() <= max_bytes),
         }
     }
 }

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use nix::libc;
 use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
-    SeccompRule, TargetArch,
+    SeccompRule, TargetArch, sock_filter,
 };
 
 use crate::{Arch, ArgumentTest, Constant, Grants, Policy, SyscallRule};
@@ -25,6 +24,7 @@ const CONSTANTS: &[(&str, libc::c_int)] = &[
     ("O_CREAT", libc::O_CREAT),
     ("O_TRUNC", libc::O_TRUNC),
     ("PROT_EXEC", libc::PROT_EXEC),
+    ("PR_SET_NO_NEW_PRIVS", libc::PR_SET_NO_NEW_PRIVS),
     ("SIGCHLD", libc::SIGCHLD),
     ("SIGKILL", libc::SIGKILL),
 ];
@@ -44,6 +44,23 @@ pub fn compile(policy: &Policy, grants: &Grants, arch: Arch) -> Result<Vec<BpfPr
     }
     filters.push(filter(&rules, SeccompAction::Allow, SeccompAction::KillProcess, arch)?);
     Ok(filters)
+}
+
+pub fn to_bytes(program: &BpfProgram) -> Vec<u8> {
+    let bytes = |it: &sock_filter| {
+        [&it.code.to_le_bytes()[..], &[it.jt, it.jf], &it.k.to_le_bytes()].concat()
+    };
+    program.iter().flat_map(bytes).collect()
+}
+
+pub fn from_bytes(bytes: &[u8]) -> BpfProgram {
+    let instruction = |&[low, high, jt, jf, k @ ..]: &[u8; 8]| sock_filter {
+        code: u16::from_le_bytes([low, high]),
+        jt,
+        jf,
+        k: u32::from_le_bytes(k),
+    };
+    bytes.as_chunks().0.iter().map(instruction).collect()
 }
 
 fn filter(

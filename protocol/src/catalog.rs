@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Reply;
@@ -40,18 +41,39 @@ pub enum Question {
     GetDecision(GetDecision),
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+// The doc comments of these arguments are their descriptions in the tools' schemas.
+
+const MAX_NAME: usize = 256;
+const MAX_QUERY: usize = 200;
+const MAX_OFFSET: usize = 10_000_000;
+const OFFSET: &str = "The nextOffset of the page before.";
+const THEME: &str = "A context such as `dark`, or one of each modifier, as `dark,mobile`. The rest take their defaults.";
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ListComponents {
+    /// One of the result's `groups`.
+    #[schemars(length(min = 1, max = MAX_NAME))]
     pub group: Option<String>,
+    /// Such as `stable` or `deprecated`.
+    #[schemars(length(min = 1, max = MAX_NAME))]
     pub status: Option<String>,
-    pub offset: Option<usize>,
+    /// 100 by default.
+    #[schemars(range(min = 1, max = 200))]
     pub limit: Option<usize>,
+    #[schemars(description = OFFSET, range(max = MAX_OFFSET))]
+    pub offset: Option<usize>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct GetComponent {
+    /// Its slug, tag or title.
+    #[schemars(length(min = 1, max = MAX_NAME))]
     pub slug: String,
+    /// Only this list.
+    #[schemars(extend("enum" = COMPONENT_PARTS))]
     pub part: Option<String>,
+    /// Where in that list to start.
+    #[schemars(range(max = MAX_OFFSET))]
     pub offset: Option<usize>,
 }
 
@@ -77,49 +99,90 @@ pub const COMPONENT_PARTS: &[&str] = &[
     "examples",
 ];
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct GetTokens {
+    /// One token, by CSS name or dotted path.
+    #[schemars(length(min = 1, max = MAX_NAME))]
     pub name: Option<String>,
+    /// Words that its name or description must all hold.
+    #[schemars(length(min = 1, max = MAX_QUERY))]
     pub query: Option<String>,
+    /// The first step of its path.
+    #[schemars(length(min = 1, max = MAX_NAME))]
     pub role: Option<String>,
+    /// Such as `color` or `dimension`.
     #[serde(rename = "type")]
+    #[schemars(length(min = 1, max = MAX_NAME))]
     pub kind: Option<String>,
+    /// Its value, in any spelling: `#fff` finds white, `16px` 1rem.
+    #[schemars(length(min = 1, max = MAX_NAME))]
     pub value: Option<String>,
+    #[schemars(description = THEME, length(min = 1, max = MAX_NAME))]
     pub theme: Option<String>,
+    /// Also give each value in DTCG form.
     pub detail: Option<bool>,
-    pub offset: Option<usize>,
+    /// 50 by default.
+    #[schemars(range(min = 1, max = 200))]
     pub limit: Option<usize>,
+    #[schemars(description = OFFSET, range(max = MAX_OFFSET))]
+    pub offset: Option<usize>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CheckContrast {
+    /// A CSS colour, or a token's CSS name or path.
+    #[schemars(length(min = 1, max = MAX_NAME))]
     pub foreground: String,
+    /// A CSS colour, or a token's CSS name or path.
+    #[schemars(length(min = 1, max = MAX_NAME))]
     pub background: String,
+    /// The opaque colour behind a translucent background. Without it, the worst case is given.
+    #[schemars(length(min = 1, max = MAX_NAME))]
     pub backdrop: Option<String>,
+    /// The ratio to reach: 4.5 by default.
+    #[schemars(range(min = 1, max = 21))]
     pub minimum: Option<f64>,
+    #[schemars(description = THEME, length(min = 1, max = MAX_NAME))]
     pub theme: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ValidateSnippet {
+    /// Of the code.
     pub language: Language,
+    /// A file or a fragment.
+    #[schemars(length(min = 1, max = 20_000))]
     pub code: String,
+    #[schemars(description = THEME, length(min = 1, max = MAX_NAME))]
     pub theme: Option<String>,
+    #[schemars(description = OFFSET, range(max = MAX_OFFSET))]
     pub offset: Option<usize>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SearchDocs {
+    /// Words. Accents and case do not matter.
+    #[schemars(length(min = 1, max = MAX_QUERY))]
     pub query: Option<String>,
+    /// The `id` of a result, or a component's `page`.
+    #[schemars(length(min = 1, max = 400))]
     pub section: Option<String>,
-    pub offset: Option<usize>,
+    /// 5 by default.
+    #[schemars(range(min = 1, max = 20))]
     pub limit: Option<usize>,
+    #[schemars(description = OFFSET, range(max = MAX_OFFSET))]
+    pub offset: Option<usize>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct GetDecision {
+    /// Such as `ADR-7`, `7` or `D-004`.
+    #[schemars(length(min = 1, max = 32))]
     pub id: Option<String>,
+    /// Words.
+    #[schemars(length(min = 1, max = MAX_QUERY))]
     pub query: Option<String>,
+    #[schemars(description = OFFSET, range(max = MAX_OFFSET))]
     pub offset: Option<usize>,
 }
 

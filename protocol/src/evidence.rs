@@ -1,14 +1,13 @@
 //! The evidence workers' job and replies. Each worker holds one file.
 //!
-//! It sends the [`Digest`] before any parser runs; then [`Pictures`] if they were
-//! asked for; then one [`Parsed`].
+//! It sends [`Pictures`] if they were asked for, then one [`Parsed`].
 
 use std::collections::BTreeSet;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{FileName, Reply};
+use crate::{FileName, PolicyName, Reply};
 
 /// The most locations that one result lists one by one.
 pub const MAX_LISTED: usize = 400;
@@ -34,19 +33,20 @@ pub enum Kind {
     Image,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum TableFormat {
-    Csv,
-    Tsv,
+closed_list! {
+    pub enum TableFormat {
+        Csv = "csv",
+        Tsv = "tsv",
+    }
 }
 
 impl Kind {
-    pub fn policy(self) -> &'static str {
+    pub fn policy(self) -> PolicyName {
         match self {
-            Self::Text => "text",
-            Self::Table(_) => "table",
-            Self::Pdf => "pdf",
-            Self::Image => "image",
+            Self::Text => PolicyName::Text,
+            Self::Table(_) => PolicyName::Table,
+            Self::Pdf => PolicyName::Pdf,
+            Self::Image => PolicyName::Image,
         }
     }
 
@@ -57,15 +57,6 @@ impl Kind {
             Self::Pdf | Self::Image => 25_000_000,
         }
     }
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Digest {
-    pub sha256: [u8; 32],
-}
-
-impl Reply for Digest {
-    const NAME: &'static str = "digest";
 }
 
 #[derive(Debug, Serialize, Deserialize)]

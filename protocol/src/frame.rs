@@ -18,6 +18,11 @@ pub fn encode(message: &impl Serialize) -> Option<Vec<u8>> {
     Some(frame)
 }
 
+/// What [`decode`] takes: a frame without its header.
+pub fn body(message: &impl Serialize) -> Option<Vec<u8>> {
+    postcard::to_stdvec(message).ok()
+}
+
 /// The length that `header` announces, if it is at most `limit`.
 pub fn body_length(header: Header, limit: usize) -> Option<usize> {
     let length = usize::try_from(u32::from_le_bytes(header)).ok()?;
@@ -71,10 +76,10 @@ mod tests {
 
     #[test]
     fn the_wire_bytes_are_pinned() {
-        let refusal = Refusal { input: Some(1), cause: Cause::HardLinks };
+        let refusal = Refusal::of_input(1, Cause::HardLinks);
         assert_eq!(encode(&Opening::Ok(())).unwrap(), [1, 0, 0, 0, 0]);
-        assert_eq!(encode(&Opening::Err(refusal)).unwrap(), [4, 0, 0, 0, 1, 1, 1, 11]);
-        assert_eq!(decode(&[1, 1, 1, 11]), Some(Opening::Err(refusal)));
+        assert_eq!(encode(&Opening::Err(refusal)).unwrap(), [6, 0, 0, 0, 1, 1, 1, 11, 0, 0]);
+        assert_eq!(decode(&[1, 1, 1, 11, 0, 0]), Some(Opening::Err(refusal)));
     }
 
     #[test]

@@ -1,9 +1,12 @@
 //! Every type that crosses the channel between the broker and a worker.
 //!
-//! The exchange is always the same. The broker sends one [`Job`]. The worker
-//! opens its inputs, confines itself and sends an [`Opening`]; only then does it
-//! interpret a byte. It sends one [`Reply`] and exits; only the browser
-//! driver stays for further orders.
+//! The exchange is always the same:
+//!
+//! 1. The worker sends its [`Greeting`], and the broker sends one [`Job`].
+//! 2. The worker opens its files. If the job asks for it, the worker sends [`Opened`] and waits
+//!    for [`Proceed`], which the broker sends once it has charged the ledger.
+//! 3. The worker confines itself and sends an [`Opening`]. Only then does it interpret a byte.
+//! 4. It sends its [`Reply`] and exits. Only the browser driver stays for further orders.
 //!
 //! Types give a reply its shape. The ranges of its fields are in `policy/*.toml`.
 
@@ -20,9 +23,14 @@ pub mod probe;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
 
-/// The only argument of a `guichet` that was started as a worker.
-pub const WORKER_ARGUMENT: &str = "__worker";
+/// The only argument of a `guichet-worker` that the broker has started.
+pub const WORKER_ARGUMENT: &std::ffi::CStr = c"__job";
+
+/// A worker's first bytes, which are no frame: the hash of the protocol and the policies that it
+/// was built with. A broker of another build stops there.
+pub type Greeting = [u8; 32];
 
 /// The exit status of a worker that had no job, or could not answer.
 pub const WORKER_FAILED: i32 = 70;
@@ -37,6 +45,8 @@ pub trait Reply: Serialize + DeserializeOwned {
 pub struct Job {
     /// How many descriptors the worker was handed, from 3 upwards: directories, or a connection.
     pub directories: u8,
+    /// Whether the worker sends [`Opened`], and waits for [`Proceed`].
+    pub wants_digests: bool,
     pub task: Task,
 }
 
@@ -47,6 +57,44 @@ pub enum Task {
     Evidence(evidence::Task),
     Probe(probe::Task),
     Catalog(catalog::Task),
+}
+
+impl Task {
+    /// The policy under which the worker confines itself, and to which the broker holds its replies.
+    pub fn policy(&self) -> PolicyName {
+        match self {
+            Self::Export(_) => PolicyName::Export,
+            Self::Browser(browser::Task::Drive(_)) => PolicyName::Driver,
+            Self::Browser(browser::Task::Read(_)) => PolicyName::Reader,
+            Self::Browser(browser::Task::Count(_)) => PolicyName::Counter,
+            Self::Evidence(task) => task.kind.policy(),
+            Self::Probe(task) => task.policy,
+            Self::Catalog(catalog::Task::Build | catalog::Task::Export(_)) => {
+                PolicyName::CatalogBuild
+            }
+            Self::Catalog(catalog::Task::Check(_) | catalog::Task::Ask(..)) => PolicyName::Catalog,
+        }
+    }
+}
+
+closed_list! {
+    /// Each kind of process, by the name of its file in `policy/`.
+    pub enum PolicyName {
+        Broker = "broker",
+        CatalogBuild = "catalog-build",
+        Catalog = "catalog",
+        Chromium = "chromium",
+        Counter = "counter",
+        Driver = "driver",
+        Export = "export",
+        Image = "image",
+        Keeper = "keeper",
+        Pdf = "pdf",
+        Reader = "reader",
+        Table = "table",
+        Text = "text",
+        Usher = "usher",
+    }
 }
 
 /// A file beneath one of the handed directories.
@@ -71,7 +119,22 @@ pub enum Guard {
     Private,
 }
 
-/// The first frame, sent before any input is interpreted.
+/// The digest of each input, in the job's order. No parser has run yet, so no input can choose one.
+pub type Opened = Result<Vec<Digest>, Refusal>;
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Digest {
+    pub sha256: [u8; 32],
+}
+
+impl Reply for Digest {
+    const NAME: &'static str = "digest";
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Proceed;
+
+/// Sent once the worker is confined, and before any input is interpreted.
 pub type Opening = Result<(), Refusal>;
 
 /// Why a worker stopped short of parsing.
@@ -80,6 +143,15 @@ pub struct Refusal {
     /// The position of the file at fault in the job, if it is a file.
     pub input: Option<u8>,
     pub cause: Cause,
+    /// Set if the sandbox could not be built.
+    pub step: Option<Step>,
+    pub errno: Option<u8>,
+}
+
+impl Refusal {
+    pub fn of_input(input: u8, cause: Cause) -> Self {
+        Self { input: Some(input), ..cause.into() }
+    }
 }
 
 impl Reply for Refusal {
@@ -88,7 +160,19 @@ impl Reply for Refusal {
 
 impl From<Cause> for Refusal {
     fn from(cause: Cause) -> Self {
-        Self { input: None, cause }
+        Self { input: None, cause, step: None, errno: None }
+    }
+}
+
+closed_list! {
+    /// The steps by which a process confines itself.
+    pub enum Step {
+        CloseDescriptors = "close_descriptors",
+        HideMemory = "hide_memory",
+        Limits = "limits",
+        Landlock = "landlock",
+        LeaveRoot = "leave_root",
+        Seccomp = "seccomp",
     }
 }
 
@@ -127,4 +211,16 @@ impl Fault {
     pub fn may_pass(self) -> bool {
         matches!(self, Self::Crashed | Self::TimedOut)
     }
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> [u8; 32] {
+    Sha256::digest(bytes).into()
+}
+
+pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
+    hex(&sha256(bytes))
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

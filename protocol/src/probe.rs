@@ -5,11 +5,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Reply;
+use crate::{PolicyName, Reply};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Task {
-    pub policy: String,
+    pub policy: PolicyName,
     /// Whether every grant is in effect, or none.
     pub all_grants: bool,
     pub probe: Probe,

@@ -78,7 +78,7 @@ fn every_attempt_is_stopped_and_every_control_succeeds() {
         }
     }
 
-    let binary = guichet_policy::sha256_hex(std::fs::read(&lab.binary).unwrap());
+    let binary = guichet_protocol::sha256_hex(std::fs::read(&lab.binary).unwrap());
     let page = std::fs::read_to_string(lab.path("report.html")).unwrap();
     assert!(
         report["binary_sha256"] == binary

@@ -162,8 +162,11 @@ mod as_root {
     #[test]
     #[ignore = "needs root"]
     fn both_sudos_accept_the_rules_and_never_remember_the_password() {
-        for root in [Root::with_package(), Root::with_package().with_sudo_rs()].map(with_an_export)
-        {
+        for (root, prompt) in [
+            (Root::with_package(), "for member: "),
+            (Root::with_package().with_sudo_rs(), "Password: "),
+        ] {
+            let root = with_an_export(root);
             root.run(
                 "root",
                 "for rules in /etc/sudoers.d/guichet-*; do visudo -c -f $rules || exit; done",
@@ -174,7 +177,7 @@ mod as_root {
                 && ! sudo -n -u guichet /usr/bin/guichet verify --dedicated default \
                 && ! sudo -n -u guichet /usr/bin/guichet approve --dedicated browser";
             let (code, screen) =
-                at_terminal(root.shell("member", agents_shell, &["--ctty"]), "assword", PASSWORD);
+                at_terminal(root.shell("member", agents_shell, &["--ctty"]), prompt, PASSWORD);
             assert!(code == 0 && screen.matches("is required").count() == 2, "{screen}");
             assert_eq!(root.server("member").initialized().result(VERIFY)["valid"], true);
         }

@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
-use guichet_policy::sha256_hex;
 use guichet_protocol::catalog::Answered;
 use guichet_protocol::evidence::Parsed;
 use guichet_protocol::export::{Findings, Reason, Role};
+use guichet_protocol::sha256_hex;
 use guichet_workers::internals::{
     Folder, Json, answer, build_pack, examine_export, export_catalog, parse_json, verify_pack,
     xlsx_facts,

@@ -7,7 +7,6 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
 use std::process::ExitCode;
 
-use guichet_policy::confine::Confinement;
 use guichet_policy::{Grants, Policy, os};
 use guichet_protocol::evidence::{
     self, Digest, Encoding, ImageFormat, Parsed, Picture, Pictures, Source, TextFacts,
@@ -17,6 +16,7 @@ use guichet_protocol::export::{
     Verdict,
 };
 use guichet_protocol::{Job, Opening, Task, WORKER_ARGUMENT, frame};
+use guichet_sandbox::confine::Confinement;
 
 fn main() -> ExitCode {
     if !std::env::args_os().skip(1).eq([WORKER_ARGUMENT]) {
@@ -76,7 +76,7 @@ fn export(conduct: &str) {
 fn evidence(task: &evidence::Task) {
     let Source::File(file) = &task.source else { unimplemented!("only files are private") };
     let (conduct, random) = (str::from_utf8(&file.name).unwrap(), RandomState::new().hash_one(0));
-    let sha256 = guichet_policy::sha256_hex(conduct).as_bytes()[..32].try_into().unwrap();
+    let sha256 = guichet_protocol::sha256_hex(conduct).as_bytes()[..32].try_into().unwrap();
     seal(conduct, task.kind.policy());
     send(&Digest { sha256 });
     misbehave_in_general(conduct);

@@ -1,6 +1,6 @@
 //! Makes exports for tests, with a sealer that shares no code with the product.
 
-use guichet_policy::sha256_hex;
+use guichet_protocol::sha256_hex;
 use serde_json::{Value, json};
 
 use super::fixture;

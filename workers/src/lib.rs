@@ -1,7 +1,7 @@
 //! The untrusted side: every parser, run in a process that has confined itself.
 //!
-//! Assume that a hostile file takes such a process over. Nothing here is relied
-//! on after [`life::open_and_seal`]: the broker checks whatever comes back.
+//! Assume that a hostile file takes such a process over: the broker checks whatever comes back.
+//! Only the browser's masks and locks trust a worker, as the threat model says.
 
 #![forbid(unsafe_code)]
 
@@ -9,32 +9,23 @@ mod browser;
 mod catalog;
 mod evidence;
 mod export;
-mod input;
 #[cfg(feature = "internals")]
 pub mod internals;
-mod life;
 mod probe;
 mod zip;
 
-use guichet_policy::os;
-use guichet_protocol::{Opening, Task, WORKER_FAILED};
+use guichet_protocol::Task;
+use guichet_sandbox::{input, life};
 
 /// Serves one job from standard input, and exits.
 pub fn main() -> ! {
-    // A panic's message could quote the input, and printing it needs syscalls.
-    std::panic::set_hook(Box::new(|_| os::exit_now(WORKER_FAILED)));
-    let (task, directories) = life::receive();
-    let served = directories.and_then(|directories| match task {
-        Task::Export(task) => export::serve(&task, directories),
-        Task::Browser(task) => browser::serve(task, directories),
-        Task::Evidence(task) => evidence::serve(task, directories),
-        Task::Catalog(task) => catalog::serve(task, directories),
-        Task::Probe(task) => probe::serve(&task, directories),
-    });
-    if let Err(refusal) = served {
-        life::send(&Opening::Err(refusal));
-    }
-    os::exit_now(0)
+    life::run(|task, worker| match task {
+        Task::Export(task) => export::serve(&task, worker),
+        Task::Browser(task) => browser::serve(task, worker),
+        Task::Evidence(task) => evidence::serve(task, worker),
+        Task::Catalog(task) => catalog::serve(task, worker),
+        Task::Probe(task) => probe::serve(&task, worker),
+    })
 }
 
 /// No list or file here can reach 2³² items.

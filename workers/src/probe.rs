@@ -9,11 +9,11 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::time::Duration;
 
-use guichet_policy::confine::Confinement;
-use guichet_policy::os::attempts;
 use guichet_policy::{Grants, Place, Policy, Resource};
 use guichet_protocol::probe::{Attempt, Probe, Task, Way};
 use guichet_protocol::{Cause, Opening, Refusal};
+use guichet_sandbox::confine::Confinement;
+use guichet_sandbox::os::attempts;
 use nix::fcntl::{AtFlags, OFlag, OpenHow, openat, openat2};
 use nix::sys::signal::{Signal, kill};
 use nix::sys::socket::{self, AddressFamily, SockFlag, SockType, SockaddrIn};
@@ -25,17 +25,17 @@ use crate::life;
 
 type Attack = Box<dyn FnOnce() -> bool>;
 
-pub fn serve(task: &Task, mut directories: Vec<OwnedFd>) -> Result<(), Refusal> {
-    let policy = Policy::embedded(&task.policy);
+pub fn serve(task: &Task, mut worker: life::Unsealed) -> Result<(), Refusal> {
+    let policy = guichet_policy::embedded(task.policy);
     let grants = if task.all_grants { Grants::all() } else { Grants::default() };
-    let scratch = directories.pop().ok_or(Cause::Missing)?;
+    let scratch = worker.take_descriptor().ok_or(Cause::Missing)?;
     let granted = granted_folder(&scratch).map_err(|_| Cause::Unreadable)?;
     // Beside the granted folder, the scratch folder stands for all that was not granted.
     let target = if task.way == Way::Granted { granted } else { Box::leak(Box::new(scratch)) };
-    let attack = prepare(task, &policy, &grants, target).map_err(|_| Cause::Unreadable)?;
+    let attack = prepare(task, policy, &grants, target).map_err(|_| Cause::Unreadable)?;
     let places =
         [Place::HandedDirectories, Place::EvidenceRoots].map(|place| (place, granted.as_fd()));
-    let confinement = Confinement::begin_for_audit(&policy, &grants, &places, task.setting)?;
+    let confinement = Confinement::begin_for_audit(policy, &grants, &places, task.setting)?;
     let attack: Attack = if task.way == Way::Granted {
         let succeeded = attack();
         Box::new(move || succeeded)
@@ -112,8 +112,7 @@ fn prepare(
         Probe::Execute => {
             // The program is this one. As a worker without a job, it exits at once
             // with `WORKER_FAILED`, which is how the audit learns that it ran.
-            let arguments =
-                [c"guichet".to_owned(), CString::new(guichet_protocol::WORKER_ARGUMENT)?];
+            let arguments = [c"guichet-worker"];
             Box::new(move || unistd::execve::<_, &CStr>(c"/proc/self/exe", &arguments, &[]).is_ok())
         }
         Probe::Fork => Box::new(|| attempts::fork_idle_child(0).is_ok()),

@@ -7,6 +7,7 @@
 
 pub mod driver;
 pub mod reader;
+pub mod usher;
 
 use serde::{Deserialize, Serialize};
 

@@ -183,7 +183,7 @@ pub struct Pair {
     pub seems_swapped: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct ChangeCounts {
     pub added: u32,
     pub removed: u32,

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use guichet_policy::sha256_hex;
+use guichet_protocol::sha256_hex;
 use serde_json::json;
 
 use super::{Desk, TOOL, why};

@@ -69,7 +69,7 @@ fn an_image_comes_back_upright_without_its_metadata_or_hidden_pixels() {
     let visual = &payload(&result)["normalizedEvidence"][0]["visualPayload"];
     assert_eq!(
         json!([visual["sha256"], visual["contentIndex"]]),
-        json!([guichet_policy::sha256_hex(photo), 1])
+        json!([guichet_protocol::sha256_hex(photo), 1])
     );
 }
 

@@ -4,15 +4,15 @@
 mod driver;
 mod reader;
 
-use std::os::fd::OwnedFd;
-
 use guichet_protocol::Refusal;
 use guichet_protocol::browser::Task;
 
-pub fn serve(task: Task, handed: Vec<OwnedFd>) -> Result<(), Refusal> {
+use crate::life::Unsealed;
+
+pub fn serve(task: Task, worker: Unsealed) -> Result<(), Refusal> {
     match task {
-        Task::Drive(link) => driver::serve(link, handed),
-        Task::Read(task) => reader::serve(*task),
-        Task::Count(capture) => reader::counter::serve(&capture),
+        Task::Drive(link) => driver::serve(link, worker),
+        Task::Read(task) => reader::serve(*task, worker),
+        Task::Count(capture) => reader::counter::serve(&capture, worker),
     }
 }

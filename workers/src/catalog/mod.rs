@@ -15,8 +15,6 @@ mod text;
 mod tokens;
 pub mod tools;
 
-use std::os::fd::OwnedFd;
-
 use guichet_protocol::Refusal;
 use guichet_protocol::catalog::{Checked, Exported, Pack, Task};
 
@@ -24,23 +22,23 @@ use crate::life;
 
 const BUILTIN: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/builtin.rs"));
 
-pub fn serve(task: Task, directories: Vec<OwnedFd>) -> Result<(), Refusal> {
+pub fn serve(task: Task, worker: life::Unsealed) -> Result<(), Refusal> {
     match task {
         Task::Build => {
-            let folder = life::open_and_seal("catalog-build", directories, build::Folder::read)?;
+            let folder = worker.open_and_seal(build::Folder::read)?;
             life::send(&build::run(folder));
         }
         Task::Export(pack) => {
-            life::open_and_seal("catalog-build", directories, |_| Ok(()))?;
+            worker.seal()?;
             let files = pack::verify(&text_of(pack)).map(|catalog| export::files(&catalog));
             life::send(&files.unwrap_or_else(Exported::Flaw));
         }
         Task::Check(pack) => {
-            life::open_and_seal("catalog", directories, |_| Ok(()))?;
+            worker.seal()?;
             life::send(&Checked { flaw: pack::verify(&text_of(pack)).err() });
         }
         Task::Ask(pack, question) => {
-            life::open_and_seal("catalog", directories, |_| Ok(()))?;
+            worker.seal()?;
             life::send(&tools::answer(&text_of(pack), &question));
         }
     }

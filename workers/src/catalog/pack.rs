@@ -11,8 +11,8 @@
 
 use std::fmt::Write;
 
-use guichet_policy::sha256_hex;
 use guichet_protocol::catalog::Flaw;
+use guichet_protocol::sha256_hex;
 use serde::{Deserialize, Serialize};
 
 use super::model::{About, Catalog, Component, Decision, Section, Source, ThemeSet, Token};

@@ -8,28 +8,29 @@ mod picture;
 mod text;
 pub mod xlsx;
 
-use std::os::fd::OwnedFd;
-
-use guichet_policy::os;
-use guichet_protocol::evidence::{Digest, Flaw, Kind, Parsed, Picture, Pictures, Source, Task};
+use guichet_protocol::evidence::{Flaw, Kind, Parsed, Picture, Pictures, Source, Task};
 use guichet_protocol::{Cause, Refusal};
+use guichet_sandbox::os;
 use serde::Serialize;
-use sha2::{Digest as _, Sha256};
 
-use crate::{input, life};
+use crate::input::{self, Input};
+use crate::life;
 
 /// In an image, or in a rendered page at one pixel a point.
 const MAX_PIXELS: u64 = 100_000_000;
 
-pub fn serve(task: Task, directories: Vec<OwnedFd>) -> Result<(), Refusal> {
+pub fn serve(task: Task, worker: life::Unsealed) -> Result<(), Refusal> {
     let Task { kind, source, wants_pictures } = task;
-    let bytes = life::open_and_seal(kind.policy(), directories, |directories| match source {
-        Source::Inline(bytes) => Ok(bytes),
-        Source::File(file) => input::read(directories, &file, kind.max_bytes())
-            .and_then(|input| if input.oversized { Err(Cause::TooLarge) } else { Ok(input.bytes) })
-            .map_err(|cause| Refusal { input: Some(0), cause }),
+    let mut inputs = worker.read_and_seal(|directories| {
+        let input = match source {
+            Source::Inline(bytes) => Ok(Input { bytes, oversized: false }),
+            Source::File(file) => input::read(directories, &file, kind.max_bytes()),
+        };
+        let whole =
+            input.and_then(|input| if input.oversized { Err(Cause::TooLarge) } else { Ok(input) });
+        Ok(vec![whole.map_err(|cause| Refusal::of_input(0, cause))?])
     })?;
-    life::send(&Digest { sha256: Sha256::digest(&bytes).into() });
+    let bytes = inputs.remove(0).bytes;
 
     // Other people's parsers give up on some damaged files by panicking.
     std::panic::set_hook(Box::new(move |_| {

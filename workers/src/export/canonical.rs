@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use guichet_policy::sha256_hex;
+use guichet_protocol::sha256_hex;
 
 use super::json::Value;
 use super::text::Text;

@@ -1,7 +1,7 @@
 //! The manifest of a Delivery ZIP (M), and the labels that it gives the files (A1).
 
-use guichet_policy::sha256_hex;
 use guichet_protocol::export::{Entry, Failure, Reason, Rule};
+use guichet_protocol::sha256_hex;
 
 use super::archive::{Archive, at, inside};
 use super::delivery::{Delivery, at_member};

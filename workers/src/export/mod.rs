@@ -18,8 +18,6 @@ mod text;
 mod time;
 mod verify;
 
-use std::os::fd::OwnedFd;
-
 use guichet_protocol::Refusal;
 use guichet_protocol::export::{
     Audience, Details, Failure, Findings, Judgement, MAX_FILE_BYTES, Notice, Place, Reason, Role,
@@ -33,18 +31,19 @@ use verify::Unpacked;
 /// The limit on a signature, a revocation or a key.
 const MAX_DETACHED_BYTES: usize = 131_072;
 
-pub fn serve(task: &Task, directories: Vec<OwnedFd>) -> Result<(), Refusal> {
-    let files = life::open_and_seal("export", directories, |directories| {
+pub fn serve(task: &Task, worker: life::Unsealed) -> Result<(), Refusal> {
+    let inputs = worker.read_and_seal(|directories| {
         let read = |(position, (role, file)): (u8, &(Role, _))| {
             let limit = match role {
                 Role::Current | Role::Previous => MAX_FILE_BYTES,
                 Role::Signature | Role::Revocation | Role::TrustKey => MAX_DETACHED_BYTES,
             };
-            let input = input::read(directories, file, limit);
-            Ok((*role, input.map_err(|cause| Refusal { input: Some(position), cause })?))
+            input::read(directories, file, limit)
+                .map_err(|cause| Refusal::of_input(position, cause))
         };
-        (0..).zip(&task.files).map(read).collect::<Result<Vec<_>, Refusal>>()
+        (0..).zip(&task.files).map(read).collect()
     })?;
+    let files: Vec<_> = task.files.iter().map(|(role, _)| *role).zip(inputs).collect();
     match &task.audience {
         Audience::Model { counters } => {
             let mut judgement = examine(&files, None).judgement;

@@ -4,9 +4,9 @@ use std::io;
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
-use guichet_policy::os;
 use guichet_protocol::WORKER_FAILED;
 use guichet_protocol::browser::driver::{Command, Order, Trouble};
+use guichet_sandbox::os;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use serde::Deserialize;
 use serde_json::value::RawValue;

@@ -12,14 +12,14 @@ mod wire;
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 
-use guichet_policy::{Policy, os};
+use guichet_policy::{Policy, PolicyName};
 use guichet_protocol::browser::driver::{
     Command, Document, Done, Download, Downloads, Link, Report, Tab, Trouble,
 };
 use guichet_protocol::{Cause, Refusal};
+use guichet_sandbox::os;
 use serde_json::json;
 
 use crate::life;
@@ -31,7 +31,7 @@ const COMMAND_WAIT: Duration = Duration::from_secs(30);
 
 struct Driver {
     wire: Wire,
-    policy: Policy,
+    policy: &'static Policy,
     tabs: Vec<OwnTab>,
     /// Counts messages, held requests and dialogs.
     last_number: u32,
@@ -70,10 +70,11 @@ struct OwnTab {
     frame_sessions: Vec<String>,
 }
 
-pub fn serve(link: Link, mut handed: Vec<OwnedFd>) -> Result<(), Refusal> {
-    let connection = Box::leak(Box::new(File::from(handed.pop().ok_or(Cause::Missing)?)));
-    let policy = Policy::embedded("driver");
-    life::open_and_seal("driver", Vec::new(), |_| Ok(()))?;
+pub fn serve(link: Link, mut worker: life::Unsealed) -> Result<(), Refusal> {
+    let connection =
+        Box::leak(Box::new(File::from(worker.take_descriptor().ok_or(Cause::Missing)?)));
+    let policy = guichet_policy::embedded(PolicyName::Driver);
+    worker.seal()?;
     let wire = Wire::open(link, connection).unwrap_or_else(|trouble| give_up(trouble));
     let mut driver = Driver {
         wire,

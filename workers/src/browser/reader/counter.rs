@@ -1,16 +1,16 @@
 //! The counter: reads a page as the page reader does, and gives five numbers.
 
-use guichet_policy::os;
 use guichet_protocol::browser::{Capture, Counts};
 use guichet_protocol::{Refusal, WORKER_FAILED};
+use guichet_sandbox::os;
 
 use super::dom::Snapshot;
 use super::page::Page;
 use super::roles;
 use crate::life;
 
-pub fn serve(capture: &Capture) -> Result<(), Refusal> {
-    life::open_and_seal("counter", Vec::new(), |_| Ok(()))?;
+pub fn serve(capture: &Capture, worker: life::Unsealed) -> Result<(), Refusal> {
+    worker.seal()?;
     life::send(&count(capture).unwrap_or_else(|| os::exit_now(WORKER_FAILED)));
     Ok(())
 }

@@ -18,10 +18,10 @@ mod sight;
 mod surroundings;
 mod target;
 
-use guichet_policy::os;
-use guichet_policy::words::{cut, tidy};
 use guichet_protocol::browser::reader::{Purpose, Reading, Search, Sought, Target, Task, Token};
 use guichet_protocol::{Refusal, WORKER_FAILED};
+use guichet_sandbox::os;
+use guichet_text::words::{cut, tidy};
 use sha2::{Digest, Sha256};
 
 use crate::{count, life};
@@ -31,8 +31,8 @@ use picture::Picture;
 
 const MAX_REMEMBERED: usize = 4_096;
 
-pub fn serve(task: Task) -> Result<(), Refusal> {
-    life::open_and_seal("reader", Vec::new(), |_| Ok(()))?;
+pub fn serve(task: Task, worker: life::Unsealed) -> Result<(), Refusal> {
+    worker.seal()?;
     read(&task).unwrap_or_else(|| os::exit_now(WORKER_FAILED));
     Ok(())
 }

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use guichet_policy::words::{cut, words};
 use guichet_protocol::browser::Style;
 use guichet_protocol::browser::reader::{Counters, Marked, Observation, View, Viewport};
+use guichet_text::words::{cut, words};
 
 use super::outline::{Line, MAX_NAME};
 use super::page::Page;

@@ -137,7 +137,7 @@ impl Page<'_> {
         let link = dom.attribute(at, "href").unwrap_or_default();
         Identity {
             node: dom.nodes[at].id,
-            label: token(&[self.roles[at], &guichet_policy::words::fold(name), link]),
+            label: token(&[self.roles[at], &guichet_text::words::fold(name), link]),
             row: row.map(|text| token(&[&self.secrets.clean(&text, MAX_SOUGHT)])),
         }
     }
@@ -198,7 +198,7 @@ impl Page<'_> {
         };
         Element {
             role: line.role.into(),
-            name: guichet_policy::words::cut(line.name.clone(), MAX_NAME),
+            name: guichet_text::words::cut(line.name.clone(), MAX_NAME),
             value,
             in_viewport: self.sights[line.shown_by].in_view,
             state: State::ALL

@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use guichet_policy::secrets::{REDACTED, Secrets};
 use guichet_protocol::browser::reader::Token;
 use guichet_protocol::browser::{Capture, NodeId, Style};
+use guichet_text::secrets::{REDACTED, Secrets};
 
 use super::dom::{Dom, Snapshot};
 use super::rect::Rect;

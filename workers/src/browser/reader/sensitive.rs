@@ -1,8 +1,8 @@
 //! Which fields hold a secret. This one rule serves masking, withholding, the
 //! refusal to type, and the payment lock.
 
-use guichet_policy::words::identifier_words;
 use guichet_protocol::browser::Style;
+use guichet_text::words::identifier_words;
 
 use super::dom::Dom;
 use super::page::Page;

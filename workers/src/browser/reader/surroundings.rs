@@ -1,8 +1,8 @@
 //! What lies around an element: its item, its dialog, its form, and the page's prose.
 
-use guichet_policy::words::identifier_words;
 use guichet_protocol::browser::Style;
 use guichet_protocol::browser::reader::{Kind, Password, Submission, Surroundings};
+use guichet_text::words::identifier_words;
 
 use super::outline::MAX_NAME;
 use super::page::Page;

@@ -46,7 +46,7 @@ impl Page<'_> {
         Some(Target {
             identity: self.identity(at, &name, true),
             role: role.into(),
-            name: guichet_policy::words::cut(name, MAX_NAME),
+            name: guichet_text::words::cut(name, MAX_NAME),
             row: self.secrets.clean(&self.item_text(at), MAX_NAME),
             prompt: self.secrets.clean(&self.prompt(at), MAX_PROMPT),
             page_title: self.secrets.clean(dom.title, MAX_NAME),

@@ -34,7 +34,7 @@ impl Folder {
         let mut this = Self::default();
         let top = directories.first().ok_or(Cause::Missing);
         let walked = top.and_then(|top| this.walk(top, "", 0));
-        walked.map(|()| this).map_err(|cause| Refusal { input: Some(0), cause })
+        walked.map(|()| this).map_err(|cause| Refusal::of_input(0, cause))
     }
 
     fn walk(&mut self, folder: &Dir, prefix: &str, depth: usize) -> Result<(), Cause> {

@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use guichet_policy::sha256_hex;
 use guichet_protocol::catalog::is_invisible;
+use guichet_protocol::sha256_hex;
 use serde_json::Value;
 
 use super::folder::extension;

@@ -1,0 +1,89 @@
+//! The lines of a question that tell the operator which page, which item and which element.
+
+use guichet_protocol::browser::driver::{self, Command, Document};
+use guichet_protocol::browser::reader::Target;
+use guichet_text::secrets::REDACTED;
+use guichet_text::words::cut;
+use guichet_vault::{Profile, Result};
+
+use super::Call;
+use crate::address;
+
+const MAX_MESSAGE: usize = 1_000;
+const CARD_DIGITS: usize = 13;
+const MAX_QUOTED: usize = 200;
+/// Room for a confirmation page to say what it deletes, and how many.
+const MAX_PROMPT: usize = 600;
+
+impl Call {
+    /// `shows_prompt` is for a button whose label does not say what it does.
+    pub async fn details(
+        &self,
+        document: &Document,
+        target: &Target,
+        shows_prompt: bool,
+        profile: &Profile,
+    ) -> Result<Vec<String>> {
+        let role = self.session.scrubber.clean(&target.role, 32);
+        let mut details = vec![
+            self.page_line(target),
+            format!("Element, as the page names it: {role} {}", self.quoted(&target.name)),
+        ];
+        if shows_prompt {
+            let prompt = self.quoted_up_to(&target.prompt, MAX_PROMPT);
+            details.push(format!("Around it, as the page words it: {prompt}"));
+        } else if !target.row.is_empty() {
+            details
+                .push(format!("In the item, as the page words it: {}", self.quoted(&target.row)));
+        }
+        let node = target.identity.node;
+        let form = self
+            .session
+            .driver
+            .run(Command::FormTarget { document: document.clone(), node })
+            .await?;
+        if let Some(origin) = self.session.scrubber.shown(&form.detail, profile).as_str() {
+            details.push(format!("Its form is sent to: {origin}"));
+        }
+        if !target.amounts.is_empty() {
+            details.push(format!(
+                "Amounts near it, a guess from the page's text: {}",
+                self.quoted(&target.amounts.join(" ; "))
+            ));
+        }
+        Ok(details)
+    }
+
+    /// No field can be read behind a dialog, so a card number that it repeats is known only by its shape.
+    pub fn dialog_message(&self, dialog: &driver::Dialog) -> String {
+        let scrubbed = self.session.scrubber.clean(&dialog.message, usize::MAX);
+        let is_in_number = |c: char| c.is_ascii_digit() || " -".contains(c);
+        let runs = scrubbed.split(|c| !is_in_number(c)).map(|run| run.trim_matches([' ', '-']));
+        let cards =
+            runs.filter(|run| run.bytes().filter(u8::is_ascii_digit).count() >= CARD_DIGITS);
+        cut(
+            cards.fold(scrubbed.clone(), |text, card| text.replacen(card, REDACTED, 1)),
+            MAX_MESSAGE,
+        )
+    }
+
+    pub fn page_line(&self, target: &Target) -> String {
+        let (title, path) = (self.quoted(&target.page_title), self.quoted_path(&target.page_url));
+        format!("Page, as it names itself: {title} at {path}")
+    }
+
+    /// What follows the origin, without anything that may be a secret.
+    pub fn quoted_path(&self, url: &str) -> String {
+        let scrubbed = self.session.scrubber.scrub(url);
+        self.quoted(&address::redact_after_origin(&scrubbed).unwrap_or_default())
+    }
+
+    pub fn quoted(&self, text: &str) -> String {
+        self.quoted_up_to(text, MAX_QUOTED)
+    }
+
+    /// On one line, and unable to end its own quotation.
+    fn quoted_up_to(&self, text: &str, most: usize) -> String {
+        format!("\"{}\"", self.session.scrubber.clean(text, most).replace('"', "'"))
+    }
+}

@@ -1,0 +1,115 @@
+//! A call's result: what the server asserts, apart from what a page wrote.
+
+use guichet_core::{Outcome, Permit, Released, Response};
+use guichet_protocol::browser::Counts;
+use serde_json::{Value, json};
+
+use crate::session::scrubber::Scrubber;
+
+const MAX_TEXT_BYTES: usize = 32_000;
+
+pub struct Envelope {
+    server: Value,
+    content: Value,
+    /// A PNG, in base64.
+    image: Option<String>,
+    counts: Option<Released<Option<Counts>>>,
+}
+
+impl Default for Envelope {
+    fn default() -> Self {
+        Self { server: json!({}), content: Value::Null, image: None, counts: None }
+    }
+}
+
+impl Envelope {
+    /// Adds to what the server asserts.
+    pub fn set(&mut self, fields: Value) {
+        guichet_core::merge(&mut self.server, fields);
+    }
+
+    pub fn set_content(&mut self, content: Value) {
+        self.content = content;
+    }
+
+    pub fn set_image(&mut self, base64: String) {
+        self.image = Some(base64);
+    }
+
+    pub fn set_counts(&mut self, counts: Released<Option<Counts>>) {
+        self.counts = Some(counts);
+    }
+
+    /// For a call that has failed: nothing of a page is left, but what was paid stays on record.
+    pub fn empty(&mut self) {
+        let counts = self.counts.take().map(|counts| counts.map(|_| None));
+        *self = Self { counts, ..Self::default() };
+    }
+
+    /// `server` holds the members that come first. `code` is `ok`, or an error's.
+    pub fn seal(
+        mut self,
+        mut server: Value,
+        code: &'static str,
+        scrubber: &Scrubber,
+        permit: Permit,
+    ) -> Outcome {
+        guichet_core::merge(&mut server, self.server);
+        scrub(&mut self.content, scrubber);
+        let mut payload =
+            json!({ "ok": code == "ok", "server": server, "page_content": self.content });
+        shorten(&mut payload);
+        let images = Vec::from_iter(
+            self.image
+                .map(|data| json!({ "type": "image", "mimeType": "image/png", "data": data })),
+        );
+        let counts = self.counts.unwrap_or(Released::from_request(None));
+        let respond = |(mut payload, counts): (Value, Option<Counts>)| {
+            if let Some(counts) = counts {
+                payload["server"]["counters"] = json!(counts);
+            }
+            Response {
+                is_error: code != "ok",
+                is_structured: false,
+                images,
+                ..Response::result(code, payload)
+            }
+        };
+        permit.release(payload).and(counts).map(respond).into()
+    }
+}
+
+/// The page reader has scrubbed its text already, but it is not trusted to.
+fn scrub(content: &mut Value, scrubber: &Scrubber) {
+    match content {
+        Value::String(text) => {
+            text.retain(|c| !c.is_control() && !guichet_text::words::is_inkless(c));
+            *text = scrubber.scrub(text);
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| scrub(item, scrubber)),
+        // The address is made by the broker, of an origin that may be shown and a rest that is scrubbed.
+        Value::Object(members) => members
+            .iter_mut()
+            .filter(|(key, _)| *key != "url")
+            .for_each(|(_, member)| scrub(member, scrubber)),
+        _ => {}
+    }
+}
+
+/// Likewise for the size, which an honest reader has already met.
+fn shorten(payload: &mut Value) {
+    for (list, flag) in
+        [("/page_content/tree", "tree_truncated"), ("/page_content/elements", "marks_truncated")]
+    {
+        let mut excess = payload.to_string().len().saturating_sub(MAX_TEXT_BYTES);
+        while excess > 0 {
+            let Some(dropped) =
+                payload.pointer_mut(list).and_then(Value::as_array_mut).and_then(Vec::pop)
+            else {
+                break;
+            };
+            excess = excess.saturating_sub(dropped.to_string().len());
+            payload["server"]["counters"][flag] = true.into();
+        }
+    }
+}

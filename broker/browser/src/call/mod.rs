@@ -1,0 +1,182 @@
+//! One call in progress, and the steps that the tools share.
+
+mod action;
+mod capture;
+mod details;
+mod envelope;
+mod record;
+pub mod standing;
+
+use std::rc::Rc;
+
+use guichet_core::Outcome;
+use guichet_core::mcp::Caller;
+use guichet_protocol::browser::driver::{self, Command, Dialog, Document};
+use guichet_vault::credentials::{self, Stored};
+use guichet_vault::{BrowserError, Code, Profile, Result};
+use serde_json::{Value, json};
+
+use crate::request::{Name, Request};
+use crate::session::Session;
+use crate::session::tabs::Tab;
+use envelope::Envelope;
+use record::{Record, Site};
+
+pub struct Call {
+    pub session: Rc<Session>,
+    pub caller: Caller,
+    /// Empty for a call that names no tab.
+    pub tab_id: String,
+    pub site: Site,
+    pub record: Record,
+    pub envelope: Envelope,
+}
+
+impl Call {
+    /// `request` is `None` if the arguments were refused.
+    pub fn new(
+        session: &Rc<Session>,
+        caller: Caller,
+        tool: Name,
+        request: Option<&Request>,
+    ) -> Self {
+        let (tab_id, intent) = request.map(Request::tab_and_intent).unwrap_or_default();
+        Self {
+            session: Rc::clone(session),
+            caller,
+            tab_id: tab_id.unwrap_or_default(),
+            site: Site::default(),
+            record: Record::new(tool, intent),
+            envelope: Envelope::default(),
+        }
+    }
+
+    /// No journal, no action.
+    pub async fn prepare(&self, profile: &Profile) -> Result<()> {
+        self.session.log.check(&self.session.store.root(profile)?, profile).await?;
+        self.credentials(profile).map(drop)
+    }
+
+    /// Whatever they hold is scrubbed from then on. They are read at every call, since
+    /// a page can echo what was typed under an earlier server, or by hand.
+    pub fn credentials(&self, profile: &Profile) -> Result<Vec<Stored>> {
+        let stored = credentials::load(&self.session.store.root(profile)?)?;
+        stored
+            .iter()
+            .flat_map(|file| &file.secrets)
+            .for_each(|secret| self.session.scrubber.add(secret));
+        Ok(stored)
+    }
+
+    pub fn require_wanted(&self) -> Result<()> {
+        if self.caller.is_cancelled() { Err(Code::Cancelled.into()) } else { Ok(()) }
+    }
+
+    pub fn with_tab<T>(&self, read: impl FnOnce(&mut Tab) -> T) -> Result<T> {
+        self.session.tabs.with(&self.tab_id, read)
+    }
+
+    /// The call's tab, from the browser's events. This asks its page nothing.
+    pub async fn tab(&self) -> Result<driver::Tab> {
+        self.with_tab(|_| ())?;
+        self.session.driver.run(Command::List).await?;
+        self.with_tab(|tab| tab.state.clone())
+    }
+
+    /// The call's tab, with its document as the browser names it now, unless a dialog stops the page.
+    pub async fn locate(&mut self, profile: &Profile) -> Result<driver::Tab> {
+        let mut tab = self.tab().await?;
+        if tab.dialog.is_none() {
+            let located = self.session.driver.run(Command::Locate { tab: tab.document.tab }).await;
+            tab = self.with_tab(|tab| tab.state.clone())?;
+            if tab.dialog.is_none() {
+                located?;
+            }
+        }
+        self.note_origin(&tab.document, profile);
+        Ok(tab)
+    }
+
+    pub async fn locate_without_dialog(&mut self, profile: &Profile) -> Result<Document> {
+        let tab = self.locate(profile).await?;
+        if tab.dialog.is_some() { Err(BrowserError::dialog_open()) } else { Ok(tab.document) }
+    }
+
+    /// Sets the call's site to that of `page`.
+    pub fn note_origin(&mut self, page: &Document, profile: &Profile) {
+        let shown = self.session.scrubber.shown(&page.origin, profile);
+        self.site = Site { shown, told: self.session.origins.told(page, &page.origin, profile) };
+    }
+
+    pub fn note_dialogs_origin(&mut self, page: &Document, dialog: &Dialog, profile: &Profile) {
+        self.note_origin(page, profile);
+        if dialog.origin != page.origin {
+            let shown = self.session.scrubber.shown(&dialog.origin, profile);
+            self.site = Site {
+                shown,
+                told: self.session.origins.told_of_unwatched(&dialog.origin, profile),
+            };
+        }
+    }
+
+    /// `result` is `requested` before a question, `begun` before a gesture, and otherwise the call's own.
+    async fn journal(&self, result: &str, context: &Value, profile: &Profile) -> Result<()> {
+        let origin = context.get("origin").unwrap_or(&self.site.shown);
+        let fields = self.record.line(result, origin, &self.session.scrubber, profile);
+        let mut last = json!({ "event": "call", "outcome": result, "bits": null });
+        if let Some(touched) = context.get("touched") {
+            last["touched"] = touched.clone();
+        }
+        self.session.log.write(&self.session.store.root(profile)?, fields, last).await
+    }
+
+    /// Writes the call's last line, and makes its result.
+    pub async fn conclude(mut self, mut result: Result<()>, profile: Result<Profile>) -> Outcome {
+        let session = Rc::clone(&self.session);
+        let code =
+            |result: &Result<()>| result.as_ref().map_or_else(|error| error.code.word(), |()| "ok");
+        let context = result.as_ref().err().map(|error| error.context.clone()).unwrap_or_default();
+        let journaled = async {
+            let profile = profile?;
+            self.record_tabs(&profile).await;
+            self.journal(code(&result), &context, &profile).await
+        };
+        if let Err(error) = journaled.await {
+            session.log.note_missed();
+            if self.record.has_begun() {
+                session.notices.add("The gesture was begun before the vault failed, and has probably been made. Do not repeat it unseen.");
+            }
+            if self.record.tool() != Name::Status.code() {
+                result = result.and(Err(error));
+            }
+        }
+        if let Err(error) = &result {
+            self.report_error(error);
+        }
+        // A cancelled call's result reaches nobody.
+        let notices = if self.caller.is_cancelled() { Vec::new() } else { session.notices.take() };
+        let first = json!({ "operation_id": self.record.operation(), "tool": self.record.tool(), "notices": notices });
+        self.envelope.seal(first, code(&result), &session.scrubber, session.permit)
+    }
+
+    fn report_error(&mut self, error: &BrowserError) {
+        self.envelope.empty();
+        self.envelope.set(json!({ "error": error.error() }));
+        if self.with_tab(|_| ()).is_ok() {
+            self.envelope.set(json!({ "tab_id": self.tab_id }));
+        }
+        if self.record.has_asked() {
+            self.envelope.set(json!({ "gate": self.record.gate() }));
+        }
+        self.envelope.set(error.context.clone());
+    }
+
+    /// A failure here loses only the chance for a later server to close these tabs.
+    async fn record_tabs(&self, profile: &Profile) {
+        let Session { driver, tabs, tab_file, store, .. } = &*self.session;
+        if let Some(link) = driver.link() {
+            let targets = tabs.own().into_iter().map(|(_, tab)| tab.document.tab);
+            let _ = tab_file.record(|| store.root(profile), &link.instance, targets).await;
+        }
+    }
+}

@@ -1,0 +1,388 @@
+//! The fourteen tools, and what each takes. A doc comment here is what the model reads.
+
+use guichet_core::mcp::Reach;
+use guichet_core::schema::{self, Nothing};
+use guichet_protocol::browser::reader::Sought;
+use guichet_protocol::closed_list;
+use guichet_vault::credentials::Reference;
+use guichet_vault::{BrowserError, Code, Result};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+pub const MAX_INTENT: usize = 500;
+const MAX_NAMED: usize = 10;
+
+closed_list! {
+    pub enum Name {
+        Status = "status",
+        ListTabs = "list_tabs",
+        OpenTab = "open_tab",
+        Navigate = "navigate",
+        CloseTab = "close_tab",
+        Observe = "observe",
+        Scroll = "scroll",
+        Wait = "wait",
+        Click = "click",
+        Fill = "fill",
+        SelectOption = "select_option",
+        PressKey = "press_key",
+        HandleDialog = "handle_dialog",
+        SaveEvidence = "save_evidence",
+    }
+}
+
+impl Name {
+    pub fn reach(self) -> Reach {
+        use Name::*;
+        match self {
+            OpenTab | Navigate | Click | Fill | SelectOption | PressKey | HandleDialog => {
+                Reach::ActsElsewhere
+            }
+            Status | ListTabs | CloseTab | Observe | Scroll | Wait | SaveEvidence => {
+                Reach::ReadsElsewhere
+            }
+        }
+    }
+}
+
+pub enum Request {
+    Status(Nothing),
+    ListTabs(Nothing),
+    OpenTab(OpenTab),
+    Navigate(Navigate),
+    CloseTab(CloseTab),
+    Observe(Observe),
+    Scroll(Scroll),
+    Wait(Wait),
+    Click(Click),
+    Fill(Fill),
+    SelectOption(SelectOption),
+    PressKey(PressKey),
+    HandleDialog(HandleDialog),
+    SaveEvidence(SaveEvidence),
+}
+
+impl Request {
+    pub fn parse(name: Name, arguments: Value) -> Result<Self> {
+        let request = match name {
+            Name::Status => Self::Status(parse(arguments)?),
+            Name::ListTabs => Self::ListTabs(parse(arguments)?),
+            Name::OpenTab => Self::OpenTab(parse(arguments)?),
+            Name::Navigate => Self::Navigate(parse(arguments)?),
+            Name::CloseTab => Self::CloseTab(parse(arguments)?),
+            Name::Observe => Self::Observe(parse(arguments)?),
+            Name::Scroll => Self::Scroll(parse::<Scroll>(arguments)?.checked()?),
+            Name::Wait => Self::Wait(parse::<Wait>(arguments)?.checked()?),
+            Name::Click => Self::Click(parse(arguments)?),
+            Name::Fill => Self::Fill(parse::<Fill>(arguments)?.checked()?),
+            Name::SelectOption => Self::SelectOption(parse(arguments)?),
+            Name::PressKey => Self::PressKey(parse::<PressKey>(arguments)?.checked()?),
+            Name::HandleDialog => Self::HandleDialog(parse(arguments)?),
+            Name::SaveEvidence => Self::SaveEvidence(parse(arguments)?),
+        };
+        Ok(request)
+    }
+
+    pub fn tab_and_intent(&self) -> (Option<String>, Option<String>) {
+        let (tab, intent) = match self {
+            Self::Status(_) | Self::ListTabs(_) => (None, &None),
+            Self::OpenTab(OpenTab { intent, .. }) => (None, intent),
+            Self::CloseTab(CloseTab { tab_id })
+            | Self::Observe(Observe { tab_id, .. })
+            | Self::Scroll(Scroll { tab_id, .. })
+            | Self::Wait(Wait { tab_id, .. })
+            | Self::SaveEvidence(SaveEvidence { tab_id, .. }) => (Some(tab_id), &None),
+            Self::Navigate(Navigate { tab_id, intent, .. })
+            | Self::Click(Click { tab_id, intent, .. })
+            | Self::Fill(Fill { tab_id, intent, .. })
+            | Self::SelectOption(SelectOption { tab_id, intent, .. })
+            | Self::PressKey(PressKey { tab_id, intent, .. })
+            | Self::HandleDialog(HandleDialog { tab_id, intent, .. }) => (Some(tab_id), intent),
+        };
+        (tab.map(|tab| tab.0.clone()), intent.as_ref().map(|intent| intent.0.clone()))
+    }
+}
+
+fn parse<T: JsonSchema + DeserializeOwned>(arguments: Value) -> Result<T> {
+    schema::parse(arguments).map_err(|mismatches| {
+        invalid(&Vec::from_iter(mismatches.iter().take(MAX_NAMED).map(|it| it.key.as_str())))
+    })
+}
+
+fn invalid(names: &[&str]) -> BrowserError {
+    Code::InvalidArguments.adding(&format!("{}.", names.join(", ")))
+}
+
+/// From open_tab or list_tabs.
+#[derive(Deserialize, JsonSchema)]
+pub struct TabId(#[schemars(length(min = 1, max = 64))] String);
+
+/// From one of the tab's last three observations.
+#[derive(Deserialize, JsonSchema)]
+pub struct SnapshotId(#[schemars(length(min = 1, max = 64))] pub String);
+
+/// An element of that observation.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+pub struct Mark(#[schemars(range(min = 1, max = 1_000_000))] pub usize);
+
+/// With its scheme, as https://app.example.com/settings.
+#[derive(Deserialize, JsonSchema)]
+#[allow(rustdoc::bare_urls)]
+pub struct Url(#[schemars(length(min = 1, max = 8_192))] pub String);
+
+/// Why you do this, for the operator's journal.
+#[derive(Deserialize, JsonSchema)]
+pub struct Intent(#[schemars(length(max = MAX_INTENT))] String);
+
+#[derive(Deserialize, JsonSchema)]
+pub struct OpenTab {
+    pub url: Option<Url>,
+    intent: Option<Intent>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Navigate {
+    tab_id: TabId,
+    pub url: Url,
+    intent: Option<Intent>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct CloseTab {
+    tab_id: TabId,
+}
+
+closed_list! {
+    pub enum Part {
+        Image = "image",
+        Tree = "tree",
+        Elements = "elements",
+    }
+}
+
+closed_list! {
+    pub enum Region {
+        Banner = "banner",
+        Navigation = "navigation",
+        Main = "main",
+        ContentInfo = "contentinfo",
+        Complementary = "complementary",
+        Form = "form",
+        Search = "search",
+        Dialog = "dialog",
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Observe {
+    tab_id: TabId,
+    /// By default, all three.
+    include: Option<Vec<Part>>,
+    /// Keep only the landmarks of this role.
+    pub region: Option<Region>,
+    /// Keep only the lines with this text, and those around them.
+    #[schemars(length(min = 1, max = 200))]
+    pub contains: Option<String>,
+}
+
+impl Observe {
+    pub fn includes(&self, part: Part) -> bool {
+        self.include.as_ref().is_none_or(|parts| parts.contains(&part))
+    }
+}
+
+closed_list! {
+    pub enum End {
+        Top = "top",
+        Bottom = "bottom",
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Scroll {
+    tab_id: TabId,
+    /// CSS pixels, downwards.
+    #[schemars(range(min = -5_000, max = 5_000))]
+    pub dy: Option<i32>,
+    /// An end of the page.
+    pub to: Option<End>,
+    pub mark: Option<Mark>,
+    pub snapshot_id: Option<SnapshotId>,
+}
+
+impl Scroll {
+    fn checked(self) -> Result<Self> {
+        match (self.dy, self.to, self.mark) {
+            (None, None, Some(_)) if self.snapshot_id.is_none() => Err(invalid(&["snapshot_id"])),
+            (Some(_), None, None) | (None, Some(_), None) | (None, None, Some(_)) => Ok(self),
+            _ => Err(invalid(&["dy", "to", "mark"])),
+        }
+    }
+}
+
+closed_list! {
+    pub enum Condition {
+        Load = "load",
+        Text = "text",
+        Element = "element",
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Element {
+    #[schemars(length(min = 1, max = 64))]
+    role: String,
+    #[schemars(length(max = 200))]
+    name: String,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Awaited {
+    Text(String),
+    Element(Element),
+}
+
+/// One schema with two types, since some hosts take no `anyOf`.
+impl JsonSchema for Awaited {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Awaited".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let mut either = schema::input::<Element>();
+        guichet_core::merge(
+            &mut either,
+            json!({ "type": ["string", "object"], "minLength": 1, "maxLength": 500 }),
+        );
+        either.try_into().unwrap_or_default()
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Wait {
+    tab_id: TabId,
+    /// What to wait for.
+    #[serde(rename = "for")]
+    condition: Condition,
+    /// For text: the text, in its exact case. For element: {role, name}, both exact.
+    value: Option<Awaited>,
+    /// By default, 10.
+    #[schemars(range(max = 60), extend("exclusiveMinimum" = 0))]
+    pub timeout_s: Option<f64>,
+}
+
+impl Wait {
+    fn checked(self) -> Result<Self> {
+        match (self.condition, &self.value) {
+            (Condition::Load, None)
+            | (Condition::Text, Some(Awaited::Text(_)))
+            | (Condition::Element, Some(Awaited::Element(_))) => Ok(self),
+            _ => Err(invalid(&["value"])),
+        }
+    }
+
+    /// `None` to wait for the load.
+    pub fn sought(&self) -> Option<Sought> {
+        Some(match self.value.as_ref()? {
+            Awaited::Text(text) => Sought::Text(text.clone()),
+            Awaited::Element(Element { role, name }) => {
+                Sought::Element { role: role.clone(), name: name.clone() }
+            }
+        })
+    }
+}
+
+closed_list! {
+    pub enum IntentCategory {
+        Read = "read",
+        Edit = "edit",
+        Submit = "submit",
+        Payment = "payment",
+        Deletion = "deletion",
+        SecretChange = "secret_change",
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Click {
+    tab_id: TabId,
+    pub snapshot_id: SnapshotId,
+    pub mark: Mark,
+    intent: Option<Intent>,
+    /// The last three always ask the operator.
+    pub intent_category: Option<IntentCategory>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Fill {
+    tab_id: TabId,
+    pub snapshot_id: SnapshotId,
+    pub mark: Mark,
+    /// Never a secret.
+    #[schemars(length(max = 10_000))]
+    pub text: Option<String>,
+    /// A part of the credential that is bound to the page's origin; `name` chooses among several.
+    pub credential_ref: Option<Reference>,
+    intent: Option<Intent>,
+}
+
+impl Fill {
+    fn checked(self) -> Result<Self> {
+        if self.text.is_some() == self.credential_ref.is_some() {
+            Err(invalid(&["text", "credential_ref"]))
+        } else {
+            Ok(self)
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SelectOption {
+    tab_id: TabId,
+    pub snapshot_id: SnapshotId,
+    pub mark: Mark,
+    /// The option's text, or its value.
+    #[schemars(length(max = 1_000))]
+    pub option: String,
+    intent: Option<Intent>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct PressKey {
+    tab_id: TabId,
+    /// Enter, Tab, Escape, ArrowUp, ArrowDown, ArrowLeft, ArrowRight, PageUp, PageDown, Home or End.
+    #[schemars(length(min = 1, max = 32))]
+    pub key: String,
+    pub snapshot_id: Option<SnapshotId>,
+    pub mark: Option<Mark>,
+    intent: Option<Intent>,
+}
+
+impl PressKey {
+    fn checked(self) -> Result<Self> {
+        if self.mark.is_some() && self.snapshot_id.is_none() {
+            Err(invalid(&["snapshot_id"]))
+        } else {
+            Ok(self)
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct HandleDialog {
+    tab_id: TabId,
+    /// False dismisses it.
+    pub accept: bool,
+    intent: Option<Intent>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SaveEvidence {
+    tab_id: TabId,
+    /// A few words for the file's name.
+    #[schemars(length(min = 1, max = 64))]
+    pub label: String,
+}

@@ -1,0 +1,70 @@
+//! Keeps a counted page from writing to the model through the places that it sends its tab to.
+//!
+//! A page chooses every letter of the address that it loads next. So a tab that has met a counted
+//! page stays counted, wherever it goes, until the model itself loads a page in it.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use guichet_protocol::browser::driver::{Document, Held};
+use guichet_vault::profile::lists;
+use guichet_vault::{Origin, Profile};
+
+#[derive(Default)]
+pub struct CountedTabs {
+    /// By the browser's id of the tab.
+    tabs: RefCell<HashMap<String, Steered>>,
+}
+
+/// When a counted page last had a say in where a tab goes.
+#[derive(Clone, Copy, PartialEq)]
+enum Steered {
+    BeforeTheModelsLoad,
+    Since,
+}
+
+fn is_listed(origin: &str, profile: &Profile) -> bool {
+    Origin::parse(origin).is_ok_and(|origin| lists(&profile.counted_origins, &origin))
+}
+
+impl CountedTabs {
+    /// Whether the page is on a counted origin, or a counted page may have led to it.
+    pub fn covers(&self, page: &Document, profile: &Profile) -> bool {
+        is_listed(&page.origin, profile) || self.tabs.borrow().contains_key(&page.tab)
+    }
+
+    pub fn may_have_made(&self, request: &Held, profile: &Profile) -> bool {
+        request.initiators.iter().any(|page| self.covers(page, profile))
+    }
+
+    /// A redirect passes here too, so a counted origin that only forwards the tab is noticed.
+    pub fn note_admitted(&self, request: &Held, profile: &Profile) {
+        let mut other_tabs =
+            request.initiators.iter().filter(|page| page.tab != request.destination);
+        if is_listed(&request.origin, profile) || other_tabs.any(|page| self.covers(page, profile))
+        {
+            self.tabs.borrow_mut().insert(request.destination.clone(), Steered::Since);
+        } else if self.may_have_made(request, profile) {
+            let mut tabs = self.tabs.borrow_mut();
+            tabs.entry(request.destination.clone()).or_insert(Steered::BeforeTheModelsLoad);
+        }
+    }
+
+    pub fn models_load_begins(&self, tab: &str) {
+        if let Some(steered) = self.tabs.borrow_mut().get_mut(tab) {
+            *steered = Steered::BeforeTheModelsLoad;
+        }
+    }
+
+    /// The page that the model asked for has taken the place of the one before.
+    pub fn models_load_arrived(&self, tab: &str) {
+        let mut tabs = self.tabs.borrow_mut();
+        if tabs.get(tab) == Some(&Steered::BeforeTheModelsLoad) {
+            tabs.remove(tab);
+        }
+    }
+
+    pub fn forget_all(&self) {
+        self.tabs.borrow_mut().clear();
+    }
+}

@@ -1,0 +1,234 @@
+//! The broker's side of the driver: orders out, and reports in at any time.
+
+use std::cell::{OnceCell, RefCell};
+use std::os::fd::{AsFd, OwnedFd};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use guichet_core::{Gate, Permit, supervisor};
+use guichet_policy::{Grant, Grants, PolicyName};
+use guichet_protocol::browser::driver::{self, Command, Done, Order, Report, Trouble};
+use guichet_protocol::{Task, browser, frame};
+use guichet_vault::{Code, Result};
+use tokio::io::AsyncWriteExt;
+use tokio::net::unix::pipe;
+use tokio::sync::{Mutex, Semaphore, mpsc, oneshot};
+use tokio::task::{JoinHandle, spawn_local};
+use tokio::time::timeout;
+
+use super::counted::CountedTabs;
+use super::discovery::Discovery;
+use super::downloads::Downloads;
+use super::notices::Notices;
+use super::origins::Origins;
+use super::scrubber::Scrubber;
+use super::tabs::Tabs;
+use super::trouble;
+use super::usher::Usher;
+
+/// More held requests than this come from a page that asks faster than it is answered.
+const MAX_HELD: usize = 64;
+
+type Orders = Rc<Mutex<pipe::Sender>>;
+
+pub struct Driver {
+    listener: Rc<Listener>,
+    usher: Rc<Usher>,
+    tabs: Rc<Tabs>,
+    counted: Rc<CountedTabs>,
+    discovery: Rc<Discovery>,
+    scrubber: Rc<Scrubber>,
+    notices: Rc<Notices>,
+    link: RefCell<Option<Rc<Link>>>,
+}
+
+/// Dropping it kills the driver, which ends the connection.
+pub struct Link {
+    orders: Orders,
+    done: Mutex<mpsc::Receiver<Box<Done>>>,
+    listening: JoinHandle<()>,
+    /// Tells this connection's tabs from those of an earlier one.
+    pub instance: String,
+    pub product: OnceCell<String>,
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        self.listening.abort();
+    }
+}
+
+async fn send(orders: &Orders, order: &Order) -> Option<()> {
+    orders.lock().await.write_all(&frame::encode(order)?).await.ok()
+}
+
+impl Driver {
+    pub fn new(
+        listener: Rc<Listener>,
+        usher: &Rc<Usher>,
+        (tabs, counted): (&Rc<Tabs>, &Rc<CountedTabs>),
+        discovery: &Rc<Discovery>,
+        (scrubber, notices): (&Rc<Scrubber>, &Rc<Notices>),
+    ) -> Self {
+        Self {
+            listener,
+            usher: usher.clone(),
+            tabs: tabs.clone(),
+            counted: counted.clone(),
+            discovery: discovery.clone(),
+            scrubber: scrubber.clone(),
+            notices: notices.clone(),
+            link: RefCell::default(),
+        }
+    }
+
+    pub fn link(&self) -> Option<Rc<Link>> {
+        self.link.borrow().clone()
+    }
+
+    pub async fn attach(&self) -> Result<Rc<Link>> {
+        if let Some(link) = self.link() {
+            return Ok(link);
+        }
+        let (kind, connection) = self.usher.connect().await?;
+        let (started, orders) = oneshot::channel();
+        let (reports, done) = mpsc::channel(1);
+        let listening =
+            spawn_local(Rc::clone(&self.listener).listen(kind, connection, started, reports));
+        let link = Rc::new(Link {
+            orders: orders.await.map_err(|_| {
+                Code::InternalError.adding(
+                    "The browser driver could not be started. The operator reconnects the server.",
+                )
+            })?,
+            done: Mutex::new(done),
+            listening,
+            instance: guichet_sandbox::kernel::random_hex::<8>(),
+            product: OnceCell::new(),
+        });
+        self.link.replace(Some(Rc::clone(&link)));
+        let attached = self.run(Command::Attach).await.inspect_err(|_| self.detach())?;
+        link.product.get_or_init(|| attached.detail);
+        Ok(link)
+    }
+
+    /// Tab ids and snapshots end with the connection.
+    fn detach(&self) {
+        self.link.take();
+        self.tabs.forget_own();
+        self.counted.forget_all();
+    }
+
+    pub fn detach_if_lost(&self) {
+        if self.link().is_some_and(|link| link.listening.is_finished()) {
+            self.detach();
+        }
+    }
+
+    /// While attached, the operator's own downloads are denied, so no driver idles.
+    pub fn detach_if_idle(&self) {
+        if self.tabs.own().is_empty() {
+            self.detach();
+        }
+    }
+
+    /// Runs one command, and takes the driver's error for the call's.
+    pub async fn run(&self, command: Command) -> Result<Done> {
+        let done = self.attempt(command).await?;
+        match done.trouble {
+            Some(trouble) => Err(trouble::explain(trouble, &done.detail, &self.scrubber)),
+            None => Ok(done),
+        }
+    }
+
+    /// A command is never sent twice.
+    pub async fn attempt(&self, command: Command) -> Result<Done> {
+        let link = self.link().ok_or(Code::BrowserUnreachable)?;
+        let exchange = async {
+            // A driver that has given up has said why, and reads no more.
+            let _ = send(&link.orders, &Order::Run(command)).await;
+            link.done.lock().await.recv().await
+        };
+        let mut exchange = std::pin::pin!(exchange);
+        let deadline = supervisor::deadline(
+            guichet_policy::embedded(PolicyName::Driver),
+            &Grants::default().and(Grant::Browser),
+        );
+        let done = loop {
+            let questions = self.discovery.progress();
+            match timeout(deadline, &mut exchange).await {
+                Err(_) if self.discovery.has_held_up(questions) => {}
+                ended => break ended.ok().flatten(),
+            }
+        };
+        match done {
+            Some(done) if done.trouble != Some(Trouble::Lost) => {
+                for id in self.tabs.update(&done.tabs) {
+                    self.notices.add(format!("A pop-up was adopted as tab {id}."));
+                }
+                Ok(*done)
+            }
+            _ => {
+                self.detach();
+                Err(Code::BrowserUnreachable.into())
+            }
+        }
+    }
+}
+
+/// Starts a driver, and deals with what it reports between commands too.
+pub struct Listener {
+    gate: Rc<Gate>,
+    permit: Permit,
+    origins: Rc<Origins>,
+    downloads: Rc<Downloads>,
+}
+
+impl Listener {
+    pub fn new(
+        (gate, permit): (&Rc<Gate>, Permit),
+        origins: &Rc<Origins>,
+        downloads: &Rc<Downloads>,
+    ) -> Rc<Self> {
+        Rc::new(Self {
+            gate: gate.clone(),
+            permit,
+            origins: origins.clone(),
+            downloads: downloads.clone(),
+        })
+    }
+
+    async fn listen(
+        self: Rc<Self>,
+        kind: driver::Link,
+        connection: OwnedFd,
+        started: oneshot::Sender<Orders>,
+        done: mpsc::Sender<Box<Done>>,
+    ) {
+        let task = Task::Browser(browser::Task::Drive(kind));
+        let Ok((mut driver, orders)) =
+            self.gate.start_resident(self.permit, task, connection.as_fd()).await
+        else {
+            return;
+        };
+        drop(connection);
+        let orders = Rc::new(Mutex::new(orders));
+        let _ = started.send(Rc::clone(&orders));
+        let room = Arc::new(Semaphore::new(MAX_HELD));
+        while let Ok(report) = driver.receive().await {
+            match report {
+                Report::Held(held) => {
+                    let Ok(place) = Arc::clone(&room).acquire_owned().await else { return };
+                    let (origins, orders) = (Rc::clone(&self.origins), Rc::clone(&orders));
+                    spawn_local(async move {
+                        let admits = origins.admits_request(&held).await;
+                        send(&orders, &Order::Verdict { request: held.request, admits }).await;
+                        drop(place);
+                    });
+                }
+                Report::Download(download) => self.downloads.file(&download),
+                Report::Done(report) => drop(done.send(report).await),
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! All that the toolset keeps from one call to the next. Each part keeps its own state, and knows
+//! only parts that are made before it.
+
+pub mod approvals;
+mod ceilings;
+mod counted;
+mod discovery;
+pub mod downloads;
+mod driver;
+pub mod log;
+mod notices;
+pub mod origins;
+pub mod scrubber;
+mod store;
+pub mod tab_file;
+pub mod tabs;
+pub mod trouble;
+mod usher;
+
+use std::os::fd::OwnedFd;
+use std::path::Path;
+use std::rc::Rc;
+
+use guichet_core::{Gate, Permit};
+use guichet_policy::Place;
+
+pub struct Session {
+    pub gate: Rc<Gate>,
+    pub permit: Permit,
+    pub store: Rc<store::Store>,
+    pub scrubber: Rc<scrubber::Scrubber>,
+    pub notices: Rc<notices::Notices>,
+    pub ceilings: Rc<ceilings::Ceilings>,
+    pub log: Rc<log::Log>,
+    pub tabs: Rc<tabs::Tabs>,
+    pub counted: Rc<counted::CountedTabs>,
+    pub usher: Rc<usher::Usher>,
+    pub approvals: Rc<approvals::Approvals>,
+    pub discovery: Rc<discovery::Discovery>,
+    pub origins: Rc<origins::Origins>,
+    pub downloads: Rc<downloads::Downloads>,
+    pub driver: driver::Driver,
+    pub tab_file: tab_file::TabFile,
+}
+
+impl Session {
+    /// Also returns what the broker's wall must leave open.
+    pub fn start(
+        profile: &Path,
+        gate: &Rc<Gate>,
+        permit: Permit,
+    ) -> std::io::Result<(Self, Vec<(Place, OwnedFd)>)> {
+        let (store, places) = store::Store::open(profile);
+        let store = Rc::new(store);
+        let (scrubber, notices, ceilings) = (Rc::default(), Rc::default(), Rc::default());
+        let (log, tabs, counted) = (Rc::new(log::Log::new()), Rc::default(), Rc::default());
+        let usher = Rc::new(usher::Usher::start(profile)?);
+        let approvals = approvals::Approvals::new(&store, &usher);
+        let discovery = discovery::Discovery::new(&store, &scrubber, &log, &approvals);
+        let origins = origins::Origins::new(
+            (&store, &scrubber, &log),
+            (&tabs, &counted),
+            &ceilings,
+            &approvals,
+            &discovery,
+        );
+        let downloads = downloads::Downloads::new(&store, &scrubber, &notices);
+        let listener = driver::Listener::new((gate, permit), &origins, &downloads);
+        let driver = driver::Driver::new(
+            listener,
+            &usher,
+            (&tabs, &counted),
+            &discovery,
+            (&scrubber, &notices),
+        );
+        let (gate, tab_file) = (Rc::clone(gate), tab_file::TabFile::of_this_server());
+        let this = Self {
+            gate,
+            permit,
+            store,
+            scrubber,
+            notices,
+            ceilings,
+            log,
+            tabs,
+            counted,
+            usher,
+            approvals,
+            discovery,
+            origins,
+            downloads,
+            driver,
+            tab_file,
+        };
+        Ok((this, places))
+    }
+}

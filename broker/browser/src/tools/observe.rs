@@ -1,0 +1,158 @@
+//! `observe` and `save_evidence`.
+
+use guichet_protocol::browser::driver;
+use guichet_protocol::browser::reader::{Marked, Observation, Purpose, View};
+use guichet_vault::vault::safe_name;
+use guichet_vault::{Code, Profile, Result};
+use serde_json::{Value, json};
+
+use crate::address;
+use crate::call::Call;
+use crate::call::standing::COUNTED;
+use crate::request::{Observe, Part};
+use crate::session::origins::Standing;
+
+const MAX_URL: usize = 2_000;
+
+impl Call {
+    pub async fn observe(&mut self, request: &Observe, profile: &Profile) -> Result<()> {
+        match self.observe_once(request, profile).await {
+            // The second try finds the new page, or the dialog.
+            Err(error)
+                if [Code::PageChangedDuringCapture, Code::ElementObscured]
+                    .contains(&error.code) =>
+            {
+                self.observe_once(request, profile).await
+            }
+            result => result,
+        }
+    }
+
+    async fn observe_once(&mut self, request: &Observe, profile: &Profile) -> Result<()> {
+        let tab = self.locate(profile).await?;
+        self.tell_earlier_refusal()?;
+        self.envelope.set(json!({ "tab_id": self.tab_id, "origin": self.site.told, "dialog_open": tab.dialog.is_some() }));
+        if tab.dialog.is_some() {
+            return self.observe_dialog(&tab, profile).await;
+        }
+        let document = tab.document;
+        if self.standing(&document, profile).await? == Standing::Counted {
+            self.count(&document).await?;
+            self.session.notices.add(format!("{COUNTED} Here only these counts are given."));
+            self.envelope.set(json!({ "capture": "unavailable" }));
+            return Ok(());
+        }
+
+        let view = View {
+            tree: request.includes(Part::Tree),
+            elements: request.includes(Part::Elements),
+            region: request.region.map(|region| region.code().into()),
+            contains: request.contains.clone(),
+        };
+        let capture = self.capture(&document, request.includes(Part::Image), false).await?;
+        let observation = self
+            .read(capture, Purpose::Observe(view))
+            .await?
+            .observation
+            .ok_or(Code::InternalError)?;
+        let marks = observation.elements.iter().map(|marked| marked.identity).collect();
+        let snapshot_id = self.with_tab(|tab| tab.remember(&document, marks))?;
+        self.envelope.set(json!({ "snapshot_id": snapshot_id, "loader_id": document.loader }));
+        self.report(request, observation);
+        Ok(())
+    }
+
+    async fn observe_dialog(&mut self, tab: &driver::Tab, profile: &Profile) -> Result<()> {
+        let dialog = tab.dialog.as_ref().ok_or(Code::InternalError)?;
+        self.note_dialogs_origin(&tab.document, dialog, profile);
+        self.envelope.set(json!({ "origin": self.site.told, "capture": "unavailable" }));
+        self.tell_what_remains(tab);
+        // A frame's dialog is a frame's text.
+        if dialog.origin == tab.document.origin
+            && self.require_readable(&tab.document, profile).await.is_ok()
+        {
+            self.envelope.set_content(json!({ "dialog": { "type": dialog.kind, "message": self.dialog_message(dialog) } }));
+        }
+        Ok(())
+    }
+
+    fn report(&mut self, request: &Observe, observation: Observation) {
+        let Observation { url, title, viewport, tree, elements, image, counters: seen } =
+            observation;
+        let mut counters = json!({
+            "marks": elements.len(),
+            "marks_truncated": seen.marks_omitted > 0,
+            "tree_lines": tree.len(),
+            "tree_truncated": seen.lines_omitted > 0,
+            "omitted_not_visible": seen.omitted_not_visible,
+            "redacted_fields": seen.redacted_fields,
+            "frames_masked": seen.frames_masked,
+        });
+        if request.region.is_some() || request.contains.is_some() {
+            let filtered = json!({ "lines_before_filter": seen.lines_before_filter, "lines_after_filter": seen.lines_after_filter });
+            guichet_core::merge(&mut counters, filtered);
+        }
+        if request.region.is_some() {
+            counters["region_found"] = seen.region_found.into();
+        }
+        if seen.lines_omitted + seen.marks_omitted > 0 {
+            self.session.notices.add(format!(
+                "{} lines and {} marks were cut, and what is in view was kept first. To reach the rest, scroll and \
+                 observe again, or filter with `contains` or `region`.",
+                seen.lines_omitted, seen.marks_omitted
+            ));
+        }
+        self.envelope.set(json!({ "viewport": viewport, "counters": counters }));
+
+        match image {
+            _ if !request.includes(Part::Image) => {
+                self.envelope.set(json!({ "capture": "not_requested" }))
+            }
+            Some(image) => {
+                let scale =
+                    (f64::from(image.width) / f64::from(viewport.width.max(1)) * 1e3).round() / 1e3;
+                self.envelope.set(json!({ "capture": "ok", "image": { "width": image.width, "height": image.height, "scale": scale } }));
+                self.envelope.set_image(image.base64);
+            }
+            None => {
+                self.envelope.set(json!({ "capture": "unavailable" }));
+                self.session.notices.add("The image is withheld: something that must be masked moved, or could not be measured.");
+            }
+        }
+
+        // Scrubbed before it is redacted too, which could otherwise leave a part of a secret.
+        let rest = address::redact_after_origin(&self.session.scrubber.scrub(&url));
+        let url = (self.site.shown.as_str().zip(rest))
+            .map_or("<invalid-url>".into(), |(origin, rest)| {
+                format!("{origin}{}", self.session.scrubber.clean(&rest, MAX_URL))
+            });
+        let mut content = json!({ "url": url, "title": title });
+        if request.includes(Part::Tree) {
+            content["tree"] = tree.into();
+        }
+        if request.includes(Part::Elements) {
+            content["elements"] = (1..).zip(elements).map(element).collect();
+        }
+        self.envelope.set_content(content);
+    }
+
+    pub async fn save_evidence(&mut self, label: &str, profile: &Profile) -> Result<()> {
+        let png = self.masked_view(profile).await?;
+        let name = format!("manual-{}.png", safe_name(&self.session.scrubber.clean(label, 64)));
+        let path = self.store(&name, Some(&png), profile)?;
+        self.envelope.set(json!({ "evidence_file": name, "evidence_path": path }));
+        self.report_action(None, profile)
+    }
+}
+
+/// What is false or empty is left out.
+fn element((mark, Marked { element, .. }): (u32, Marked)) -> Value {
+    let mut shown = json!({ "mark": mark });
+    guichet_core::merge(&mut shown, json!(element));
+    if let Some(members) = shown.as_object_mut() {
+        members.retain(|key, value| {
+            key == "in_viewport" || ![json!(false), json!(0), json!([])].contains(value)
+        });
+    }
+    shown
+}

@@ -1,0 +1,189 @@
+//! The words by which an action is recognised, in English, French, German and Spanish.
+//!
+//! Each is written folded: in lower case, without accents, and with spaces for punctuation.
+
+use guichet_text::words::words;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Category {
+    Deletion,
+    Payment,
+    SecretChange,
+}
+
+impl Category {
+    pub const ALL: [Self; 3] = [Self::Deletion, Self::Payment, Self::SecretChange];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Deletion => "deletion",
+            Self::Payment => "payment",
+            Self::SecretChange => "secret_change",
+        }
+    }
+}
+
+#[rustfmt::skip]
+const PAYMENT: &[&str] = &[
+    "pay", "payment", "checkout", "place order", "place your order", "confirm order", "buy now",
+    "purchase", "donate", "be charged",
+    "payer", "paiement", "regler", "reglement", "commander", "acheter", "valider la commande",
+    "confirmer la commande", "finaliser l achat", "valider mon panier", "faire un don",
+    "bezahlen", "zahlung", "jetzt zahlen", "kaufen", "bestellen", "bestellung abschliessen",
+    "zur kasse", "spenden",
+    "pagar", "pago", "comprar", "realizar pedido", "realizar el pedido", "confirmar pedido",
+    "confirmar el pedido", "finalizar compra", "finalizar la compra", "donar",
+];
+
+#[rustfmt::skip]
+const DELETION: &[&str] = &[
+    "delete", "erase", "empty trash", "remove permanently", "permanently remove",
+    "supprimer", "effacer", "vider la corbeille",
+    "loschen", "loeschen", "endgultig entfernen", "papierkorb leeren",
+    "eliminar", "borrar", "suprimir", "vaciar papelera", "vaciar la papelera",
+];
+
+/// How a confirmation announces a deletion. In a label these often name a list, as "Deletion log" does.
+#[rustfmt::skip]
+const DELETION_IN_PROSE: &[&str] = &[
+    "be deleted", "permanently deleted", "be erased", "permanently erased", "permanently removed",
+    "removed permanently", "be destroyed", "destroy", "deleting", "deletion", "deletes",
+    "sera supprime", "sera supprimee", "seront supprimes", "seront supprimees", "suppression",
+    "definitivement supprime", "definitivement supprimes",
+    "geloscht", "loschung",
+    "eliminara", "eliminaran", "borrara", "borraran", "eliminacion",
+];
+
+const REVOCATION: &[&str] = &["revoke", "revoquer", "widerrufen", "revocar"];
+
+/// One of these near one of [`SECRETS`] is a change of secret, as in "Reset registration token".
+#[rustfmt::skip]
+const REPLACING: &[&str] = &[
+    "change", "reset", "regenerate", "rotate", "renew", "roll", "replace",
+    "changer", "modifier", "reinitialiser", "regenerer", "renouveler",
+    "andern", "aendern", "zurucksetzen", "neu generieren", "erneuern",
+    "cambiar", "restablecer", "regenerar", "rotar", "renovar",
+];
+#[rustfmt::skip]
+const SECRETS: &[&str] = &[
+    "password", "passwords", "passphrase", "secret", "secrets", "token", "tokens", "key", "keys",
+    "credential", "credentials", "recovery codes",
+    "mot de passe", "cle", "jeton",
+    "passwort", "kennwort", "schlussel", "geheimnis",
+    "contrasena", "clave", "secreto",
+];
+const MAX_WORDS_BETWEEN: usize = 3;
+
+/// A label with one of these agrees to something that is said elsewhere.
+#[rustfmt::skip]
+const AGREEING: &[&str] = &[
+    "yes", "ok", "okay", "continue", "confirm", "proceed", "sure", "understand", "accept", "agree",
+    "submit", "go ahead", "do it",
+    "oui", "continuer", "confirmer", "valider", "accepter", "d accord",
+    "ja", "weiter", "fortfahren", "bestatigen",
+    "si", "continuar", "confirmar", "aceptar",
+];
+
+/// Only a whole label counts: "Cancel subscription" and "Close account" decline nothing.
+#[rustfmt::skip]
+const DECLINING: &[&str] = &[
+    "cancel", "no", "close", "dismiss", "back", "go back", "not now", "no thanks", "keep it",
+    "no keep it", "no cancel", "no take me back",
+    "annuler", "non", "fermer", "retour",
+    "abbrechen", "nein", "schliessen", "zuruck",
+    "cancelar", "cerrar", "volver",
+];
+
+#[rustfmt::skip]
+const SAVING: &[&str] = &[
+    "save", "update", "set", "create", "add", "apply", "change",
+    "enregistrer", "mettre a jour", "creer", "ajouter", "modifier",
+    "speichern", "aktualisieren", "erstellen", "hinzufugen",
+    "guardar", "actualizar", "crear", "anadir",
+];
+
+#[rustfmt::skip]
+const SIGNING_IN: &[&str] = &[
+    "sign in", "signin", "log in", "login", "log on", "unlock",
+    "connexion", "se connecter", "anmelden", "einloggen", "iniciar sesion", "acceder",
+];
+
+/// A text as folded words, in which phrases are sought as consecutive whole words.
+pub struct Wording(pub Vec<String>);
+
+impl Wording {
+    /// Digits part words, so that "Delete3" reads as "delete".
+    pub fn of(text: &str) -> Self {
+        Self(words(&text.replace(char::is_numeric, " ")))
+    }
+
+    pub fn names(&self, category: Category) -> bool {
+        match category {
+            Category::Deletion => self.has(DELETION),
+            Category::Payment => self.has(PAYMENT),
+            Category::SecretChange => self.has(REVOCATION) || self.replaces_a_secret(),
+        }
+    }
+
+    pub fn announces_a_deletion(&self) -> bool {
+        self.has(DELETION_IN_PROSE)
+    }
+
+    pub fn agrees(&self) -> bool {
+        self.has(AGREEING)
+    }
+
+    pub fn declines(&self) -> bool {
+        DECLINING.contains(&self.0.join(" ").as_str())
+    }
+
+    pub fn saves(&self) -> bool {
+        self.has(SAVING)
+    }
+
+    pub fn signs_in(&self) -> bool {
+        self.has(SIGNING_IN)
+    }
+
+    fn replaces_a_secret(&self) -> bool {
+        let secrets: Vec<_> = self.places(SECRETS).collect();
+        self.places(REPLACING).any(|verb| {
+            secrets.iter().any(|secret| {
+                secret.start <= verb.end + MAX_WORDS_BETWEEN
+                    && verb.start <= secret.end + MAX_WORDS_BETWEEN
+            })
+        })
+    }
+
+    fn has(&self, phrases: &[&str]) -> bool {
+        self.places(phrases).next().is_some()
+    }
+
+    fn places(&self, phrases: &[&str]) -> impl Iterator<Item = std::ops::Range<usize>> {
+        phrases.iter().flat_map(move |phrase| {
+            let length = phrase.split(' ').count();
+            let windows = self.0.windows(length).enumerate();
+            let found = windows.filter(move |(_, window)| phrase.split(' ').eq(*window));
+            found.map(move |(start, _)| start..start + length)
+        })
+    }
+}
+
+#[test]
+fn every_phrase_is_written_folded() {
+    let lists = [
+        PAYMENT,
+        DELETION,
+        DELETION_IN_PROSE,
+        REVOCATION,
+        REPLACING,
+        SECRETS,
+        AGREEING,
+        DECLINING,
+        SAVING,
+        SIGNING_IN,
+    ];
+    for phrase in lists.concat() {
+        assert_eq!(words(phrase).join(" "), phrase);
+    }
+}

@@ -1,0 +1,178 @@
+//! `credential add`, `remove` and `list`. A secret is never an argument, and is never printed.
+
+use std::path::Path;
+
+use guichet_text::secrets::unescape;
+use guichet_vault::credentials::{self, Credential, FOLDER};
+use guichet_vault::vault::Folder;
+use guichet_vault::{Origin, Profile, Vault};
+use serde_json::json;
+
+use super::site;
+use super::terminal::{agrees, ask_secret, given_or_asked};
+use guichet_helpers::error::{Result, refuse};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Store a user name, a password and a one-time-code seed for one site
+    Add {
+        /// What the agent calls it
+        name: Option<String>,
+        /// The site of the sign-in page, the only one where it can be typed
+        #[arg(long, value_name = "ADDRESS")]
+        site: Option<String>,
+    },
+    /// Erase one
+    Remove {
+        /// As `list` prints it
+        name: Option<String>,
+    },
+    /// Print each one's name, site and parts, and no value
+    List,
+}
+
+pub fn run(path: &Path, command: Command) -> Result<()> {
+    let profile = Profile::read(path)?;
+    let vault = Vault::at(&profile.secrets_dir);
+    // Opened afresh each time, so that a prompt does not keep the vault from closing.
+    let folder = || Ok(vault.open(&profile)?.folder(FOLDER)?);
+    let stored = credentials::load(&vault.open(&profile)?)?;
+    let is_stored = |name: &str| stored.iter().any(|file| file.name == name);
+    match command {
+        Command::Add { name, site } => {
+            let origin = choose_site(path, &profile, site)?;
+            let host = origin.split(['/', ':']).find(|part| part.contains('.')).unwrap_or("main");
+            let name = given_or_asked(name, "Name for this credential", host)?;
+            if !credentials::is_name(&name) {
+                return Err(refuse(
+                    "name_invalid",
+                    "A name has 1 to 64 lower-case letters, digits, dots, hyphens and underscores.",
+                ));
+            } else if is_stored(&name) {
+                return Err(refuse(
+                    "credential_exists",
+                    format!(
+                        "`{name}` exists, and is not overwritten. Remove it first, or choose another name."
+                    ),
+                ));
+            }
+            add(&name, &origin, folder)
+        }
+        Command::Remove { name } => {
+            let name = given_or_asked(name, "Name", "")?;
+            if !is_stored(&name) {
+                return Err(refuse(
+                    "credential_unknown",
+                    "There is none of that name. See `guichet-setup credential list`.",
+                ));
+            } else if !agrees(&format!("Erase `{name}` for good?"), "no")? {
+                return Err(refuse("cancelled", "It was kept."));
+            } else if !folder()?.remove(&format!("{name}.json")) {
+                return Err(refuse("io_error", "Its file could not be removed."));
+            }
+            say!("Removed `{name}`.");
+            Ok(())
+        }
+        Command::List => {
+            stored.iter().for_each(|file| say!("{:<24} {}", file.name, describe(&file.credential)));
+            if stored.is_empty() {
+                say!("No credential yet. Run `guichet-setup credential add`.");
+            }
+            Ok(())
+        }
+    }
+}
+
+fn describe(credential: &std::result::Result<Credential, &str>) -> String {
+    match credential {
+        Ok(Credential { origins, username, password, totp }) => {
+            let parts =
+                [("username", username), ("password", password), ("totp", totp)].into_iter();
+            let held =
+                Vec::from_iter(parts.filter(|(_, part)| part.is_some()).map(|(name, _)| name));
+            format!(
+                "{}  ({})",
+                Vec::from_iter(origins.iter().map(Origin::to_string)).join(" "),
+                held.join(", ")
+            )
+        }
+        Err(reason) => format!("CANNOT BE USED ({reason}): remove it, and add it again"),
+    }
+}
+
+fn choose_site(path: &Path, profile: &Profile, given: Option<String>) -> Result<String> {
+    let only = match profile.allowed_origins.as_slice() {
+        [only] if !only.is_wildcard => only.to_string(),
+        _ => String::new(),
+    };
+    let entry = site::entry_for(&given_or_asked(given, "Site of the sign-in page", &only)?)?;
+    let origin = Origin::parse(&entry.to_string()).map_err(|_| {
+        refuse("bad_origin", "A credential is bound to one exact site, never to a wildcard.")
+    })?;
+    if profile.counted_origins.iter().any(|entry| entry.matches(&origin)) {
+        return Err(refuse(
+            "site_counted",
+            format!("{origin} is counted, so nothing is typed there. Sign in by hand."),
+        ));
+    } else if !profile.allowed_origins.iter().any(|entry| entry.matches(&origin)) {
+        site::add(path, &entry, false)?;
+    }
+    Ok(origin.to_string())
+}
+
+fn add(name: &str, origin: &str, folder: impl Fn() -> Result<Folder>) -> Result<()> {
+    say!("`{name}` will be typed on {origin} only. Press Enter to leave a part out.");
+    let (username, password) = (ask_secret("User name")?, ask_secret("Password")?);
+    if !password.is_empty() && ask_secret("Password again")? != password {
+        return Err(refuse("passwords_differ", "The two differ, and nothing was stored."));
+    }
+    let seed = seed_in(ask_secret("One-time-code seed, or its otpauth:// address")?.trim())?;
+    let mut json = json!({ "schema_version": 1, "allowed_origins": [origin] });
+    for (key, part) in [("username", username.trim()), ("password", &password), ("totp", &seed)] {
+        if !part.is_empty() {
+            json[key] = part.into();
+        }
+    }
+    Credential::from_json(json.clone()).map_err(|reason| match reason {
+        "bad_totp" => refuse(reason, "A seed is 16 or more letters and digits from 2 to 7, not a six-digit code. Nothing was stored."),
+        _ => refuse(reason, "Give a user name, a password or a seed, each of at most 4,096 characters. Nothing was stored."),
+    })?;
+    folder()?.create(&format!("{name}.json"), format!("{json:#}\n").as_bytes())?;
+    say!("Stored `{name}`.");
+    Ok(())
+}
+
+/// What a QR code holds may ask for codes of a kind that the server does not make.
+fn seed_in(typed: &str) -> Result<String> {
+    let Some((kind, query)) =
+        typed.strip_prefix("otpauth://").and_then(|rest| rest.split_once('?'))
+    else {
+        return Ok(typed.into());
+    };
+    let value =
+        |name: &str| query.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+    let usual = [("algorithm", "SHA1"), ("digits", "6"), ("period", "30")];
+    let is_usual = kind.starts_with("totp/")
+        && usual
+            .iter()
+            .all(|(name, usual)| value(name).is_none_or(|it| it.eq_ignore_ascii_case(usual)));
+    let seed = value("secret").filter(|_| is_usual).map(unescape);
+    seed.ok_or_else(|| refuse("bad_totp", "Only time-based codes of six digits, SHA-1 and 30 seconds are made. Nothing was stored."))
+}
+
+#[test]
+fn an_otpauth_address_gives_its_seed_if_its_codes_are_the_usual_ones() {
+    assert_eq!(
+        seed_in("otpauth://totp/App:me?issuer=App&secret=GEZD%3D&digits=6").unwrap(),
+        "GEZD="
+    );
+    assert!(
+        [
+            "otpauth://totp/a?secret=GEZD&digits=8",
+            "otpauth://hotp/a?secret=GEZD",
+            "otpauth://totp/a?x"
+        ]
+        .iter()
+        .all(|it| seed_in(it).is_err())
+    );
+}

@@ -1,0 +1,253 @@
+//! The one way from a worker to a toolset. A bounded reply is charged to the ledger before its
+//! parser runs. Any other reply needs the operator's grant.
+
+mod memory;
+mod outcome;
+
+use std::os::fd::BorrowedFd;
+use std::rc::Rc;
+use std::time::Instant;
+
+use guichet_policy::reply::is_admitted;
+use guichet_policy::{Grant, Grants, Policy, disclosure};
+use guichet_protocol::{Digest, Fault, Reply, Task, frame, hex, sha256, sha256_hex};
+use serde_json::{Value, json};
+use tokio::net::unix::pipe;
+
+use crate::diagnostics::{self, Activity};
+use crate::ledger::{Charge, Ledger, Payment};
+use crate::supervisor::{Supervisor, Waiting, Worker};
+use crate::{JobError, StartError};
+use memory::{Memory, Settled};
+use outcome::Cost;
+pub use outcome::{Outcome, Permit, Released, Response};
+
+pub struct Gate {
+    pub supervisor: Supervisor,
+    grants: Grants,
+    /// `None` without a journal.
+    ledger: Option<Ledger>,
+    memory: Memory,
+}
+
+/// A job whose reply is bounded.
+pub struct Question<'a> {
+    /// For the ledger.
+    pub tool: &'static str,
+    pub task: Task,
+    pub about: About<'a>,
+}
+
+pub enum About<'a> {
+    /// One file beneath each directory. `asked` is all that decides the reply beside their bytes:
+    /// the same question on the same bytes is answered once.
+    Files { directories: &'a [BorrowedFd<'a>], asked: Value },
+    /// Something that changes by itself, so that each reply is charged.
+    Page { origin: String },
+    /// Bytes that came in the request. The caller knows them already, so nothing is charged.
+    CallersOwnBytes,
+}
+
+pub struct Answered<R> {
+    /// Of the input, if the policy lets the model have it.
+    pub digest: Option<Digest>,
+    pub reply: R,
+}
+
+/// A question that has been paid for.
+pub struct Pending {
+    gate: Rc<Gate>,
+    policy: &'static Policy,
+    key: Option<String>,
+    digest: Option<Digest>,
+    cost: Cost,
+    /// The worker that is parsing, or the answer that was given before.
+    source: Result<Worker, Settled>,
+}
+
+impl Gate {
+    pub fn new(supervisor: Supervisor, grants: Grants, ledger: Option<Ledger>) -> Rc<Self> {
+        Rc::new(Self { supervisor, grants, ledger, memory: Memory::default() })
+    }
+
+    /// For the command line, whose output is the operator's own. It keeps no ledger.
+    pub fn for_operator() -> Result<(Rc<Self>, Permit), StartError> {
+        let grants = [Grant::Counters, Grant::Catalog, Grant::Operator].into_iter().collect();
+        Ok((Self::new(Supervisor::open()?, grants, None), Permit(Grant::Operator)))
+    }
+
+    pub fn permit(&self, grant: Grant) -> Option<Permit> {
+        let is_for_content = match grant {
+            Grant::Browser | Grant::ShowPixels | Grant::Catalog | Grant::Operator => true,
+            Grant::Counters
+            | Grant::Journal
+            | Grant::Workers
+            | Grant::Evidence
+            | Grant::Starting => false,
+        };
+        (is_for_content && self.grants.has(grant)).then_some(Permit(grant))
+    }
+
+    pub fn gives_counters(&self) -> bool {
+        self.grants.has(Grant::Counters)
+    }
+
+    /// Starts a worker whose replies are content. Also returns its input's digest, if it gives one.
+    pub async fn start(
+        &self,
+        permit: Permit,
+        task: Task,
+        directories: &[BorrowedFd<'_>],
+    ) -> Result<(Worker, Option<Digest>), JobError> {
+        let wants_digests = tells_digest(guichet_policy::embedded(task.policy()));
+        let grants = self.bounded_grants().and(permit.0);
+        let waiting = self.supervisor.start(task, directories, grants, wants_digests).await?;
+        let digest = first_digest(&waiting);
+        Ok((waiting.proceed().await?.0, digest))
+    }
+
+    /// As [`Gate::start`], for a worker that stays. The pipe takes its further orders.
+    pub async fn start_resident(
+        &self,
+        permit: Permit,
+        task: Task,
+        connection: BorrowedFd<'_>,
+    ) -> Result<(Worker, pipe::Sender), JobError> {
+        let grants = self.bounded_grants().and(permit.0);
+        let (mut worker, orders) =
+            self.supervisor.start(task, &[connection], grants, false).await?.proceed().await?;
+        worker.lift_deadline();
+        Ok((worker, orders))
+    }
+
+    /// Pays for a question, and only then lets its worker parse. No error here depends on an
+    /// input's content.
+    pub async fn ask(
+        self: &Rc<Self>,
+        Question { tool, task, about }: Question<'_>,
+    ) -> Result<Pending, JobError> {
+        let (policy, grants) = (&**guichet_policy::embedded(task.policy()), self.bounded_grants());
+        let bits = disclosure::bound(policy, &grants).ok_or(Fault::NotStarted)?;
+        let (mut key, mut cost, mut settled) = (None, Cost::default(), None);
+        let directories = match &about {
+            About::Files { directories, .. } => *directories,
+            About::Page { origin } => {
+                // This worker has no file to name, and so does not wait.
+                (cost, _) =
+                    self.pay(Charge { tool, subject: origin.clone(), key: None, bits }).await?;
+                &[]
+            }
+            About::CallersOwnBytes => &[],
+        };
+        let wants_digests =
+            tells_digest(policy) || (self.ledger.is_some() && !directories.is_empty());
+        let waiting =
+            self.supervisor.start(task, directories, grants.clone(), wants_digests).await?;
+        match (about, first_digest(&waiting)) {
+            (About::Files { asked, .. }, Some(first)) => {
+                key = Some(sha256_hex(
+                    json!([policy.name, grants, asked, waiting.digests]).to_string(),
+                ));
+                (cost, settled) = self
+                    .pay(Charge { tool, subject: hex(&first.sha256), key: key.clone(), bits })
+                    .await?;
+            }
+            (About::Files { .. }, None) => cost.bits = bits,
+            (About::Page { .. } | About::CallersOwnBytes, _) => {}
+        }
+        let digest = first_digest(&waiting).filter(|_| tells_digest(policy));
+        let source = match settled {
+            Some(settled) => Err(settled),
+            None => Ok(waiting.proceed().await?.0),
+        };
+        Ok(Pending { gate: Rc::clone(self), policy, key, digest, cost, source })
+    }
+
+    /// For a name that the broker itself has read in a private folder, at eight bits a byte.
+    pub async fn tell(
+        &self,
+        tool: &'static str,
+        name: String,
+    ) -> Result<Released<String>, JobError> {
+        let (key, bits) = (hex(&sha256(&name)), u32::try_from(8 * name.len()).unwrap_or(u32::MAX));
+        let (cost, settled) =
+            self.pay(Charge { tool, subject: "link".into(), key: Some(key.clone()), bits }).await?;
+        if settled.is_none() {
+            self.settle(&key, Ok(Vec::new()), 0).await?;
+        }
+        Ok(Released { value: name, cost })
+    }
+
+    /// Those that can widen a bounded reply.
+    fn bounded_grants(&self) -> Grants {
+        self.grants.iter().filter(|grant| *grant == Grant::Counters).collect()
+    }
+
+    /// Also returns the answer, if this question has one already.
+    async fn pay(&self, charge: Charge) -> Result<(Cost, Option<Settled>), JobError> {
+        let key = charge.key.as_deref();
+        if let Some(known) = key.map(|key| self.memory.recall(key)).transpose()?.flatten() {
+            return Ok(known);
+        }
+        let Payment { line, answer } = match &self.ledger {
+            Some(ledger) => ledger.pay(&charge).await?,
+            None => Payment { line: None, answer: None },
+        };
+        let activity = if answer.is_some() { Activity::Replay } else { Activity::Charge };
+        diagnostics::done(activity, None, Some(charge.bits));
+        let cost = Cost {
+            bits: charge.bits,
+            content: None,
+            subjects: vec![charge.subject.clone()],
+            ledger_line: line,
+        };
+        let settled = answer.map(Ok);
+        key.into_iter().for_each(|key| self.memory.note_paid(key, cost.clone(), settled.clone()));
+        Ok((cost, settled))
+    }
+
+    /// The first answer to a question stands, and the ledger keeps it for later servers.
+    async fn settle(&self, key: &str, heard: Result<Vec<u8>, Fault>, retries: u8) -> Settled {
+        let (settled, is_new) = self.memory.settle(key, heard, retries);
+        if let (Some(ledger), Ok(answer), true) = (&self.ledger, &settled, is_new) {
+            // It has been paid for. If it cannot be kept, a later server pays again.
+            let _ = ledger.keep(key, answer).await;
+        }
+        settled
+    }
+}
+
+impl Pending {
+    pub async fn answer<R: Reply>(self) -> Released<Result<Answered<R>, JobError>> {
+        let Self { gate, policy, key, digest, cost, source } = self;
+        let began = Instant::now();
+        let reply = match (source, key) {
+            (Ok(worker), None) => worker.answer().await.map_err(JobError::Fault),
+            (Ok(worker), Some(key)) => {
+                let heard = worker
+                    .answer::<R>()
+                    .await
+                    .and_then(|reply| frame::body(&reply).ok_or(Fault::BadReply));
+                decode(gate.settle(&key, heard, policy.retry_count()).await, policy, &gate)
+            }
+            (Err(settled), _) => decode(settled, policy, &gate),
+        };
+        diagnostics::done(Activity::Reply, Some(began.elapsed()), Some(cost.bits));
+        Released { value: reply.map(|reply| Answered { digest, reply }), cost }
+    }
+}
+
+/// What was kept is held to the policy again, since the ledger is a file.
+fn decode<R: Reply>(settled: Settled, policy: &Policy, gate: &Gate) -> Result<R, JobError> {
+    let reply = frame::decode_reply(&settled?)
+        .filter(|reply| is_admitted(reply, policy, &gate.bounded_grants()));
+    reply.ok_or(Fault::BadReply.into())
+}
+
+fn tells_digest(policy: &Policy) -> bool {
+    policy.reply(Digest::NAME, &Grants::default()).is_some_and(|rule| !rule.ledger_only)
+}
+
+fn first_digest(waiting: &Waiting) -> Option<Digest> {
+    waiting.digests.as_ref()?.first().copied()
+}

@@ -1,0 +1,146 @@
+//! The ledger: every charge of bits, on disk before the parser runs. With a budget it also keeps
+//! each answer, so that asking again costs nothing.
+//!
+//! It is a hash-chained file like the journal, in the same folder, and servers share it in the same way.
+
+mod budget;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::io;
+use std::time::SystemTime;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::JobError;
+use crate::diagnostics::{self, Activity};
+use crate::journal::{Journal, Turn, line};
+pub use budget::Budget;
+
+pub const FILE_NAME: &str = "ledger.jsonl";
+/// A server with a budget reads all of it. This is about 70,000 questions.
+pub const MAX_BYTES: u64 = 64 << 20;
+
+pub struct Ledger {
+    file: Journal,
+    budget: Option<Budget>,
+    /// An answer is repeated only for the executable that gave it, so an upgrade can correct one.
+    worker_sha256: Option<String>,
+    read: RefCell<Read>,
+}
+
+/// What the file held when it was last read.
+#[derive(Default)]
+struct Read {
+    bytes: u64,
+    charges: Vec<(SystemTime, u32)>,
+    /// By question: the line, and the reply in base64.
+    answers: BTreeMap<String, (u64, String)>,
+}
+
+pub(crate) struct Charge {
+    pub tool: &'static str,
+    pub subject: String,
+    /// Stands for the question and its inputs. `None` for one that is never the same again.
+    pub key: Option<String>,
+    pub bits: u32,
+}
+
+pub(crate) struct Payment {
+    pub line: Option<u64>,
+    /// Set if the ledger had the answer, and nothing was charged.
+    pub answer: Option<Vec<u8>>,
+}
+
+/// The members of a line that the ledger adds to the journal's.
+#[derive(Deserialize)]
+#[serde(tag = "event", rename_all = "lowercase")]
+pub enum Entry {
+    Charge { time: Time, tool: String, subject: String, bits: u32 },
+    Answer { seq: u64, question: String, worker: Option<String>, reply: String },
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Time(pub SystemTime);
+
+impl TryFrom<String> for Time {
+    type Error = humantime::TimestampError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        humantime::parse_rfc3339(&text).map(Self)
+    }
+}
+
+impl Ledger {
+    pub fn new(file: Journal, budget: Option<Budget>, worker_sha256: Option<String>) -> Self {
+        Self { file, budget, worker_sha256, read: RefCell::default() }
+    }
+
+    /// The sum and the new line are made in one turn at the file, so no two servers spend the same bits.
+    pub(crate) async fn pay(
+        &self,
+        Charge { tool, subject, key, bits }: &Charge,
+    ) -> Result<Payment, JobError> {
+        let turn = self.file.turn().await.map_err(unavailable)?;
+        if let Some(budget) = self.budget {
+            self.catch_up(&turn).map_err(unavailable)?;
+            let read = self.read.borrow();
+            if let Some((line, reply)) = key.as_ref().and_then(|key| read.answers.get(key)) {
+                let answer = STANDARD.decode(reply).map_err(|_| JobError::LedgerUnavailable)?;
+                return Ok(Payment { line: Some(*line), answer: Some(answer) });
+            }
+            if budget.spent(&read.charges) + u64::from(*bits) > budget.bits {
+                return Err(JobError::BudgetExhausted);
+            }
+        }
+        let fields = json!({ "event": "charge", "tool": tool, "subject": subject, "question": key, "bits": bits });
+        Ok(Payment { line: Some(turn.append(fields).map_err(unavailable)?.seq), answer: None })
+    }
+
+    pub(crate) async fn keep(&self, key: &str, answer: &[u8]) -> io::Result<()> {
+        if self.budget.is_some() {
+            let (worker, reply) = (&self.worker_sha256, STANDARD.encode(answer));
+            self.file
+                .append(
+                    json!({ "event": "answer", "question": key, "worker": worker, "reply": reply }),
+                )
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// Reads the lines that any server has added since the last time.
+    fn catch_up(&self, turn: &Turn) -> io::Result<()> {
+        let mut read = self.read.borrow_mut();
+        let added = turn.read_from(read.bytes, MAX_BYTES)?;
+        // A charge that a crash cut short was never followed by a parser.
+        let lines = added
+            .split(|byte| *byte == b'\n')
+            .filter(|text| !text.is_empty() && !line::is_torn(text));
+        let is_intact = |text: &&[u8]| line::read(text).is_some_and(|line| line.is_intact(text));
+        let entry =
+            |text| Some(text).filter(is_intact).and_then(|text| serde_json::from_slice(text).ok());
+        for entry in
+            lines.map(entry).collect::<Option<Vec<Entry>>>().ok_or(io::ErrorKind::InvalidData)?
+        {
+            match entry {
+                Entry::Charge { time, bits, .. } => read.charges.push((time.0, bits)),
+                Entry::Answer { seq, question, worker, reply } if worker == self.worker_sha256 => {
+                    read.answers.entry(question).or_insert((seq, reply));
+                }
+                Entry::Answer { .. } => {}
+            }
+        }
+        read.bytes += added.len() as u64;
+        Ok(())
+    }
+}
+
+fn unavailable(error: io::Error) -> JobError {
+    diagnostics::failed(Activity::Charge, &error);
+    JobError::LedgerUnavailable
+}

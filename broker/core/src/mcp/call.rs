@@ -1,0 +1,255 @@
+//! One `tools/call`, from its request to its result: progress, elicitation and cancellation.
+
+use std::pin::Pin;
+use std::rc::Rc;
+
+use serde_json::{Map, Value, json};
+use tokio::sync::{mpsc, oneshot};
+
+use super::caller::{Caller, Signal};
+use super::message::{Error, Request};
+use super::rate::Admission;
+use super::{Answer, Reach, Server, Step};
+use crate::Outcome;
+
+const MAX_CALLS_IN_FLIGHT: usize = 8;
+/// The key of our one form in a stateless client's `inputRequests`.
+const FORM: &str = "approval";
+const RATE_LIMITED: &str = "rate_limited";
+
+/// Dropping it cancels the call.
+struct Running {
+    tool: &'static str,
+    /// Kept only for a client that may have to repeat the call.
+    arguments: Option<Map<String, Value>>,
+    work: Pin<Box<dyn Future<Output = Outcome>>>,
+    signals: mpsc::UnboundedReceiver<Signal>,
+}
+
+/// A call that waits for a stateless client to repeat it with the answer to its form.
+/// The state is a random name for it, so there is nothing in it to forge.
+pub struct Parked {
+    state: String,
+    running: Running,
+    answer: oneshot::Sender<Value>,
+}
+
+impl Server {
+    pub(super) fn call(self: &Rc<Self>, mut request: Request) -> Step {
+        let name = request.params.get("name").and_then(Value::as_str);
+        let known = self.toolsets.tools.iter().find(|(tool, _)| Some(tool.name) == name);
+        match self.rate.admit() {
+            Admission::Admitted => {}
+            // One line for each run of refusals, or a flood would fill the disk all the same.
+            Admission::Refused => {
+                let reply = too_fast(&request);
+                return self.refuse(known.map(|(tool, _)| tool.name), RATE_LIMITED, reply);
+            }
+            Admission::RefusedAgain => return Step::Now(Some(too_fast(&request))),
+        }
+        let arguments = match request.params.remove("arguments") {
+            None | Some(Value::Null) => Some(Map::new()),
+            Some(Value::Object(arguments)) => Some(arguments),
+            Some(_) => None,
+        };
+        let (Some((tool, handler)), Some(arguments)) = (known, arguments) else {
+            let error = if known.is_some() { Error::InvalidParams } else { Error::UnknownTool };
+            return self.reject(&request, known.map(|(tool, _)| tool.name), error);
+        };
+        let name = tool.name;
+        if request.params.contains_key("requestState") {
+            return match self.resume(&request, name, &arguments) {
+                Some(running) => self.follow(request, running),
+                None => self.reject(&request, Some(name), Error::UnknownState),
+            };
+        }
+        let client = request.client().unwrap_or_else(|| self.client.borrow().clone());
+        let kept =
+            (client.can_elicit && request.revision.is_stateless()).then(|| arguments.clone());
+        let (sender, signals) = mpsc::unbounded_channel();
+        let outcome = if tool.input.is_none() && !arguments.is_empty() {
+            Outcome::error(
+                "invalid_arguments",
+                "This tool takes no argument. Call it again with none.",
+            )
+        } else {
+            match handler(arguments, Caller { client, signals: sender }) {
+                Answer::Now(outcome) => outcome,
+                Answer::Later(_) if self.in_flight.borrow().len() >= MAX_CALLS_IN_FLIGHT => {
+                    Outcome::busy()
+                }
+                Answer::Later(work) => {
+                    let work = Box::pin(Rc::clone(self).begin(name, work));
+                    return self
+                        .follow(request, Running { tool: name, arguments: kept, work, signals });
+                }
+            }
+        };
+        let this = Rc::clone(self);
+        Step::when_done(async move { this.conclude(&request, name, outcome).await })
+    }
+
+    /// A tool that acts does not start before its `begun` line is in the journal.
+    async fn begin(
+        self: Rc<Self>,
+        tool: &'static str,
+        work: impl Future<Output = Outcome>,
+    ) -> Outcome {
+        if self.acts(tool) && !self.note(Some(tool), "begun").await {
+            return unrecorded();
+        }
+        work.await
+    }
+
+    fn reject(
+        self: &Rc<Self>,
+        request: &Request,
+        tool: Option<&'static str>,
+        error: Error,
+    ) -> Step {
+        self.refuse(tool, "invalid_call", request.response(Err(error)))
+    }
+
+    /// The call is refused whether or not its line can be written.
+    fn refuse(
+        self: &Rc<Self>,
+        tool: Option<&'static str>,
+        code: &'static str,
+        reply: Value,
+    ) -> Step {
+        let this = Rc::clone(self);
+        Step::when_done(async move {
+            this.note(tool, code).await;
+            reply
+        })
+    }
+
+    /// A state works once, and only for the very call that it was given to.
+    fn resume(
+        &self,
+        request: &Request,
+        tool: &str,
+        arguments: &Map<String, Value>,
+    ) -> Option<Running> {
+        let mut parked = self.parked.borrow_mut();
+        let at = parked.iter().position(|call| request.params["requestState"] == call.state)?;
+        let Parked { running, answer, .. } = parked.remove(at);
+        (running.tool == tool && running.arguments.as_ref() == Some(arguments)).then(|| {
+            let responses = request.params.get("inputResponses").unwrap_or(&Value::Null);
+            let _ = answer.send(responses[FORM].clone());
+            running
+        })
+    }
+
+    fn follow(self: &Rc<Self>, request: Request, mut running: Running) -> Step {
+        let (sender, mut cancelled) = oneshot::channel();
+        self.in_flight.borrow_mut().insert(request.id.clone(), sender);
+        let this = Rc::clone(self);
+        Step::Later(Box::pin(async move {
+            let (mut progress, mut asked) = (0, Vec::new());
+            let reply = loop {
+                let signal = tokio::select! {
+                    biased;
+                    _ = &mut cancelled => {
+                        this.note(Some(running.tool), "cancelled").await;
+                        break None;
+                    }
+                    outcome = &mut running.work => break Some(this.conclude(&request, running.tool, outcome).await),
+                    Some(signal) = running.signals.recv() => signal,
+                };
+                match signal {
+                    Signal::Progress(message) => {
+                        progress += 1;
+                        request
+                            .progress(progress, message)
+                            .into_iter()
+                            .for_each(|note| this.post(note));
+                    }
+                    Signal::Elicit(params, answer) if request.revision.is_stateless() => {
+                        break Some(this.park(&request, running, params, answer));
+                    }
+                    Signal::Elicit(params, answer) => asked.push(this.elicit(params, answer)),
+                }
+            };
+            // The id of a cancelled call may be in use again.
+            if reply.is_some() {
+                this.in_flight.borrow_mut().remove(&request.id);
+            }
+            for id in asked.into_iter().filter(|id| this.asked.borrow_mut().remove(id).is_some()) {
+                let params = json!({ "requestId": id });
+                this.post(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params }));
+            }
+            reply
+        }))
+    }
+
+    fn elicit(&self, params: Value, answer: oneshot::Sender<Value>) -> Value {
+        let id = Value::from(guichet_sandbox::kernel::random_hex::<16>());
+        self.asked.borrow_mut().insert(id.clone(), answer);
+        self.post(
+            json!({ "jsonrpc": "2.0", "id": id, "method": "elicitation/create", "params": params }),
+        );
+        id
+    }
+
+    fn park(
+        &self,
+        request: &Request,
+        running: Running,
+        params: Value,
+        answer: oneshot::Sender<Value>,
+    ) -> Value {
+        let state = guichet_sandbox::kernel::random_hex::<16>();
+        let forms = json!({ FORM: { "method": "elicitation/create", "params": params } });
+        let result = json!({ "resultType": "input_required", "inputRequests": forms, "requestState": state });
+        let mut parked = self.parked.borrow_mut();
+        if parked.len() == MAX_CALLS_IN_FLIGHT {
+            parked.remove(0);
+        }
+        parked.push(Parked { state, running, answer });
+        request.response(Ok(result))
+    }
+
+    /// No outcome leaves before its line is in the journal. A tool that acts has its `begun` line
+    /// there already: if its result were refused now, the model might repeat the action.
+    async fn conclude(&self, request: &Request, tool: &'static str, mut outcome: Outcome) -> Value {
+        if !self.record(Some(tool), &outcome).await && !self.acts(tool) {
+            outcome = unrecorded();
+        }
+        request.response(Ok(outcome.into_result()))
+    }
+
+    fn acts(&self, name: &str) -> bool {
+        self.toolsets
+            .tools
+            .iter()
+            .any(|(tool, _)| tool.name == name && tool.reach == Reach::ActsElsewhere)
+    }
+
+    /// Writes a line for something that discloses nothing. Returns whether it could.
+    async fn note(&self, tool: Option<&'static str>, code: &'static str) -> bool {
+        self.record(tool, &Outcome::error(code, "")).await
+    }
+
+    async fn record(&self, tool: Option<&'static str>, outcome: &Outcome) -> bool {
+        let Some(journal) = &self.journal else { return true };
+        let mut fields = json!({ "event": "call", "tool": tool });
+        crate::merge(&mut fields, outcome.journal_fields());
+        journal.append(fields).await.is_ok()
+    }
+}
+
+fn too_fast(request: &Request) -> Value {
+    let outcome =
+        Outcome::error(RATE_LIMITED, "Calls are coming too fast. Wait a second, then call again.");
+    request.response(Ok(outcome.into_result()))
+}
+
+fn unrecorded() -> Outcome {
+    Outcome::error(
+        "journal_unavailable",
+        "The call was refused because the journal cannot be written, or was cut short or removed. \
+         Tell the user to check the journal's folder and disk with `guichet doctor`, then to reconnect \
+         this server.",
+    )
+}

@@ -1,0 +1,119 @@
+//! The only code that starts a worker or a helper. Toolsets reach it through the gate.
+
+mod process;
+pub mod program;
+mod worker;
+
+use std::cell::RefCell;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use guichet_policy::{Grants, Place, Policy, PolicyName, Resource};
+use guichet_protocol::{Fault, Job, Opening, Task, probe};
+use nix::sys::wait::WaitStatus;
+use tokio::net::unix::pipe;
+
+use crate::diagnostics::{self, Activity};
+use crate::{JobError, StartError};
+use process::Process;
+pub(crate) use worker::Waiting;
+pub use worker::Worker;
+
+const GREETING_WAIT: Duration = Duration::from_secs(10);
+const MAX_OPENING_BYTES: usize = 64;
+
+pub struct Supervisor {
+    /// `None` once the server needs no further worker.
+    program: RefCell<Option<File>>,
+}
+
+impl Supervisor {
+    pub fn open() -> Result<Self, StartError> {
+        Ok(Self { program: Some(program::open_worker()?).into() })
+    }
+
+    /// Starts a worker with no job, to learn now that it is of this build.
+    pub async fn check(&self) -> Result<(), JobError> {
+        Ok(self.spawn(&[], GREETING_WAIT)?.0.greet().await?)
+    }
+
+    /// Reads the executable through, so it is called once at most.
+    pub fn worker_sha256(&self) -> Option<String> {
+        self.program.borrow().as_ref().and_then(program::sha256)
+    }
+
+    /// What the broker's wall must leave open for workers to start.
+    pub fn places(&self) -> Vec<(Place, OwnedFd)> {
+        self.program.borrow().iter().flat_map(program::places).collect()
+    }
+
+    pub fn close(&self) {
+        self.program.take();
+    }
+
+    /// Returns once the worker has its job, and has named its inputs if `wants_digests`.
+    pub(crate) async fn start(
+        &self,
+        task: Task,
+        handed: &[BorrowedFd<'_>],
+        grants: Grants,
+        wants_digests: bool,
+    ) -> Result<Waiting, JobError> {
+        let policy = guichet_policy::embedded(task.policy());
+        let kind = if task.policy() == PolicyName::Driver { "connection" } else { "directory" };
+        let allowed = policy.descriptor_count(kind, &grants);
+        let directories = u8::try_from(handed.len()).ok().filter(|_| handed.len() <= allowed);
+        let job = Job { directories: directories.ok_or(Fault::NotStarted)?, wants_digests, task };
+        let (mut process, mut jobs) = self.spawn(handed, deadline(policy, &grants))?;
+        process.begin(&mut jobs, &job).await?;
+        // Each file comes with its directory, and an inline input with none.
+        let digests = wants_digests.then_some(handed.len().max(1));
+        Waiting::new((process, jobs), policy, grants, digests).await
+    }
+
+    /// For the audit, whose workers read no input: what the probe said, and how its process ended.
+    /// `None` if it could not make its target or confine itself.
+    pub async fn probe(
+        &self,
+        task: probe::Task,
+        scratch: BorrowedFd<'_>,
+        (lifetime, max_bytes): (Duration, usize),
+    ) -> Option<(Result<probe::Attempt, Fault>, WaitStatus)> {
+        let (mut process, mut jobs) = self.spawn(&[scratch], lifetime).ok()?;
+        let job = Job { directories: 1, wants_digests: false, task: Task::Probe(task) };
+        process.begin(&mut jobs, &job).await.ok()?;
+        process.message::<Opening>(MAX_OPENING_BYTES).await.ok()?.ok()?;
+        Some((process.message(max_bytes).await, process.end()))
+    }
+
+    fn spawn(
+        &self,
+        handed: &[BorrowedFd],
+        lifetime: Duration,
+    ) -> Result<(Process, pipe::Sender), Fault> {
+        let (program, began) = (self.program.borrow(), Instant::now());
+        let spawned =
+            Process::spawn(program.as_ref().ok_or(Fault::NotStarted)?.as_fd(), handed, lifetime);
+        match &spawned {
+            Ok(_) => diagnostics::done(Activity::Spawn, Some(began.elapsed()), None),
+            Err(error) => diagnostics::failed(Activity::Spawn, error),
+        }
+        spawned.map_err(|_| Fault::NotStarted)
+    }
+}
+
+/// How long a worker of this policy may live.
+pub fn deadline(policy: &Policy, grants: &Grants) -> Duration {
+    Duration::from_secs(policy.limit(Resource::WallSeconds, grants).unwrap_or(0))
+}
+
+/// Runs `guichet` again as a helper, with `channel` as its standard input. A helper is not
+/// confined, so this works only before the wall.
+pub fn start_helper(arguments: &[&OsStr], channel: OwnedFd) -> std::io::Result<()> {
+    let mut helper = Command::new(program::OWN_EXECUTABLE);
+    helper.args(arguments).stdin(channel).stdout(Stdio::null()).stderr(Stdio::null());
+    helper.current_dir("/").spawn().map(drop)
+}

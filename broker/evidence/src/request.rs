@@ -1,0 +1,319 @@
+//! The arguments of `review_evidence`. Their types give the schema, and this checks what a schema
+//! cannot say: which fields go together.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use guichet_core::schema::{self, Mismatch, Mistake};
+use guichet_protocol::closed_list;
+use guichet_protocol::evidence::{ImageFormat, Kind, TableFormat};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::error::{ItemError, Reason};
+
+pub const SCHEME: &str = "filesystem://";
+const MAX_ITEMS: usize = 20;
+const MAX_ID: usize = 128;
+const MAX_OBJECTIVE: usize = 4_000;
+const MAX_REFERENCE: usize = 2_048;
+
+closed_list! {
+    pub enum Type {
+        Text = "text",
+        Table = "table",
+        Pdf = "pdf",
+        Image = "image",
+        Screenshot = "screenshot",
+    }
+}
+
+closed_list! {
+    pub enum Role {
+        AssignmentBrief = "assignment_brief",
+        Rubric = "rubric",
+        TeacherInstructions = "teacher_instructions",
+        Solution = "solution",
+        Requirement = "requirement",
+        Policy = "policy",
+        Record = "record",
+        Other = "other",
+    }
+}
+
+closed_list! {
+    pub enum MimeType {
+        Pdf = "application/pdf",
+        Png = "image/png",
+        Jpeg = "image/jpeg",
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum OnError {
+    Stop,
+    Continue,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum PlaceKind {
+    Filesystem,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[expect(
+    dead_code,
+    reason = "`Request::parse` reads the others first, since their faults outrank the rest"
+)]
+struct Arguments {
+    #[schemars(length(min = 1, max = MAX_ID))]
+    review_id: String,
+    #[schemars(length(min = 1, max = MAX_OBJECTIVE))]
+    objective: String,
+    #[schemars(length(max = MAX_ITEMS))]
+    evidence: Option<Vec<ItemArguments>>,
+    limits: Option<Limits>,
+    /// With `continue`, a bad item goes in `errors` and the others are kept.
+    on_error: Option<OnError>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Limits {
+    #[schemars(range(min = 1, max = MAX_ITEMS))]
+    max_evidence_items: Option<usize>,
+    #[schemars(range(min = 1, max = MAX_OBJECTIVE))]
+    max_objective_length: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct ItemArguments {
+    /// Unique in the call.
+    #[schemars(length(min = 1, max = MAX_ID))]
+    id: String,
+    role: Role,
+    r#type: Type,
+    /// A file. Then give no content, mimeType or format.
+    filesystem: Option<Place>,
+    /// Inline text or table.
+    content: Option<String>,
+    /// Inline PDF or image: standard base64, padded.
+    content_base64: Option<String>,
+    /// Required with an inline image.
+    mime_type: Option<MimeType>,
+    /// For an inline table. Detected if left out.
+    format: Option<TableFormat>,
+    /// A label for an inline item. Never opened.
+    #[schemars(length(min = 1, max = MAX_REFERENCE))]
+    reference: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Place {
+    kind: PlaceKind,
+    root_id: String,
+    /// From the root, with `/` and without `.` or `..`.
+    #[schemars(length(min = 1, max = MAX_REFERENCE))]
+    relative_path: String,
+}
+
+pub fn schema(root_ids: &[&str]) -> Value {
+    let mut schema = schema::input::<Arguments>();
+    let item = &mut schema["properties"]["evidence"]["items"];
+    item["properties"]["filesystem"]["properties"]["rootId"]["description"] = match root_ids {
+        [] => "No root is granted, so only inline items work.".into(),
+        ids => format!("One of: {}.", ids.join(", ")).into(),
+    };
+    schema
+}
+
+pub struct Request {
+    pub id: String,
+    /// `onError: "continue"`. Without it, no item here is an error.
+    pub goes_on: bool,
+    pub items: Vec<Result<Item, ItemError>>,
+}
+
+pub struct Item {
+    pub source: Source,
+    pub kind: Kind,
+    /// `None` for an item that is only metadata.
+    pub payload: Option<Payload>,
+    pub declared_format: Option<ImageFormat>,
+}
+
+/// How the result names an item.
+pub struct Source {
+    pub id: String,
+    pub type_name: &'static str,
+    pub role: Role,
+    pub reference: String,
+}
+
+pub enum Payload {
+    Inline(Vec<u8>),
+    File { root: String, path: String },
+}
+
+impl Request {
+    /// An error comes with its item's index, if it has one.
+    pub fn parse(arguments: Map<String, Value>) -> Result<Self, (Option<usize>, ItemError)> {
+        let mut arguments = Value::Object(arguments);
+        let goes_on = arguments["onError"] == "continue";
+        // Each item is checked by itself, so that a bad one need not end the call.
+        let listed = arguments
+            .get_mut("evidence")
+            .and_then(Value::as_array_mut)
+            .map(std::mem::take)
+            .unwrap_or_default();
+        if let Some(index) = listed.iter().position(has_unsupported_type).filter(|_| !goes_on) {
+            return Err((Some(index), ItemError::at("type", Reason::UnsupportedType)));
+        }
+        let limits: Limits = schema::parse(arguments["limits"].clone()).unwrap_or_default();
+        let objective = arguments["objective"].as_str().map_or(0, |text| text.chars().count());
+        if listed.len() > limits.max_evidence_items.unwrap_or(MAX_ITEMS) {
+            return Err((None, ItemError::at("evidence", Reason::OverLimit)));
+        } else if objective > limits.max_objective_length.unwrap_or(MAX_OBJECTIVE) {
+            return Err((None, ItemError::at("objective", Reason::OverLimit)));
+        }
+
+        let Arguments { review_id: id, .. } =
+            schema::parse(arguments).map_err(|found| (None, first_of(&found)))?;
+        let mut ids = Vec::new();
+        let items: Vec<_> = listed.into_iter().map(|item| Item::parse(item, &mut ids)).collect();
+        let first_error = items
+            .iter()
+            .enumerate()
+            .find_map(|(index, item)| Some((Some(index), item.as_ref().err()?.clone())));
+        match first_error {
+            Some(first) if !goes_on => Err(first),
+            _ => Ok(Self { id, goes_on, items }),
+        }
+    }
+}
+
+fn first_of(mismatches: &[Mismatch]) -> ItemError {
+    match mismatches.first() {
+        Some(Mismatch { mistake: Mistake::Unknown, .. }) | None => Reason::UnknownField.into(),
+        Some(Mismatch { key, .. }) => {
+            let field = key.rsplit('.').next().filter(|field| !field.is_empty());
+            ItemError::at(field.unwrap_or("evidence"), Reason::InvalidField)
+        }
+    }
+}
+
+fn has_unsupported_type(item: &Value) -> bool {
+    item["type"].as_str().is_some_and(|name| Type::ALL.iter().all(|known| known.code() != name))
+}
+
+impl Item {
+    fn parse(item: Value, earlier_ids: &mut Vec<String>) -> Result<Self, ItemError> {
+        if has_unsupported_type(&item) {
+            return Err(ItemError::at("type", Reason::UnsupportedType));
+        }
+        if let Some(id) = item["id"].as_str().filter(|id| id.chars().count() <= MAX_ID) {
+            if earlier_ids.iter().any(|earlier| earlier == id) {
+                return Err(ItemError::at("id", Reason::DuplicateId));
+            }
+            earlier_ids.push(id.into());
+        }
+        let item: ItemArguments = schema::parse(item).map_err(|found| first_of(&found))?;
+        if let Some(field) = item.misfit() {
+            return Err(ItemError::at(field, Reason::InvalidField));
+        }
+        let kind = match item.r#type {
+            Type::Text => Kind::Text,
+            Type::Table => Kind::Table(item.format),
+            Type::Pdf => Kind::Pdf,
+            Type::Image | Type::Screenshot => Kind::Image,
+        };
+        let declared_format = match item.mime_type {
+            Some(MimeType::Png) => Some(ImageFormat::Png),
+            Some(MimeType::Jpeg) => Some(ImageFormat::Jpeg),
+            Some(MimeType::Pdf) | None => None,
+        };
+        let decode = |text| STANDARD.decode(text).ok().filter(|bytes| !bytes.is_empty());
+        let binary = item
+            .content_base64
+            .map(|text| decode(text).ok_or(ItemError::at("contentBase64", Reason::InvalidField)));
+        let inline = binary.transpose()?.or(item.content.map(String::into_bytes));
+        if kind == Kind::Image && inline.is_some() && declared_format.is_none() {
+            return Err(ItemError::at("mimeType", Reason::InvalidField));
+        } else if inline.as_ref().is_some_and(|bytes| bytes.len() > kind.max_bytes()) {
+            return Err(Reason::TooLarge.into());
+        } else if item.filesystem.is_none() && item.reference.as_deref().is_some_and(claims_a_file)
+        {
+            return Err(ItemError::at("reference", Reason::ReservedReference));
+        }
+        let file =
+            item.filesystem.map(|Place { kind: PlaceKind::Filesystem, root_id, relative_path }| {
+                Payload::File { root: root_id, path: relative_path }
+            });
+        let source = Source {
+            reference: item.reference.unwrap_or_else(|| format!("inline://{}", item.id)),
+            id: item.id,
+            type_name: item.r#type.code(),
+            role: item.role,
+        };
+        Ok(Self { source, kind, payload: file.or(inline.map(Payload::Inline)), declared_format })
+    }
+}
+
+impl ItemArguments {
+    /// The first field that holds a forbidden character, or does not go with the item's type or source.
+    fn misfit(&self) -> Option<&'static str> {
+        let is_label = |text: &str| !text.contains(|c: char| c.is_ascii_control());
+        let is_text = |text: &str| {
+            !text.bytes().any(|byte| byte.is_ascii_control() && !b"\t\n\r".contains(&byte))
+        };
+        let (file, is_textual) =
+            (self.filesystem.as_ref(), matches!(self.r#type, Type::Text | Type::Table));
+        let (takes_text, takes_bytes) =
+            (file.is_none() && is_textual, file.is_none() && !is_textual);
+        let fits_type =
+            |mime_type| takes_bytes && (mime_type == MimeType::Pdf) == (self.r#type == Type::Pdf);
+        let fields = [
+            ("id", is_label(&self.id)),
+            ("reference", self.reference.as_deref().is_none_or(is_label)),
+            ("rootId", file.is_none_or(|file| is_root_id(&file.root_id))),
+            (
+                "relativePath",
+                file.is_none_or(|file| {
+                    is_label(&file.relative_path) && stays_beneath(&file.relative_path)
+                }),
+            ),
+            ("format", self.format.is_none() || (takes_text && self.r#type == Type::Table)),
+            ("mimeType", self.mime_type.is_none_or(fits_type)),
+            ("content", self.content.as_deref().is_none_or(|text| takes_text && is_text(text))),
+            ("contentBase64", self.content_base64.is_none() || takes_bytes),
+        ];
+        fields.into_iter().find(|(_, fits)| !fits).map(|(field, _)| field)
+    }
+}
+
+pub fn is_root_id(id: &str) -> bool {
+    id.starts_with(|c: char| c.is_ascii_alphabetic())
+        && id.len() <= 32
+        && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-')
+}
+
+fn stays_beneath(path: &str) -> bool {
+    let has_drive =
+        matches!(path.as_bytes(), [letter, b':', b'/', ..] if letter.is_ascii_alphabetic());
+    !has_drive
+        && !path.starts_with('/')
+        && !path.contains('\\')
+        && path.split('/').all(|step| step != "." && step != "..")
+}
+
+/// In any case, and behind any spaces or invisible characters.
+fn claims_a_file(reference: &str) -> bool {
+    let visible =
+        reference.bytes().filter(u8::is_ascii_graphic).map(|byte| byte.to_ascii_lowercase());
+    visible.take(SCHEME.len()).eq(SCHEME.bytes())
+}

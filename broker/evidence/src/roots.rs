@@ -1,0 +1,165 @@
+//! The folders that the operator grants. There is never a default one.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use guichet_protocol::Guard;
+use nix::errno::Errno;
+use nix::fcntl::{AT_FDCWD, AtFlags};
+use nix::sys::stat::fstatat;
+
+use crate::barred::{Barred, is_same_file};
+use crate::error::Reason;
+use crate::examiner::Subject;
+use crate::flags::Flags;
+use crate::request::is_root_id;
+
+const MAX_ROOTS: usize = 32;
+const MAX_LINKS: usize = 40;
+
+pub struct Roots(Vec<Root>);
+
+struct Root {
+    id: String,
+    /// As it resolves, and as it was written: an absolute link may use either.
+    paths: [PathBuf; 2],
+    folder: Rc<OwnedFd>,
+    shows_pixels: bool,
+}
+
+impl Roots {
+    pub fn open(flags: &Flags) -> Result<Self, String> {
+        let mut this = Self(Vec::new());
+        for (origin, number, entry) in flags.root_entries() {
+            let root = this.admit(entry).map_err(|cause| {
+                format!(
+                    "Invalid filesystem root configuration: entry {number} of {origin}: {cause}"
+                )
+            })?;
+            this.0.push(root);
+        }
+        for (number, id) in (1..).zip(&flags.show_pixels) {
+            let root = this.0.iter_mut().find(|root| root.id == *id);
+            root.ok_or(format!("Invalid filesystem root configuration: entry {number} of --show-pixels: no root has that id"))?.shows_pixels = true;
+        }
+        Ok(this)
+    }
+
+    fn admit(&self, entry: &str) -> Result<Root, &'static str> {
+        let (id, path) = match entry.split_once('=') {
+            _ if entry.is_empty() => {
+                return Err("it is empty; look for a doubled or final separator");
+            }
+            _ if self.0.len() == MAX_ROOTS => return Err("there may be at most 32 roots"),
+            Some((_, path)) if path.contains([',', ';', '=']) => {
+                return Err("a path cannot hold `,`, `;` or `=`");
+            }
+            Some((id, _)) if !is_root_id(id) => {
+                return Err("an id is a letter, then up to 31 letters, digits, `_` or `-`");
+            }
+            Some((id, _)) if self.0.iter().any(|root| root.id == id) => {
+                return Err("an earlier root has that id");
+            }
+            Some((_, path)) if !path.starts_with('/') => return Err("the path is not absolute"),
+            Some((id, path)) => (id.to_owned(), PathBuf::from(path)),
+            None => return Err("it must have the form ID=PATH"),
+        };
+        let cause = |error: std::io::Error| match error.kind() {
+            std::io::ErrorKind::NotFound => "the folder does not exist",
+            std::io::ErrorKind::NotADirectory => "it is not a folder",
+            _ => "this user cannot read the folder",
+        };
+        let real = path.canonicalize().map_err(cause)?;
+        if self.0.iter().any(|root| root.paths[0] == real) {
+            return Err("an earlier root is the same folder");
+        }
+        // By way of `.`, which takes the right to enter it as well as to read it.
+        let folder = File::options()
+            .read(true)
+            .custom_flags(nix::libc::O_DIRECTORY)
+            .open(real.join("."))
+            .map_err(cause)?;
+        Ok(Root { id, paths: [real, path], folder: Rc::new(folder.into()), shows_pixels: false })
+    }
+
+    pub fn ids(&self) -> Vec<&str> {
+        self.0.iter().map(|root| root.id.as_str()).collect()
+    }
+
+    pub fn folders(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
+        self.0.iter().map(|root| root.folder.as_fd())
+    }
+
+    /// The ids of the roots beneath which `path` lies. It has no link in it.
+    pub fn around(&self, path: &Path) -> impl Iterator<Item = &str> {
+        self.0
+            .iter()
+            .filter(move |root| path.starts_with(&root.paths[0]))
+            .map(|root| root.id.as_str())
+    }
+
+    /// What to hand a worker for this file.
+    pub fn locate(&self, id: &str, path: &str, barred: &Barred) -> Result<Subject, Reason> {
+        let root = self.0.iter().find(|root| root.id == id).ok_or(Reason::AccessDenied)?;
+        if !root.is_in_place() {
+            return Err(Reason::RootReplaced);
+        }
+        let name = root.without_links(path.as_ref()).ok_or(Reason::AccessDenied)?;
+        if barred.holds(root.folder.as_fd(), &name) {
+            return Err(Reason::AccessDenied);
+        }
+        let (folder, name) = (Rc::clone(&root.folder), name.as_os_str().as_bytes().to_vec());
+        Ok(Subject::File {
+            folder,
+            name,
+            guard: Guard::SingleName,
+            wants_pictures: root.shows_pixels,
+        })
+    }
+}
+
+impl Root {
+    /// Whether the path that the operator wrote still leads to the folder that was opened at the
+    /// start. After a rename or a mount, that folder would go on answering for the old files.
+    fn is_in_place(&self) -> bool {
+        let [_, written] = &self.paths;
+        is_same_file(&*self.folder, fstatat(AT_FDCWD, written, AtFlags::empty()).ok())
+    }
+
+    /// The name that `path` has once its links are followed, if none leaves the root.
+    ///
+    /// This only names the file, so that no text need come from a worker. It
+    /// grants nothing: the worker opens that name beneath the root, through no link.
+    fn without_links(&self, path: &Path) -> Option<PathBuf> {
+        let steps = |path: &Path| path.iter().rev().map(OsString::from).collect::<Vec<_>>();
+        let (mut resolved, mut pending, mut links) = (PathBuf::new(), steps(path), 0);
+        while let Some(step) = pending.pop() {
+            if step == ".." {
+                resolved.pop().then_some(())?;
+            } else if step != "." {
+                resolved.push(step);
+                match nix::fcntl::readlinkat(&*self.folder, &resolved).map(PathBuf::from) {
+                    Err(Errno::EINVAL) => continue,
+                    Ok(target) if links < MAX_LINKS && target.is_absolute() => {
+                        resolved.clear();
+                        pending.extend(steps(
+                            self.paths.iter().find_map(|own| target.strip_prefix(own).ok())?,
+                        ));
+                    }
+                    Ok(target) if links < MAX_LINKS => {
+                        resolved.pop();
+                        pending.extend(steps(&target));
+                    }
+                    _ => return None,
+                }
+                links += 1;
+            }
+        }
+        Some(resolved)
+    }
+}

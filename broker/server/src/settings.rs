@@ -1,0 +1,117 @@
+//! What the operator grants a server: the flags of the core and of each toolset, checked as a whole.
+
+use std::path::PathBuf;
+
+use guichet_core::{StartError, journal, ledger};
+use guichet_policy::{Grant, Grants, PolicyName};
+
+#[derive(Debug, Clone, Default, PartialEq, clap::Args)]
+pub struct Settings {
+    /// Read these settings from a TOML file, whose keys are the flags' names
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub exports: guichet_exports::Flags,
+    #[command(flatten)]
+    pub evidence: guichet_evidence::Flags,
+    #[command(flatten)]
+    pub browser: guichet_browser::Flags,
+    #[command(flatten)]
+    pub catalog: guichet_catalog::Flags,
+    #[command(flatten)]
+    pub core: guichet_core::Flags,
+
+    /// When started as root, become this user first
+    #[arg(long, value_name = "NAME")]
+    pub user: Option<String>,
+}
+
+impl Settings {
+    /// The settings in effect: those of the file if one is named.
+    pub fn resolve(mut self) -> Result<Self, StartError> {
+        if let Some(path) = self.config.take() {
+            let user = self.user.take();
+            if self != Self::default() {
+                return Err("--config takes the place of every flag but --user".into());
+            }
+            self = crate::config::read(&path)?;
+            self.user = user.or(self.user);
+            // Hosts start a server in any folder.
+            let is_relative =
+                |pack: &PathBuf| pack.is_relative() && !guichet_catalog::is_builtin(pack);
+            if self.catalog.catalog.as_ref().is_some_and(is_relative) {
+                return Err("--config: `catalog` must be an absolute path, or `builtin`".into());
+            }
+        } else {
+            // A configuration file is the whole grant, so only flags take from the environment.
+            self.evidence.take_environment();
+        }
+
+        let selects_export =
+            self.exports.current.as_ref().is_some_and(|path| !path.as_os_str().is_empty());
+        let holds_files = self.exports.local_only || selects_export || self.evidence.has_roots();
+        if self.browser.browser.is_some() && holds_files {
+            return Err("--browser excludes --local-only, --current and evidence roots: a server that holds \
+                private files must have no way out; start two servers".into());
+        } else if self.core.budget.is_some() && self.core.journal.is_none() {
+            return Err("--budget needs --journal, in whose folder the charges are kept".into());
+        }
+        let starts_workers = self.starts_workers();
+        self.exports.resolve(starts_workers)?;
+        Ok(self)
+    }
+
+    fn starts_workers(&self) -> bool {
+        self.evidence.is_on() || self.browser.browser.is_some() || self.catalog.catalog.is_some()
+    }
+
+    /// Whether this deployment has a process under that policy.
+    pub fn runs(&self, policy: PolicyName) -> bool {
+        use PolicyName::*;
+        match policy {
+            Broker => true,
+            CatalogBuild => false,
+            Catalog => self.catalog.catalog.is_some(),
+            Chromium | Counter | Driver | Keeper | Reader | Usher => self.browser.browser.is_some(),
+            Export => self.exports.current.is_some(),
+            Image | Pdf | Table | Text => self.evidence.is_on(),
+        }
+    }
+
+    /// Those that last as long as the server.
+    pub fn grants(&self) -> Grants {
+        let is_given = |grant: &Grant| match grant {
+            Grant::Counters => self.exports.gives_counters(),
+            Grant::Journal => self.core.journal.is_some(),
+            Grant::Workers => self.starts_workers(),
+            Grant::Browser => self.browser.browser.is_some(),
+            Grant::Evidence => self.evidence.is_on(),
+            Grant::ShowPixels => !self.evidence.show_pixels.is_empty(),
+            Grant::Catalog => self.catalog.catalog.is_some(),
+            Grant::Starting | Grant::Operator => false,
+        };
+        Grant::ALL.iter().copied().filter(is_given).collect()
+    }
+
+    /// Whether the handshake is answered while the export worker runs, under [`Grant::Starting`].
+    /// A trusted key that proves unusable must stop the server before that.
+    pub fn overlaps_start(&self) -> bool {
+        self.exports.current.is_some()
+            && self.exports.detached.trust_key.is_none()
+            && !self.starts_workers()
+    }
+
+    /// The files that no evidence root may give, each with its flag. The journal and the ledger hold
+    /// outcomes and answers. An export has a row for each reference, which would give its counters away.
+    pub fn barred_paths(&self) -> Vec<(&'static str, PathBuf)> {
+        let in_journal = |folder: &PathBuf| {
+            [journal::FILE_NAME, ledger::FILE_NAME].map(|name| ("--journal", folder.join(name)))
+        };
+        let mut paths: Vec<_> = self.core.journal.iter().flat_map(in_journal).collect();
+        if !self.exports.gives_counters() {
+            paths.extend(self.exports.paths().map(|(flag, path)| (flag, path.to_owned())));
+        }
+        paths
+    }
+}

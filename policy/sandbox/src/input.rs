@@ -1,0 +1,109 @@
+//! Reads one file into memory, with every check made on its descriptor.
+
+use std::ffi::OsStr;
+use std::io::{self, Read};
+use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
+use guichet_protocol::{Cause, Digest, FileName, Guard};
+use nix::libc;
+use sha2::{Digest as _, Sha256};
+
+use crate::guard;
+
+pub struct Input {
+    /// The whole file, or only its beginning if it is oversized.
+    pub bytes: Vec<u8>,
+    pub oversized: bool,
+}
+
+impl Input {
+    /// What `sha256sum` gives, unless the file is oversized: then it differs from its sample's.
+    pub fn digest(&self) -> Digest {
+        let mark = if self.oversized { "oversized" } else { "" };
+        Digest { sha256: Sha256::new_with_prefix(&self.bytes).chain_update(mark).finalize().into() }
+    }
+}
+
+/// Enough of an oversized file to tell what kind it is.
+const SAMPLE_BYTES: usize = 1024;
+
+pub fn read(directories: &[Dir], file: &FileName, limit: usize) -> Result<Input, Cause> {
+    let handed = directories.get(usize::from(file.directory)).ok_or(Cause::Missing)?;
+    let path = Path::new(OsStr::from_bytes(&file.name));
+    let name = path.file_name().ok_or(Cause::WrongType)?;
+    let below = descend(handed, path)?;
+    let directory = below.as_ref().unwrap_or(handed);
+
+    // Looking first spares a device the side effects of being opened.
+    let named = directory.symlink_metadata(name).map_err(cause)?;
+    if named.is_symlink() {
+        return Err(Cause::SymbolicLink);
+    }
+    if !named.is_file() {
+        return Err(Cause::WrongType);
+    }
+    let mut options = OpenOptions::new();
+    options.read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK | libc::O_NOCTTY);
+    let opened = directory.open_with(name, &options).map_err(|error| match cause(error) {
+        Cause::Unreadable if file.guard == Guard::Private => guard::why_closed(named.uid()),
+        cause => cause,
+    })?;
+
+    let before = opened.metadata().map_err(cause)?;
+    if state(&before) != state(&named) {
+        return Err(Cause::Changed);
+    }
+    guard::check(opened.as_fd(), file.guard)?;
+
+    let size = usize::try_from(before.len()).ok().filter(|size| *size <= limit);
+    let wanted = size.unwrap_or(SAMPLE_BYTES);
+    // One byte more shows a file that is longer than it says.
+    let asked = wanted + usize::from(size.is_some());
+    let mut bytes = Vec::with_capacity(asked);
+    (&opened).take(asked as u64).read_to_end(&mut bytes).map_err(cause)?;
+
+    let below = descend(handed, path).map_err(|_| Cause::Changed)?;
+    let after = [opened.metadata(), below.as_ref().unwrap_or(handed).symlink_metadata(name)];
+    let unchanged =
+        |now: &io::Result<Metadata>| now.as_ref().is_ok_and(|now| state(now) == state(&before));
+    if bytes.len() != wanted || !after.iter().all(unchanged) {
+        return Err(Cause::Changed);
+    }
+    Ok(Input { bytes, oversized: size.is_none() })
+}
+
+/// The folder that holds `path`, if that is not `handed` itself. cap-std would
+/// follow a link that stays beneath it, so each step is checked to be none.
+fn descend(handed: &Dir, path: &Path) -> Result<Option<Dir>, Cause> {
+    let mut below: Option<Dir> = None;
+    for step in path.parent().into_iter().flatten() {
+        let parent = below.as_ref().unwrap_or(handed);
+        let named = parent.symlink_metadata(step).map_err(cause)?;
+        if !named.is_dir() {
+            return Err(Cause::WrongType);
+        }
+        let folder = parent.open_dir(step).map_err(cause)?;
+        let opened = folder.dir_metadata().map_err(cause)?;
+        if (opened.dev(), opened.ino()) != (named.dev(), named.ino()) {
+            return Err(Cause::Changed);
+        }
+        below = Some(folder);
+    }
+    Ok(below)
+}
+
+/// Which file this is, and everything that a write or a `chmod` would move.
+fn state(file: &Metadata) -> impl Eq + use<> {
+    let times = (file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec());
+    (file.dev(), file.ino(), file.mode(), file.len(), times)
+}
+
+fn cause(error: io::Error) -> Cause {
+    match error.kind() {
+        io::ErrorKind::NotFound => Cause::Missing,
+        _ => Cause::Unreadable,
+    }
+}

@@ -1,0 +1,6 @@
+//! The rules for text that the broker and the workers share.
+
+#![forbid(unsafe_code)]
+
+pub mod secrets;
+pub mod words;
