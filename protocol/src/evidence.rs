@@ -88,6 +88,7 @@ closed_list! {
 pub struct TextFacts {
     pub lines: u32,
     pub encoding: Encoding,
+    pub has_nul_bytes: bool,
 }
 
 closed_list! {
@@ -141,6 +142,7 @@ closed_list! {
         SheetLimit = "TABLE_SHEET_LIMIT",
         UnclosedQuote = "TABLE_UNCLOSED_QUOTE",
         AmbiguousDelimiter = "TABLE_DELIMITER_AMBIGUOUS",
+        NulBytes = "TEXT_NUL_BYTES",
     }
 }
 

@@ -175,9 +175,13 @@ fn works(lab: &Lab, policy: &str, with_evidence: bool) -> bool {
             ],
             "pdf" => vec![pdf(&vec!["0 0 9 9 re f ".repeat(2_000).as_str(); 200])],
             "image" => vec![noise(700, 700, Jpeg), noise(700, 700, Png), noise(90_000, 4, Png)],
-            _ => [20_000, 40_000, 400_000]
-                .map(|length| utf16(&format!("\u{FEFF}{}", "漢".repeat(length))))
-                .into(),
+            _ => vec![
+                utf16(&format!("\u{FEFF}{}", "漢".repeat(20_000))),
+                utf16(&format!("\u{FEFF}{}", "漢".repeat(40_000))),
+                utf16(&format!("\u{FEFF}{}", "漢".repeat(400_000))),
+                // Skipping the NULs makes a large block grow.
+                "漢漢漢\0".repeat(90_000).into(),
+            ],
         };
         let kind = if policy == "broker" { "text" } else { policy };
         files.into_iter().map(|bytes| review(kind, bytes)).collect()

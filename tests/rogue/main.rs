@@ -95,7 +95,7 @@ fn evidence(task: &evidence::Task) {
         "nothing-to-cite" => 0,
         _ => 1 + u32::try_from(random % 999_999).unwrap(),
     };
-    send(&Parsed::Facts(TextFacts { lines, encoding: Encoding::Utf8 }));
+    send(&Parsed::Facts(TextFacts { lines, encoding: Encoding::Utf8, has_nul_bytes: false }));
 }
 
 /// Confines itself for real, and sends the opening frame.

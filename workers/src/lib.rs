@@ -12,20 +12,23 @@ mod export;
 #[cfg(feature = "internals")]
 pub mod internals;
 mod probe;
-mod zip;
 
-use guichet_protocol::Task;
+use guichet_protocol::{Refusal, Task};
 use guichet_sandbox::{input, life};
 
 /// Serves one job from standard input, and exits.
 pub fn main() -> ! {
-    life::run(|task, worker| match task {
+    life::run(serve)
+}
+
+pub fn serve(task: Task, worker: life::Unsealed) -> Result<(), Refusal> {
+    match task {
         Task::Export(task) => export::serve(&task, worker),
         Task::Browser(task) => browser::serve(task, worker),
         Task::Evidence(task) => evidence::serve(task, worker),
         Task::Catalog(task) => catalog::serve(task, worker),
         Task::Probe(task) => probe::serve(&task, worker),
-    })
+    }
 }
 
 /// No list or file here can reach 2³² items.

@@ -37,7 +37,9 @@ pub fn run(arguments: &Arguments) -> Result<Status, String> {
         (Some(name), _) if !dedicated::is_account() => {
             return dedicated::run_as_account(&name.approval(arguments.watch), None);
         }
-        (Some(name), _) => name.settings()?.browser.ok_or("that configuration has no `browser`")?,
+        (Some(name), _) => {
+            name.settings()?.browser.browser.ok_or("that configuration has no `browser`")?
+        }
         (None, Some(path)) => guichet_sandbox::paths::resolved(path),
         (None, None) => {
             Profile::standard_path().ok_or("there is no home folder; name the profile")?

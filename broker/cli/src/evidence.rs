@@ -63,8 +63,8 @@ async fn examine(
     path: &Path,
     kinds: &[Kind],
 ) -> Result<Value, Reason> {
-    let (folder, name) =
-        paths::locate(path, Guard::Ordinary).map_err(|fault| Reason::Refused(fault.cause()))?;
+    let (folder, name) = paths::locate(path, Guard::Ordinary)
+        .map_err(|error| Reason::Job(JobError::Refused(error.cause().into())))?;
     let folder = Rc::new(folder);
     for kind in kinds {
         let subject = Subject::File {
@@ -99,10 +99,9 @@ fn print(path: &Path, result: Result<Value, Reason>, as_json: bool) -> Status {
     let mut line = json!({ "file": path.to_string_lossy(), "ok": result.is_ok() });
     let (details, status) = match result {
         Ok(entry) => (entry, Status::Yes),
-        Err(
-            reason @ (Reason::Refused(cause)
-            | Reason::Job(JobError::Refused(Refusal { cause, .. }))),
-        ) if cause != Cause::TooLarge => {
+        Err(reason @ Reason::Job(JobError::Refused(Refusal { cause, .. })))
+            if cause != Cause::TooLarge =>
+        {
             let (problem, remedy) = remedy::path(cause, false);
             let advice =
                 remedy::sandbox(cause).map_or(format!("{problem}; {remedy}"), str::to_owned);

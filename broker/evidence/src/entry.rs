@@ -110,7 +110,7 @@ impl Entry {
 
     fn is_partial(&self) -> bool {
         match &self.facts {
-            Facts::Text(_) => false,
+            Facts::Text(text) => text.has_nul_bytes,
             Facts::Table(table) => {
                 table.notes.iter().any(|note| *note != TableNote::AmbiguousDelimiter)
             }
@@ -206,6 +206,9 @@ impl Entry {
         };
         let mut warnings = Vec::new();
         match (&self.facts, self.detail) {
+            (Facts::Text(text), _) if text.has_nul_bytes => {
+                warnings.push(warning(TableNote::NulBytes.code(), note_message(TableNote::NulBytes)));
+            }
             (Facts::Table(table), Detail::Listed) => {
                 for ((sheet, row, column), _) in cells(table).filter(|(_, cell)| cell.is_formula) {
                     let place = format!("Sheet{sheet}!{}", cell_name(row, column));
@@ -293,6 +296,10 @@ fn note_message(note: TableNote) -> &'static str {
         }
         TableNote::AmbiguousDelimiter => {
             "Two delimiters fit equally well. `readAs` says which was used."
+        }
+        TableNote::NulBytes => {
+            "NUL bytes were skipped, so the counts may be wrong. The file may be UTF-16 without a \
+             byte-order mark, or damaged. Save it as UTF-8."
         }
     }
 }

@@ -62,9 +62,8 @@ impl<'a> File<'a> {
             .filter_map(clap::Arg::get_long)
             .filter(|flag| *flag != "config");
         let known: Vec<_> = flags.chain(["version"]).collect();
-        let is_unknown =
-            |key: &&Spanned<_>| !known.contains(&str::replace(key.get_ref(), '_', "-").as_str());
-        if let Some(key) = self.table.get_ref().keys().find(is_unknown) {
+        let is_unknown = |key: &str| !known.contains(&key.replace('_', "-").as_str());
+        if let Some(key) = self.table.get_ref().keys().find(|key| is_unknown(key.get_ref())) {
             return Err(at_line(
                 self.text,
                 Some(key.span()),

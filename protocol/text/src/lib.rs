@@ -2,5 +2,6 @@
 
 #![forbid(unsafe_code)]
 
+pub mod decode;
 pub mod secrets;
 pub mod words;

@@ -191,6 +191,26 @@ fn files_read_the_same_however_they_were_saved() {
 }
 
 #[test]
+fn front_matter_is_yaml_or_toml_and_a_mistake_in_it_is_said() {
+    let pages = [
+        ("escaped", "---\ntags: [a, {title: no}]\nTitle: \"\\u00C9t\\u00E9\" # why\n---\n", "Été"),
+        ("folded", "---\nmeta:\n  title: no\ntitle: >\n  Two\n  lines\n---\n", "Two lines"),
+        ("number", "---\ntitle: 007\n---\n", "007"),
+        ("toml", "+++\ntitle = '''Top'''\n[extra]\ntitle = 'no'\n+++\n", "Top"),
+        ("broken", "---\ntitle: Kept\ndescription: Use: never\n---\n", "Kept"),
+    ];
+    let lab = lab_with(&[]);
+    for (slug, page, _) in pages {
+        put(&lab, &format!("components/{slug}.md"), page);
+    }
+    build(&lab, &[]).exits(0).says("broken.md: front matter: is not valid YAML");
+    let mut shelf = Shelf::serving(lab, "pack");
+    for (slug, _, title) in pages {
+        assert_eq!(shelf.ask("get_component", json!({ "slug": slug }))["title"], title);
+    }
+}
+
+#[test]
 fn a_mistake_in_the_configuration_is_an_error() {
     for (config, words) in [
         ("\nprefx = 'a'", "catalog.toml: line 2: unknown field `prefx`"),

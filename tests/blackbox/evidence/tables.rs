@@ -27,7 +27,6 @@ fn ordinary_variants_give_the_counts_of_the_clean_file() {
         tabbed.into(),
         utf16(&format!("\u{FEFF}{tabbed}")),
         swapped(utf16(&format!("\u{FEFF}{european}"))),
-        utf16(CLEAN),
         CLEAN.replace("end", "\"two\r\nlines, \"\"quoted\"\"\"").into(),
         CLEAN.replace("late", "5\" late").into(),
     ];
@@ -36,7 +35,7 @@ fn ordinary_variants_give_the_counts_of_the_clean_file() {
             .unwrap()
             .map(|entry| std::fs::read(entry.unwrap().path()).unwrap()),
     );
-    assert_eq!(variants.len(), 21);
+    assert_eq!(variants.len(), 20);
     for (position, bytes) in variants.into_iter().enumerate() {
         let entry = desk.examine("table", bytes);
         assert_eq!(
@@ -81,6 +80,28 @@ fn lines_end_in_three_ways_and_binary_is_not_text() {
     for kind in ["text", "table"] {
         assert_eq!(desk.refusal(kind, pdf(&[SOME_TEXT])), "INVALID_REQUEST not_declared_type");
     }
+}
+
+#[test]
+fn nul_bytes_are_skipped_and_said() {
+    let mut desk = Desk::new();
+    // The curly quotes become control bytes when UTF-16 is read as UTF-8.
+    let unmarked = utf16(&CLEAN.replace('\n', "\r\n").replace("late", "“late”"));
+    let after_a_crash = CLEAN.replace("total", "\0\0\0\0total").into_bytes();
+    for bytes in [unmarked, after_a_crash] {
+        for (kind, counts) in [
+            ("text", json!({ "lines": 4 })),
+            ("table", json!({ "rows": 4, "columns": 3, "cells": 12 })),
+        ] {
+            let entry = desk.examine(kind, &bytes);
+            assert_eq!(
+                (&entry["counts"], codes(&entry), &entry["extraction"]["partial"]),
+                (&counts, vec!["TEXT_NUL_BYTES"], &json!(true))
+            );
+        }
+    }
+    let program = b"\x7FELF\x02\x01\x01\0\0\0\0\0\0\0\0\0";
+    assert_eq!(desk.refusal("text", program), "INVALID_REQUEST not_declared_type");
 }
 
 #[test]
@@ -190,15 +211,11 @@ fn a_workbook_that_is_damaged_locked_or_something_else_says_which() {
     with_entities.entry("xl/workbook.xml").splice(..0, *b"<!DOCTYPE a [<!ENTITY a 'a'>]>");
     for damaged in [
         sound[..sound.len() - 30].to_vec(),
-        [&sound[..], b"x"].concat(),
         [&sound[..], &sound[..]].concat(),
-        [&sound[..], &sound[sound.len() - 22..]].concat(),
         repeated.to_bytes(),
         with_entities.to_bytes(),
-        // The first entry's local method, size and name; its offset; and a size that both headers understate.
-        edited(&[(8, &[0])]),
-        edited(&[(22, &[1])]),
-        edited(&[(30, b"x")]),
+        // The first entry's CRC; its offset; and a size that both headers understate.
+        edited(&[(central + 16, &[0; 4])]),
         edited(&[(central + 42, &[1])]),
         edited(&[(22, &[9, 0]), (central + 24, &[9, 0])]),
         book("<row><c>").to_bytes(),
@@ -217,6 +234,23 @@ fn a_workbook_that_is_damaged_locked_or_something_else_says_which() {
         (book("").to_bytes(), "INVALID_REQUEST no_cells"),
     ] {
         assert_eq!(desk.refusal("table", bytes), expected);
+    }
+}
+
+#[test]
+fn a_workbook_is_read_despite_what_its_writer_got_wrong() {
+    let book = || xlsx(&["<row><c><v>1</v></c><c><v>2</v></c></row>".repeat(2).as_str()], &[]);
+    let mut flag_differs = book().to_bytes();
+    // The UTF-8 flag, in the first local header alone.
+    flag_differs[7] ^= 0x08;
+    let mut with_module = book();
+    let sheets = with_module.entry("xl/workbook.xml");
+    let first_sheet = memchr::memmem::find(sheets, b"<sheet ").unwrap();
+    sheets.splice(first_sheet..first_sheet, *br#"<sheet name="Module1" r:id=""/>"#);
+    let with_line_feed = [book().to_bytes(), b"\n".into()].concat();
+    for bytes in [flag_differs, with_module.to_bytes(), with_line_feed] {
+        let counts = &Desk::new().examine("table", bytes)["counts"];
+        assert_eq!(*counts, json!({ "rows": 2, "columns": 2, "cells": 4 }));
     }
 }
 

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::rules::{Rule, Severity};
 
@@ -79,18 +81,78 @@ pub struct Token<'a> {
     /// As CSS, with every alias followed.
     #[serde(borrow)]
     pub value: Cow<'a, str>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub alias_of: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub description: Option<String>,
+    #[serde(
+        borrow,
+        default,
+        deserialize_with = "borrowed",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub alias_of: Option<Cow<'a, str>>,
+    #[serde(
+        borrow,
+        default,
+        deserialize_with = "borrowed",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub description: Option<Cow<'a, str>>,
     /// The reason, which may be empty.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deprecated: Option<String>,
     #[serde(borrow)]
     pub source: Cow<'a, str>,
-    /// The resolved `$value` as JSON, kept as text until someone asks for it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub dtcg: Option<String>,
+    /// The resolved `$value`.
+    #[serde(borrow, default, skip_serializing_if = "Option::is_none")]
+    pub dtcg: Option<QuotedJson<'a>>,
+}
+
+/// Left to itself, serde copies a `Cow` that is inside an `Option`.
+fn borrowed<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Cow<'de, str>>, D::Error> {
+    #[derive(Deserialize)]
+    struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+    Ok(Option::<Text>::deserialize(from)?.map(|text| text.0))
+}
+
+/// JSON inside a JSON string, kept as the pack spells it until someone asks for it.
+#[derive(Clone, Serialize)]
+pub struct QuotedJson<'a>(Cow<'a, RawValue>);
+
+impl QuotedJson<'_> {
+    pub fn new(json: &str) -> Self {
+        Self(Cow::Owned(serde_json::value::to_raw_value(json).expect("a string is JSON")))
+    }
+
+    pub fn value(&self) -> Option<Value> {
+        serde_json::from_str(&serde_json::from_str::<String>(self.0.get()).ok()?).ok()
+    }
+}
+
+impl PartialEq for QuotedJson<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.get() == other.0.get()
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for QuotedJson<'a> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        <&RawValue>::deserialize(from).map(|raw| Self(Cow::Borrowed(raw)))
+    }
+}
+
+/// What a snippet is checked against, read from the record of a [`Component`].
+#[derive(Deserialize)]
+pub struct Element {
+    pub slug: String,
+    pub status: String,
+    pub deprecated: Option<String>,
+    pub tag: Option<String>,
+    pub props: Vec<Prop>,
+    pub tokens: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Prop {
+    pub name: String,
+    pub deprecated: Option<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

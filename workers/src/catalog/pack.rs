@@ -15,7 +15,10 @@ use guichet_protocol::catalog::Flaw;
 use guichet_protocol::sha256_hex;
 use serde::{Deserialize, Serialize};
 
-use super::model::{About, Catalog, Component, Decision, Section, Source, ThemeSet, Token};
+use super::model::{
+    About, Catalog, Component, Decision, Element, Section, Source, ThemeSet, Token,
+};
+use guichet_text::decode;
 
 const MAGIC: &str = "guichet-catalog";
 pub const VERSION: u32 = 1;
@@ -41,7 +44,7 @@ pub fn seal(catalog: &Catalog) -> String {
 pub fn verify(text: &str) -> Result<Catalog<'_>, Flaw> {
     let (digest, body) = split(text)?;
     // Git may have changed the line ends of a pack that was checked in. Records hold none.
-    if sha256_hex(body.replace("\r\n", "\n")) != digest {
+    if sha256_hex(body) != digest && sha256_hex(body.replace("\r\n", "\n")) != digest {
         return Err(Flaw::Damaged);
     }
     let pack = Reader::new(text)?;
@@ -56,14 +59,16 @@ pub fn verify(text: &str) -> Result<Catalog<'_>, Flaw> {
 }
 
 /// The digest in the header, and what follows the header.
-fn split(text: &str) -> Result<(&str, &str), Flaw> {
+fn split(text: &str) -> Result<(String, &str), Flaw> {
     let (header, body) = text.split_once('\n').unwrap_or((text, ""));
-    let mut words = header.trim_start_matches('\u{FEFF}').split_ascii_whitespace();
+    // An editor may have saved it with a byte-order mark.
+    let header = decode::text(header.as_bytes()).text;
+    let mut words = header.split_ascii_whitespace();
     if words.next() != Some(MAGIC) {
         return Err(Flaw::NotAPack);
     }
     match (words.next().and_then(|version| version.parse().ok()), words.next()) {
-        (Some(VERSION), Some(digest)) => Ok((digest, body)),
+        (Some(VERSION), Some(digest)) => Ok((digest.into(), body)),
         (Some(version), _) if version > VERSION => Err(Flaw::Newer),
         _ => Err(Flaw::Damaged),
     }
@@ -77,7 +82,7 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str) -> Result<Self, Flaw> {
-        let lines = split(text)?.1.lines().map(|line| line.split_once(' '));
+        let lines = lines(split(text)?.1).map(first_word);
         let lines: Vec<_> = lines.collect::<Option<_>>().ok_or(Flaw::Damaged)?;
         let Some(("about", about)) = lines.first() else { return Err(Flaw::Damaged) };
         let about: About = parse(about)?;
@@ -89,7 +94,7 @@ impl<'a> Reader<'a> {
     pub fn tokens(&self, wanted: ThemeSet) -> Result<Vec<(ThemeSet, Token<'a>)>, Flaw> {
         let mut tokens = Vec::new();
         for line in self.lines_of("token") {
-            let (themes, json) = line.split_once(' ').ok_or(Flaw::Damaged)?;
+            let (themes, json) = first_word(line).ok_or(Flaw::Damaged)?;
             let themes = ThemeSet::from_str_radix(themes, 16).map_err(|_| Flaw::Damaged)?;
             if themes & wanted != 0 {
                 tokens.push((themes, parse(json)?));
@@ -106,6 +111,11 @@ impl<'a> Reader<'a> {
         self.lines_of("component").map(parse).collect()
     }
 
+    /// Each component, without what a snippet is not checked against.
+    pub fn elements(&self) -> Result<Vec<Element>, Flaw> {
+        self.lines_of("component").map(parse).collect()
+    }
+
     pub fn sections(&self) -> Result<Vec<Section>, Flaw> {
         self.lines_of("section").map(parse).collect()
     }
@@ -117,6 +127,22 @@ impl<'a> Reader<'a> {
     fn lines_of(&self, wanted: &'static str) -> impl Iterator<Item = &'a str> {
         self.lines.iter().filter(move |(kind, _)| *kind == wanted).map(|(_, rest)| *rest)
     }
+}
+
+/// As `str::lines`, which is slower. The line ends are left on: they are white space to JSON.
+fn lines(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let end = memchr::memchr(b'\n', text.as_bytes()).map_or(text.len(), |at| at + 1);
+        let line;
+        (line, text) = text.split_at(end);
+        (!line.is_empty()).then_some(line)
+    })
+}
+
+/// The first word, and what follows its space.
+fn first_word(line: &str) -> Option<(&str, &str)> {
+    let space = line.bytes().position(|byte| byte == b' ')?;
+    Some((&line[..space], &line[space + 1..]))
 }
 
 fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Flaw> {

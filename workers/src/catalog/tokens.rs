@@ -113,15 +113,18 @@ fn nearest<'s, 'a>(
         (depth, token.alias_of.is_none(), names_a_look, token.path.len())
     };
     let current = candidates.filter(|(token, _)| token.deprecated.is_none());
-    let best = current.min_by(|(a, near), (b, far)| {
-        near.total_cmp(far).then_with(|| preference(a).cmp(&preference(b)))
-    });
-    best.map(|(token, _)| token)
+    // Only those that tie for the nearest are worth ranking.
+    let current: Vec<_> = current.collect();
+    let least = current.iter().map(|(_, distance)| *distance).min_by(f32::total_cmp)?;
+    let tied = current.into_iter().filter(|(_, distance)| distance.total_cmp(&least).is_eq());
+    tied.map(|(token, _)| token).min_by_key(|token| preference(token))
 }
 
 /// How many steps into its path the token says a word of `purpose`. `spacing.m` is the scale
 /// itself, and `input.spacing.m` one component's use of it.
 fn depth_of(token: &Token, purpose: &[&str]) -> Option<usize> {
     let path = token.path.to_ascii_lowercase();
-    purpose.iter().filter_map(|word| Some(path[..path.find(word)?].matches('.').count())).min()
+    // `contains` is much faster than `find`, and most paths hold none of the words.
+    let said = purpose.iter().filter(|word| path.contains(**word));
+    said.filter_map(|word| Some(path[..path.find(word)?].matches('.').count())).min()
 }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 use guichet_protocol::evidence::{Dialect, Flaw, TableFacts, TableFormat, TableNote};
 
 use super::grid::{Filled, Grid, MAX_COLUMNS, MAX_ROWS, looks_like_formula};
-use super::text;
+use super::text::Text;
 
 /// Where two fit equally, the earlier wins, as the rarer inside a value.
 const DELIMITERS: [(u8, Dialect); 4] = [
@@ -20,15 +20,16 @@ const DELIMITERS: [(u8, Dialect); 4] = [
 const SAMPLE_ROWS: usize = 200;
 
 pub fn facts(bytes: &[u8], format: Option<TableFormat>) -> Result<TableFacts, Flaw> {
-    let (text, encoding) = text::decode(bytes)?;
+    let Text { content, encoding, has_nul_bytes } = Text::read(bytes)?;
+    let text = content.as_bytes();
     if text.starts_with(b"%PDF-") {
         return Err(Flaw::NotDeclaredType);
     }
-    let (text, (delimiter, dialect), is_ambiguous) = match declared_delimiter(&text) {
+    let (text, (delimiter, dialect), is_ambiguous) = match declared_delimiter(text) {
         Some((rest, declared)) => (rest, declared, false),
         None => {
-            let (guessed, is_ambiguous) = guess_delimiter(&text, format);
-            (&text[..], guessed, is_ambiguous)
+            let (guessed, is_ambiguous) = guess_delimiter(text, format);
+            (text, guessed, is_ambiguous)
         }
     };
 
@@ -52,6 +53,7 @@ pub fn facts(bytes: &[u8], format: Option<TableFormat>) -> Result<TableFacts, Fl
         (has_long_row, TableNote::ColumnLimit),
         (rows.has_unclosed_quote, TableNote::UnclosedQuote),
         (is_ambiguous, TableNote::AmbiguousDelimiter),
+        (has_nul_bytes, TableNote::NulBytes),
     ];
     grid.0.notes.extend(notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)));
     grid.finish()

@@ -1,14 +1,16 @@
 //! Excel workbooks. A sheet is the rectangle from A1 to its last cell with a
 //! value, which is what saving it as CSV would give.
 
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+use std::io::{Cursor, Read};
 
 use guichet_protocol::evidence::{Dialect, Encoding, Flaw, TableFacts, TableNote};
 use quick_xml::events::{BytesStart, Event};
+use zip::{CompressionMethod, ZipArchive};
 
 use super::grid::{Filled, Grid, MAX_COLUMNS, MAX_ROWS, looks_like_formula};
-use crate::zip::{Directory, Packed, Record};
+use super::text::Text;
+use guichet_text::decode;
 
 const MAX_SHEETS: usize = 64;
 const MAX_PART_BYTES: usize = 100_000_000;
@@ -27,8 +29,7 @@ pub fn facts(bytes: &[u8]) -> Result<TableFacts, Flaw> {
         let is_locked = memchr::memmem::find(bytes, &name).is_some();
         return Err(if is_locked { Flaw::NeedsPassword } else { Flaw::UnsupportedFormat });
     }
-    let directory = Directory::read(bytes).map_err(|_| Flaw::Damaged)?;
-    let mut package = Package::open(&directory)?;
+    let mut package = Package::open(bytes)?;
     let (sheets, strings) = package.workbook()?;
     let strings =
         strings.map(|part| shared_strings(&package.part(&part)?)).transpose()?.unwrap_or_default();
@@ -42,8 +43,9 @@ pub fn facts(bytes: &[u8]) -> Result<TableFacts, Flaw> {
 }
 
 struct Package<'a> {
-    /// By lower-case name: part names ignore case.
-    parts: HashMap<Vec<u8>, (&'a Record<'a>, Packed<'a>)>,
+    archive: ZipArchive<Cursor<&'a [u8]>>,
+    /// Each part's index in the archive, by lower-case name: part names ignore case.
+    parts: HashMap<Vec<u8>, usize>,
     expanded: usize,
 }
 
@@ -54,38 +56,40 @@ struct Relationship {
 }
 
 impl<'a> Package<'a> {
-    fn open(directory: &'a Directory<'a>) -> Result<Self, Flaw> {
-        let records: Vec<_> = directory.records.iter().collect();
-        let packed = directory.locate(&records).map_err(|_| Flaw::Damaged)?;
-        let key = |record: &Record| normal_name(&String::from_utf8_lossy(record.header.name));
-        let parts: HashMap<_, _> = records
-            .iter()
-            .zip(packed)
-            .map(|(record, packed)| (key(record), (*record, packed)))
-            .collect();
-        if parts.len() == records.len() {
-            Ok(Self { parts, expanded: 0 })
-        } else {
-            Err(Flaw::Damaged)
+    fn open(bytes: &'a [u8]) -> Result<Self, Flaw> {
+        let archive = ZipArchive::new(Cursor::new(bytes)).map_err(|_| Flaw::Damaged)?;
+        let names = archive.file_names_raw().map(|name| normal_name(&decode::text(name).text));
+        let parts: HashMap<_, _> = names.zip(0..).collect();
+        // Of two parts with one name, or two archives in one file, programs read different ones.
+        if archive.has_duplicate_names() || parts.len() != archive.len() || archive.offset() != 0 {
+            return Err(Flaw::Damaged);
         }
+        Ok(Self { archive, parts, expanded: 0 })
     }
 
     fn has(&self, name: &str) -> bool {
         self.parts.contains_key(&normal_name(name))
     }
 
-    fn part(&mut self, name: &str) -> Result<Cow<'a, [u8]>, Flaw> {
-        let (record, packed) = self.parts.get(&normal_name(name)).ok_or(Flaw::Damaged)?;
-        self.expanded = self.expanded.saturating_add(record.header.size);
-        if record.header.size > MAX_PART_BYTES || self.expanded > MAX_TOTAL_BYTES {
-            Err(Flaw::ExpansionLimit)
-        } else if record.header.flags & crate::zip::FLAGS_ENCRYPTED != 0 {
-            Err(Flaw::NeedsPassword)
-        } else if !record.can_be_expanded() {
-            Err(Flaw::UnsupportedFormat)
-        } else {
-            record.expand(packed).map_err(|_| Flaw::Damaged)
+    fn part(&mut self, name: &str) -> Result<Vec<u8>, Flaw> {
+        let index = *self.parts.get(&normal_name(name)).ok_or(Flaw::Damaged)?;
+        let entry = self.archive.by_index_data(index).map_err(|_| Flaw::Damaged)?;
+        let size = usize::try_from(entry.size()).unwrap_or(usize::MAX);
+        self.expanded = self.expanded.saturating_add(size);
+        if size > MAX_PART_BYTES || self.expanded > MAX_TOTAL_BYTES {
+            return Err(Flaw::ExpansionLimit);
         }
+        if entry.encrypted() {
+            return Err(Flaw::NeedsPassword);
+        }
+        if !matches!(entry.compression(), CompressionMethod::Stored | CompressionMethod::Deflated) {
+            return Err(Flaw::UnsupportedFormat);
+        }
+        let file = self.archive.by_index(index).map_err(|_| Flaw::Damaged)?;
+        let mut part = Vec::with_capacity(size);
+        // Asking for one byte more reaches the CRC check, and shows a size that was understated.
+        let read = file.take(size as u64 + 1).read_to_end(&mut part);
+        if read.is_ok_and(|read| read == size) { Ok(part) } else { Err(Flaw::Damaged) }
     }
 
     /// The parts that hold the sheets, in the workbook's order, and the shared strings.
@@ -110,7 +114,11 @@ impl<'a> Package<'a> {
             match step {
                 Step::Open("workbook", _) => is_workbook = true,
                 Step::Open("sheet", tag) if ids.len() <= MAX_SHEETS => {
-                    ids.push(attribute(tag, "id").ok_or(Flaw::Damaged)?)
+                    let id = attribute(tag, "id").ok_or(Flaw::Damaged)?;
+                    // A macro module is listed as a sheet, with no part.
+                    if !id.is_empty() {
+                        ids.push(id);
+                    }
                 }
                 _ => {}
             }
@@ -257,8 +265,8 @@ enum Step<'a> {
 /// Visits a whole XML document. No entity is ever defined or expanded.
 fn walk(xml: &[u8], mut visit: impl FnMut(Step) -> Result<(), Flaw>) -> Result<(), Flaw> {
     const MAX_DEPTH: usize = 256;
-    let (xml, _) = super::text::decode(xml).map_err(|_| Flaw::Damaged)?;
-    let mut reader = quick_xml::Reader::from_reader(&xml[..]);
+    let xml = Text::read(xml).map_err(|_| Flaw::Damaged)?.content;
+    let mut reader = quick_xml::Reader::from_str(&xml);
     reader.config_mut().expand_empty_elements = true;
     let mut open: Vec<BytesStart> = Vec::new();
     let mut has_root = false;

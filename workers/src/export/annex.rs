@@ -143,8 +143,23 @@ impl Comparer<'_> {
     /// `before`, then `value` as Markdown, then a line feed.
     fn line(&mut self, before: &str, value: &Value) -> Result<(), Stop> {
         self.expect(before)?;
-        self.expect(markdown(&clean(value.as_str())?))?;
+        self.markdown(clean(value.as_str())?.as_bytes())?;
         self.expect("\n")
+    }
+
+    fn markdown(&mut self, text: &[u8]) -> Result<(), Stop> {
+        const CHUNK: usize = 256;
+        let mut escaped = [0; CHUNK * LONGEST_ESCAPE];
+        for chunk in text.chunks(CHUNK) {
+            let mut end = 0;
+            for byte in chunk {
+                let (padded, length) = IN_MARKDOWN[usize::from(*byte)];
+                escaped[end..][..LONGEST_ESCAPE].copy_from_slice(&padded);
+                end += usize::from(length);
+            }
+            self.expect(&escaped[..end])?;
+        }
+        Ok(())
     }
 
     /// `before`, then `value` as a CSV cell that no spreadsheet takes for a formula.
@@ -157,20 +172,26 @@ impl Comparer<'_> {
     }
 }
 
-fn markdown(text: &str) -> Vec<u8> {
-    let mut takes_backslash = [false; 256];
-    br"\`*_{}[]()#+-.!|".iter().for_each(|byte| takes_backslash[usize::from(*byte)] = true);
-    let mut escaped = Vec::with_capacity(text.len() + text.len() / 8);
-    for byte in text.bytes() {
-        match byte {
-            _ if takes_backslash[usize::from(byte)] => escaped.extend([b'\\', byte]),
-            b'<' => escaped.extend(b"&lt;"),
-            b'>' => escaped.extend(b"&gt;"),
-            _ => escaped.push(byte),
+const LONGEST_ESCAPE: usize = 4;
+
+/// What each byte becomes, padded, and its length. A branch on each byte would be mispredicted.
+static IN_MARKDOWN: [([u8; LONGEST_ESCAPE], u8); 256] = {
+    let mut table = [([0; LONGEST_ESCAPE], 0); 256];
+    let mut byte = 0;
+    loop {
+        table[byte as usize] = match byte {
+            b'\\' | b'`' | b'*' | b'_' | b'{' | b'}' | b'[' | b']' | b'(' | b')' | b'#' | b'+'
+            | b'-' | b'.' | b'!' | b'|' => ([b'\\', byte, 0, 0], 2),
+            b'<' => (*b"&lt;", 4),
+            b'>' => (*b"&gt;", 4),
+            _ => ([byte, 0, 0, 0], 1),
+        };
+        if byte == u8::MAX {
+            break table;
         }
+        byte += 1;
     }
-    escaped
-}
+};
 
 fn clean(text: &str) -> Result<Cow<'_, str>, Stop> {
     let fits = |text: &str| {
@@ -180,6 +201,9 @@ fn clean(text: &str) -> Result<Cow<'_, str>, Stop> {
         |c: char| (c.is_ascii_control() && c != '\t' && c != '\n') || is_bidi_control(c);
 
     fits(text)?;
+    if unusual_chars(text).all(|(_, c)| c == '\n') {
+        return Ok(text.trim_matches(is_space).into());
+    }
     let mut text = nfkc(text);
     if memchr::memchr(b'\r', text.as_bytes()).is_some() {
         text = text.replace("\r\n", "\n").replace('\r', "\n").into();

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use guichet_protocol::export::{Entry, Failure, Reason, Rule};
 
+use super::zip::{Defect, Directory, FLAG_UTF8, FLAGS_ENCRYPTED, Record};
 use super::{failure, recognize};
-use crate::zip::{Defect, Directory, FLAG_UTF8, FLAGS_ENCRYPTED, Record};
 
 const MAX_ENTRY_BYTES: usize = 5_000_000;
 const MAX_TOTAL_BYTES: usize = 20_000_000;

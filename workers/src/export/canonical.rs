@@ -2,16 +2,21 @@
 
 use std::fmt::Write;
 
-use guichet_protocol::sha256_hex;
+use guichet_protocol::hex;
+use sha2::{Digest, Sha256};
 
 use super::json::Value;
-use super::text::Text;
+use super::text::{Text, find_byte, needs_escape};
 
 pub const FINGERPRINT_PREFIX: &str = "bp_sha256_";
+const HASHED_AT_ONCE: usize = 16_384;
 
 /// The fingerprint of an object, leaving out the member that is to hold it.
 pub fn seal(object: &Value, holder: &str) -> String {
-    format!("{FINGERPRINT_PREFIX}{}", sha256_hex(without(object, holder)))
+    let mut writer = Writer { hasher: Some(Sha256::new()), ..Writer::default() };
+    writer.object_without(object, holder);
+    let digest = writer.hasher.unwrap_or_default().chain_update(writer.out).finalize();
+    format!("{FINGERPRINT_PREFIX}{}", hex(&digest))
 }
 
 pub fn is_sealed(object: &Value, holder: &str) -> bool {
@@ -20,19 +25,22 @@ pub fn is_sealed(object: &Value, holder: &str) -> bool {
 
 /// The canonical form of an object without one of its members.
 pub fn without(object: &Value, left_out: &str) -> String {
-    let mut writer = Writer { out: String::new(), depth: None };
-    writer.object(object.members().iter().filter(|(name, _)| name.as_str() != left_out));
+    let mut writer = Writer::default();
+    writer.object_without(object, left_out);
     writer.out
 }
 
 pub fn indented(value: &Value) -> String {
-    let mut writer = Writer { out: String::new(), depth: Some(0) };
+    let mut writer = Writer { depth: Some(0), ..Writer::default() };
     writer.value(value);
     writer.out
 }
 
+#[derive(Default)]
 struct Writer {
     out: String,
+    /// Takes `out` as it fills, so that a large document is not held twice.
+    hasher: Option<Sha256>,
     /// `None` for the canonical form: sorted members, and no white space.
     depth: Option<usize>,
 }
@@ -48,6 +56,16 @@ impl Writer {
             Value::List(items) => self.sequence(['[', ']'], items, Self::value),
             Value::Object(members) => self.object(members.iter()),
         }
+        if let Some(hasher) = &mut self.hasher
+            && self.out.len() >= HASHED_AT_ONCE
+        {
+            hasher.update(&self.out);
+            self.out.clear();
+        }
+    }
+
+    fn object_without(&mut self, object: &Value, left_out: &str) {
+        self.object(object.members().iter().filter(|(name, _)| name.as_str() != left_out));
     }
 
     fn object<'a>(&mut self, members: impl Iterator<Item = &'a (Text<'a>, Value<'a>)>) {
@@ -98,7 +116,7 @@ impl Writer {
             text.code_points().for_each(|point| self.code_point(point));
         } else {
             let mut rest = text.as_str();
-            while let Some(at) = rest.bytes().position(|b| b < b' ' || b == b'"' || b == b'\\') {
+            while let Some(at) = find_byte(rest.as_bytes(), needs_escape) {
                 self.out.push_str(&rest[..at]);
                 self.code_point(Ok(rest.as_bytes()[at].into()));
                 rest = &rest[at + 1..];

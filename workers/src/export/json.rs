@@ -7,13 +7,15 @@ use std::collections::HashSet;
 
 use guichet_protocol::export::{Failure, Place, Reason, Rule};
 
-use super::text::{self, Text};
+use super::text::{self, Text, find_byte, needs_escape};
 use super::{failure, line_at};
 
 /// No document of the format is this deep or has this many values, so stopping
 /// here changes no verdict. It bounds the stack and the heap.
 const MAX_DEPTH: usize = 32;
 const MAX_VALUES: usize = 300_000;
+/// Up to this many members, comparing names is faster than hashing them.
+const FEW_MEMBERS: usize = 16;
 
 #[derive(Debug, PartialEq)]
 pub enum Value<'a> {
@@ -67,7 +69,7 @@ impl std::ops::Index<&str> for Value<'_> {
 }
 
 pub fn decode(bytes: &[u8]) -> Result<&str, Failure> {
-    str::from_utf8(bytes).map_err(|error| {
+    simdutf8::compat::from_utf8(bytes).map_err(|error| {
         let place = Place { line: Some(line_at(bytes, error.valid_up_to())), ..Place::default() };
         Failure { place, ..failure(Rule::J1, Reason::IllFormedUtf8) }
     })
@@ -126,11 +128,13 @@ impl<'a> Parser<'a> {
     }
 
     fn object(&mut self, depth: usize) -> Result<Value<'a>, Stop> {
-        let mut members = Vec::new();
-        let mut names = HashSet::new();
+        let mut members: Vec<(Text, Value)> = Vec::new();
+        let mut later_names = HashSet::new();
         self.sequence(b'}', |this| {
             let name = this.string()?;
-            if !names.insert(name.clone()) {
+            let is_repeated = members.iter().take(FEW_MEMBERS).any(|(known, _)| *known == name)
+                || (members.len() >= FEW_MEMBERS && !later_names.insert(name.clone()));
+            if is_repeated {
                 return Err(Stop::Repeated(shown_name(&name)));
             }
             this.expect(b':')?;
@@ -188,9 +192,8 @@ impl<'a> Parser<'a> {
     /// The characters up to the next quote or backslash.
     fn literal_run(&mut self) -> Result<&'a str, Stop> {
         let rest = &self.source[self.at..];
-        let run = &rest[..memchr::memchr2(b'"', b'\\', rest.as_bytes()).ok_or(Stop::Syntax)?];
-        // `min` has no early exit, so the compiler vectorizes it.
-        if run.bytes().min().is_some_and(|lowest| lowest < b' ') {
+        let run = &rest[..find_byte(rest.as_bytes(), needs_escape).ok_or(Stop::Syntax)?];
+        if rest.as_bytes()[run.len()] < b' ' {
             return Err(Stop::Syntax);
         }
         self.at += run.len();
@@ -308,6 +311,15 @@ mod tests {
     fn a_member_repeats_however_it_is_spelled() {
         assert_eq!(reason(r#"{"a":1,"\u0061":2}"#), Some(Reason::RepeatedMember));
         assert_eq!(reason(r#"{"\ud800":1,"\ud801":2}"#), None);
+    }
+
+    #[test]
+    fn a_member_repeats_wherever_it_stands() {
+        let members: String = (0..40).map(|name| format!(r#""{name}":0,"#)).collect();
+        for name in 0..=40 {
+            let expected = (name < 40).then_some(Reason::RepeatedMember);
+            assert_eq!(reason(&format!(r#"{{{members}"{name}":0}}"#)), expected);
+        }
     }
 
     #[test]

@@ -17,6 +17,7 @@ mod shape;
 mod text;
 mod time;
 mod verify;
+mod zip;
 
 use guichet_protocol::Refusal;
 use guichet_protocol::export::{

@@ -6,15 +6,16 @@ use base64::engine::general_purpose::{GeneralPurpose, NO_PAD, STANDARD};
 use guichet_protocol::export::{Provenance, RevocationState, Rule, SignatureState, Warning};
 use p256::ecdsa::signature::Verifier;
 use p256::ecdsa::{Signature, VerifyingKey};
+use p256::pkcs8::DecodePublicKey;
 use sha2::{Digest, Sha256};
 
 use super::canonical;
 use super::delivery::Delivery;
 use super::json::{self, Value};
-use super::recognize::BOM;
 use super::shape::{FINGERPRINT, PRODUCT, STRICT_TIME, Shape, identifier};
 use super::text::{Text, fits_utf16, is_bidi_control};
 use crate::input::Input;
+use guichet_text::decode;
 
 const BASE64URL: GeneralPurpose =
     GeneralPurpose::new(&URL_SAFE, NO_PAD.with_decode_allow_trailing_bits(true));
@@ -113,7 +114,8 @@ pub fn judge(
 
 /// A file that holds a usable key may still be the wrong one to trust, or to keep.
 pub fn trust_key_warnings(trust_key: &Input, signatures: &[&Input]) -> Vec<Warning> {
-    let Some(key) = lenient_json(trust_key) else { return Vec::new() };
+    let text = decode::text(&trust_key.bytes).text;
+    let Ok(key) = json::parse(&text) else { return Vec::new() };
     let is_private = key.get("publicKeyJwk").unwrap_or(&key).get("d").is_some();
     let has_the_same_signature = |file: &&Input| {
         document(file, &SIGNATURE)
@@ -124,11 +126,6 @@ pub fn trust_key_warnings(trust_key: &Input, signatures: &[&Input]) -> Vec<Warni
         signatures.iter().any(has_the_same_signature).then_some(Warning::TrustKeyIsTheSignature),
     ];
     warnings.into_iter().flatten().collect()
-}
-
-/// A key's file is the operator's own, which an editor may have saved with a byte-order mark.
-fn lenient_json(file: &Input) -> Option<Value<'_>> {
-    json::parse(str::from_utf8(file.bytes.strip_prefix(BOM).unwrap_or(&file.bytes)).ok()?).ok()
 }
 
 fn document<'a>(file: &'a Input, shape: &Shape) -> Option<Value<'a>> {
@@ -166,21 +163,20 @@ fn jwk_key(jwk: &Value) -> Option<VerifyingKey> {
 
 /// A JWK, a signature file that the issuer is known to have made, or a PEM or DER public key.
 fn read_trusted_key(file: &Input) -> Option<VerifyingKey> {
-    /// The DER that comes before the point in every P-256 `SubjectPublicKeyInfo`.
-    const SPKI_PREFIX: &[u8] = b"\x30\x59\x30\x13\x06\x07\x2a\x86\x48\xce\x3d\x02\x01\
-                                 \x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07\x03\x42\x00";
-    let from_der = |der: &[u8]| VerifyingKey::from_sec1_bytes(der.strip_prefix(SPKI_PREFIX)?).ok();
     if file.oversized {
         return None;
     }
-    let Ok(text) = str::from_utf8(file.bytes.strip_prefix(BOM).unwrap_or(&file.bytes)) else {
-        return from_der(&file.bytes);
-    };
+    if let Ok(key) = VerifyingKey::from_public_key_der(&file.bytes) {
+        return Some(key);
+    }
+    let text = decode::text(&file.bytes).text;
+    // p256's PEM reader refuses a key pasted from a mail: indented, rewrapped, or with text after it.
     if let Some((_, rest)) = text.split_once("-----BEGIN PUBLIC KEY-----") {
         let (body, _) = rest.split_once("-----END PUBLIC KEY-----")?;
-        return from_der(&STANDARD.decode(body.split_whitespace().collect::<String>()).ok()?);
+        let der = STANDARD.decode(body.split_whitespace().collect::<String>()).ok()?;
+        return VerifyingKey::from_public_key_der(&der).ok();
     }
-    let root = lenient_json(file)?;
+    let root = json::parse(&text).ok()?;
     jwk_key(root.get("publicKeyJwk").unwrap_or(&root))
 }
 

@@ -5,7 +5,7 @@
 use guichet_protocol::export::Reason;
 
 use super::json::{self, Value};
-use crate::zip::Directory;
+use super::zip::Directory;
 
 const MAX_MANIFEST_BYTES: usize = 5_000_000;
 

@@ -77,7 +77,9 @@ impl Shape {
                 require(rest.is_some_and(|rest| rest.len() == *digits && is_hex(rest)), Rule::S4)
             }
             (Self::Chars(max), Value::Text(text)) => {
-                require((1..=*max).contains(&text.as_str().chars().count()), Rule::S5)
+                let text = text.as_str();
+                let fits = text.len() <= *max || text.chars().count() <= *max;
+                require(!text.is_empty() && fits, Rule::S5)
             }
             (Self::Prose(max), Value::Text(text)) => {
                 require(!text.is_blank() && fits_utf16(text.as_str(), *max), Rule::S5)

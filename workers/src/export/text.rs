@@ -90,6 +90,10 @@ impl Text<'_> {
 /// By UTF-16 units, which is not the order of UTF-8 bytes above U+D7FF.
 impl Ord for Text<'_> {
     fn cmp(&self, other: &Self) -> Ordering {
+        let (ours, theirs) = (self.as_str(), other.as_str());
+        if ours.is_ascii() && theirs.is_ascii() {
+            return ours.cmp(theirs);
+        }
         self.units().cmp(other.units())
     }
 }
@@ -113,23 +117,29 @@ pub fn is_bidi_control(c: char) -> bool {
 /// U+00FF. Those are nearly all of French or English text; they are visible, and
 /// no normalization changes them or joins them to what precedes.
 pub fn unusual_chars(text: &str) -> impl Iterator<Item = (usize, char)> {
-    // A table, since a branch on each accent would be mispredicted.
-    const STARTS_UNUSUAL: [bool; 256] = {
-        let mut table = [false; 256];
-        let mut byte = 0;
-        while byte < table.len() {
-            table[byte] = !matches!(byte, 0x20..=0x7E | 0x80..=0xBF | 0xC3);
-            byte += 1;
-        }
-        table
-    };
+    let starts_unusual = |byte| (byte < 0x20) | (byte == 0x7F) | ((byte >= 0xC0) & (byte != 0xC3));
     let mut next = 0;
     std::iter::from_fn(move || {
-        let at = next + text[next..].bytes().position(|byte| STARTS_UNUSUAL[usize::from(byte)])?;
+        let at = next + find_byte(&text.as_bytes()[next..], starts_unusual)?;
         let c = text[at..].chars().next()?;
         next = at + c.len_utf8();
         Some((at, c))
     })
+}
+
+/// Whether a JSON string cannot hold this byte as it is.
+pub fn needs_escape(byte: u8) -> bool {
+    (byte < b' ') | (byte == b'"') | (byte == b'\\')
+}
+
+/// As `position`, but a block at a time. For the compiler to use vector instructions,
+/// `is_wanted` must not branch: it joins its tests with `|` and `&`.
+pub fn find_byte(bytes: &[u8], is_wanted: impl Fn(u8) -> bool) -> Option<usize> {
+    const BLOCK: usize = 16;
+    let has_none =
+        |block: &&[u8; BLOCK]| !block.iter().fold(false, |any, byte| any | is_wanted(*byte));
+    let skipped = bytes.as_chunks().0.iter().take_while(has_none).count() * BLOCK;
+    Some(skipped + bytes[skipped..].iter().position(|byte| is_wanted(*byte))?)
 }
 
 pub fn fits_utf16(text: &str, units: usize) -> bool {

@@ -1,5 +1,7 @@
 //! The format's two spellings of a time.
 
+use jiff::civil::{Date, date};
+
 use super::text::is_space;
 
 /// `YYYY-MM-DDThh:mm:ssZ`, with or without three digits of fraction.
@@ -38,15 +40,9 @@ pub fn instant(text: &str) -> Option<i64> {
 }
 
 fn days_since_1970(year: i64, month: i64, day: i64) -> Option<i64> {
-    let is_leap = |year: i64| year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    let length = |month| match month {
-        2 => 28 + i64::from(is_leap(year)),
-        4 | 6 | 9 | 11 => 30,
-        _ => 31,
-    };
-    let before = |year: i64| year * 365 + (year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400;
-    ((1..=12).contains(&month) && (1..=length(month)).contains(&day))
-        .then(|| before(year) - before(1970) + (1..month).map(length).sum::<i64>() + day - 1)
+    let day =
+        Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?).ok()?;
+    Some(day.duration_since(date(1970, 1, 1)).as_hours() / 24)
 }
 
 struct Cursor<'a>(&'a str);

@@ -24,7 +24,7 @@ pub fn page(report: &Report) -> String {
         .chain(hashes)
         .map(|(name, value)| format!("<dt>{}</dt><dd>{}</dd>\n", escape(&name), escape(&value)))
         .collect();
-    let workers = workers(report);
+    let workers = workers();
     let bounds: String = workers
         .iter()
         .map(|worker| {
@@ -111,7 +111,7 @@ struct Worker {
 }
 
 /// As `policy explain` describes them when it is given no flag.
-fn workers(report: &Report) -> Vec<Worker> {
+fn workers() -> Vec<Worker> {
     let grants = Settings::default().grants();
     let policies = PolicyName::ALL.iter().map(|name| (name.code(), guichet_policy::parsed(*name)));
     let describe = |(name, policy): (_, guichet_policy::Policy)| Worker {

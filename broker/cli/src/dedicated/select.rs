@@ -17,7 +17,7 @@ use nix::unistd::{UnlinkatFlags, fsync, unlinkat};
 use super::Name;
 use crate::terminal::shown;
 use crate::{Status, verify};
-use guichet_core::{StartError, remedy};
+use guichet_core::StartError;
 use guichet_exports::Detached;
 use guichet_exports::{ExportError, Selection, wording};
 use guichet_sandbox::paths;
@@ -189,13 +189,7 @@ struct Stored {
 impl Stored {
     fn at(path: &Path) -> Result<Self, String> {
         let _ = path.parent().map(paths::private_folder_or_new);
-        let explain = |fault| {
-            format!(
-                "{}: {}",
-                shown(path),
-                StartError::Path { flag: "select", is_folder: false, fault }
-            )
-        };
+        let explain = |error| format!("{}: {}", shown(path), StartError::in_file("select")(error));
         let (folder, name) = paths::locate(path, Guard::Private).map_err(explain)?;
         Ok(Self { folder, name })
     }

@@ -11,8 +11,11 @@ use serde_json::Value;
 use tungstenite::protocol::WebSocketConfig;
 use tungstenite::{Message, WebSocket};
 
+use guichet_text::decode;
+
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
 const MAX_VERSION_BYTES: usize = 65_536;
+const MAX_HEADERS: usize = 64;
 const VERSION_WAIT: Duration = Duration::from_secs(3);
 const OPENING_WAIT: Duration = Duration::from_secs(10);
 
@@ -109,13 +112,15 @@ fn announced_address(stream: &mut Stream, port: u16) -> Option<String> {
     while answer.len() <= MAX_VERSION_BYTES {
         let read = stream.read(&mut chunk).ok().filter(|read| *read > 0)?;
         answer.extend(&chunk[..read]);
+        let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
+        let mut head = httparse::Response::new(&mut headers);
+        let httparse::Status::Complete(body_start) = head.parse(&answer).ok()? else { continue };
+        let length =
+            head.headers.iter().find(|it| it.name.eq_ignore_ascii_case("content-length"))?;
+        let body = &answer[body_start..];
         // The browser ends the body with a line break, which must not be left unread.
-        let text = String::from_utf8_lossy(&answer).to_string();
-        let Some((head, body)) = text.split_once("\r\n\r\n") else { continue };
-        let head = head.to_ascii_lowercase();
-        let length = head.lines().find_map(|line| line.strip_prefix("content-length:"))?;
-        if body.len() >= length.trim().parse().ok()? {
-            let version: Value = serde_json::from_str(body).ok()?;
+        if body.len() >= decode::text(length.value).text.parse().ok()? {
+            let version: Value = serde_json::from_slice(body).ok()?;
             return version["webSocketDebuggerUrl"].as_str().map(Into::into);
         }
     }
@@ -140,7 +145,7 @@ fn well_formed(mut json: Vec<u8>) -> String {
             _ => 2,
         };
     }
-    String::from_utf8(json).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into())
+    decode::text(&json).text.into_owned()
 }
 
 /// A non-blocking connection. Writes wait for room; reads wait only while it is being opened.

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::dtcg::{Tree, Written, braced, pointed};
 use super::sources::{LEAVES_THE_FOLDER, within_folder};
 use super::{MAX_NAME_BYTES, MAX_TEXT_BYTES, Report, css_value, deprecation, text};
-use crate::catalog::model::Token;
+use crate::catalog::model::{QuotedJson, Token};
 use crate::catalog::text::clip;
 
 pub const MAX_CHAIN: usize = 64;
@@ -126,12 +126,13 @@ fn token(
         path: path.to_owned().into(),
         kind: clip(kind, MAX_NAME_BYTES).into(),
         value: css.into(),
-        alias_of,
+        alias_of: alias_of.map(Into::into),
         description: Some(text(&object["$description"], MAX_TEXT_BYTES))
-            .filter(|it| !it.is_empty()),
+            .filter(|it| !it.is_empty())
+            .map(Into::into),
         deprecated: deprecated.and_then(deprecation),
         source: file.name.clone().into(),
-        dtcg: Some(dtcg),
+        dtcg: Some(QuotedJson::new(&dtcg)),
     })
 }
 

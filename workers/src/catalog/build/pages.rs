@@ -60,7 +60,12 @@ pub struct Page<'a> {
 pub fn read<'a>(sources: &'a Sources, report: &Report) -> Vec<Page<'a>> {
     let page = |file: &'a File| {
         file.report_mending(report);
-        Page { file, document: Document::parse(&file.text) }
+        let document = Document::parse(&file.text);
+        if let Some(error) = &document.front_matter_error {
+            let problem = format!("is not valid {error}, so some of its fields were left out");
+            report.warn(&file.name, "front matter", problem);
+        }
+        Page { file, document }
     };
     sources.ending_in(&["markdown", "md", "mdx"]).map(page).collect()
 }

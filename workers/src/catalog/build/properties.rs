@@ -92,7 +92,7 @@ impl<'a> Properties<'a> {
                 kind: self.types.get(name).copied().unwrap_or_else(|| type_of(name, &value)).into(),
                 alias_of: whole_alias(&property.value)
                     .filter(|it| scope.has(it))
-                    .map(str::to_owned),
+                    .map(|it| it.to_owned().into()),
                 value: value.into(),
                 source: file.name.clone().into(),
                 ..Token::default()

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::folder::extension;
 use super::{Config, Folder, Report};
 use crate::catalog::model::{Catalog, Source};
+use guichet_text::decode::{self, Decoded};
 
 pub struct Sources {
     files: BTreeMap<String, File>,
@@ -96,16 +97,16 @@ pub fn within_folder(from: &str, path: &str) -> Option<String> {
 
 impl File {
     pub fn new(name: String, bytes: &[u8]) -> Self {
-        let (text, is_sound) = decode(bytes);
+        let Decoded { text, has_errors, .. } = decode::text(bytes);
         // Some keyboards type a no-break space after `#`, which would leave a heading as text.
         let mut text = text.replace("\r\n", "\n").replace('\r', "\n").replace("#\u{A0}", "# ");
         // Those that shape an emoji or a word are stripped too, but are no cause for alarm.
         let is_suspect =
             |c| is_invisible(c) && !"\u{AD}\u{200C}\u{200D}\u{FE0E}\u{FE0F}".contains(c);
-        let mended = if is_sound {
-            text.find(is_suspect).map(|at| (at, "has invisible characters, which were removed"))
-        } else {
+        let mended = if has_errors {
             text.find('\u{FFFD}').map(|at| (at, "is not UTF-8, so some characters were lost"))
+        } else {
+            text.find(is_suspect).map(|at| (at, "has invisible characters, which were removed"))
         };
         let mended = mended.map(|(at, what)| (text[..at].matches('\n').count() + 1, what));
         text.retain(|c| !is_invisible(c));
@@ -148,17 +149,4 @@ impl File {
 
 fn not_json(error: &serde_json::Error) -> String {
     format!("is not valid JSON ({error})")
-}
-
-/// UTF-8, or the UTF-16 that Windows tools write, and whether every byte made sense.
-fn decode(bytes: &[u8]) -> (String, bool) {
-    let (rest, unit): (_, fn([u8; 2]) -> u16) = match bytes {
-        [0xFF, 0xFE, rest @ ..] => (rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => (rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => {
-            return (String::from_utf8_lossy(rest).into(), str::from_utf8(rest).is_ok());
-        }
-    };
-    let units: Vec<_> = rest.as_chunks().0.iter().copied().map(unit).collect();
-    (String::from_utf16_lossy(&units), String::from_utf16(&units).is_ok())
 }

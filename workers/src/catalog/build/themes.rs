@@ -173,8 +173,8 @@ fn give_paths(tokens: &mut [Token], prefix: &str, report: &Report) {
         }
     }
     for target in tokens.iter_mut().filter_map(|token| token.alias_of.as_mut()) {
-        if let Some(path) = paths.get(target) {
-            target.clone_from(path);
+        if let Some(path) = paths.get(&**target) {
+            target.to_mut().clone_from(path);
         }
     }
 }

@@ -6,7 +6,7 @@ use guichet_protocol::catalog::Language;
 
 use super::markup::{self, Attribute, Tag};
 use super::{Checker, Hint, Piece, is_among, is_name_character, name_length};
-use crate::catalog::model::Component;
+use crate::catalog::model::Element;
 use crate::catalog::rules::Rule;
 use crate::catalog::text::slug;
 
@@ -75,7 +75,7 @@ impl Checker<'_> {
         let is_pascal = language != Language::Html && written.starts_with(char::is_uppercase);
         let name = if is_pascal { slug(written) } else { written.to_lowercase() };
         let is_it =
-            |it: &&Component| it.tag.as_ref() == Some(&name) || (is_pascal && it.slug == name);
+            |it: &&Element| it.tag.as_ref() == Some(&name) || (is_pascal && it.slug == name);
         if let Some(component) = components.iter().find(is_it) {
             if component.status == "deprecated" {
                 let reason = component.deprecated.clone().map(Hint::Reason);
@@ -100,13 +100,13 @@ impl Checker<'_> {
     fn is_accounted_for(&self, written: &str, name: &str) -> bool {
         let root = &written[..name_length(written)];
         let is_part_of =
-            |it: &Component| name.strip_prefix(&it.slug).is_some_and(|rest| rest.starts_with('-'));
+            |it: &Element| name.strip_prefix(&it.slug).is_some_and(|rest| rest.starts_with('-'));
         is_among(BUILT_IN, root)
             || self.bound.contains(root)
             || self.system.components.iter().any(is_part_of)
     }
 
-    fn prop(&mut self, component: &Component, attribute: &Attribute) {
+    fn prop(&mut self, component: &Element, attribute: &Attribute) {
         let squeezed = |name: &str| name.replace('-', "").to_lowercase();
         let (written, name) = (attribute.plain_name(), squeezed(attribute.plain_name()));
         match component.props.iter().find(|prop| squeezed(&prop.name) == name) {

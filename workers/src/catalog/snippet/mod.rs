@@ -12,14 +12,14 @@ use guichet_protocol::catalog::Language;
 
 use super::color::Color;
 use super::markdown::{Document, Kind};
-use super::model::{Component, Token};
+use super::model::{Element, Token};
 use super::rules::Rule;
 use super::tokens::Tokens;
 
 pub struct System<'a> {
     pub prefix: &'a str,
     pub tokens: Tokens<'a>,
-    pub components: Vec<Component>,
+    pub components: Vec<Element>,
 }
 
 pub struct Finding {

@@ -103,13 +103,18 @@ impl Tally {
 /// Each word as it is written, with its offset. An ideograph is a word, having no spaces around it.
 fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let is_letter = |c: char| c.is_alphanumeric() || (!c.is_ascii() && is_combining_mark(c));
-    let mut characters = text.char_indices().peekable();
+    let mut end = 0;
     std::iter::from_fn(move || {
-        let (start, first) = characters.find(|(_, c)| is_letter(*c))?;
-        let goes_on =
-            |(_, c): &(usize, char)| is_letter(*c) && !is_ideograph(*c) && !is_ideograph(first);
-        while characters.next_if(goes_on).is_some() {}
-        Some((start, &text[start..characters.peek().map_or(text.len(), |(end, _)| *end)]))
+        let (skipped, first) = text[end..].char_indices().find(|(_, c)| is_letter(*c))?;
+        let start = end + skipped;
+        end = start + first.len_utf8();
+        if !is_ideograph(first) {
+            // Most words are ASCII to their end, and need no decoding.
+            end += text[end..].bytes().take_while(u8::is_ascii_alphanumeric).count();
+            let rest = text[end..].chars().take_while(|c| is_letter(*c) && !is_ideograph(*c));
+            end += rest.map(char::len_utf8).sum::<usize>();
+        }
+        Some((start, &text[start..end]))
     })
 }
 

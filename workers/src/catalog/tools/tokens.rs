@@ -10,7 +10,7 @@ use super::paging::{Room, add_page};
 use super::{Failure, Outcome, Reader, no_such_token, themed};
 use crate::catalog::color::{self, Color};
 use crate::catalog::css;
-use crate::catalog::model::{Pair, Token};
+use crate::catalog::model::{Pair, QuotedJson, Token};
 use crate::catalog::text::fold;
 use crate::catalog::tokens::Tokens;
 
@@ -20,8 +20,10 @@ const PAIRS_BYTES: usize = 6_000;
 
 pub fn get(pack: &Reader, arguments: &GetTokens) -> Outcome {
     let (theme, tokens) = themed(pack, arguments.theme.as_deref())?;
-    let roles: BTreeSet<_> = tokens.iter().map(Token::role).collect();
-    let types: BTreeSet<_> = tokens.iter().map(|token| &*token.kind).collect();
+    // Inserted one by one, since `collect` would first sort every repeat.
+    let (mut roles, mut types) = (BTreeSet::new(), BTreeSet::new());
+    roles.extend(tokens.iter().map(Token::role));
+    types.extend(tokens.iter().map(|token| &*token.kind));
     let mut found: Vec<_> = match &arguments.name {
         Some(name) => vec![tokens.named(name).ok_or_else(|| no_such_token(pack, &tokens, name))?],
         None => tokens.iter().collect(),
@@ -33,10 +35,11 @@ pub fn get(pack: &Reader, arguments: &GetTokens) -> Outcome {
         found.retain(|token| token.kind.eq_ignore_ascii_case(kind));
     }
     if let Some(query) = arguments.query.as_deref().map(fold) {
+        let words: Vec<_> = query.split_whitespace().collect();
         found.retain(|token| {
             let description = token.description.as_deref().unwrap_or_default();
             let text = fold(&[&token.name, &token.path, description].join(" "));
-            query.split_whitespace().all(|word| text.contains(word))
+            words.iter().all(|word| text.contains(word))
         });
     }
     if let Some(value) = &arguments.value {
@@ -61,8 +64,7 @@ pub fn get(pack: &Reader, arguments: &GetTokens) -> Outcome {
         let mut shown = json!(token);
         shown["role"] = token.role().into();
         shown["hex"] = json!(token.color().map(Color::hex));
-        let dtcg = token.dtcg.as_deref().filter(|_| has_detail);
-        let value = dtcg.and_then(|json| serde_json::from_str::<Value>(json).ok());
+        let value = token.dtcg.as_ref().filter(|_| has_detail).and_then(QuotedJson::value);
         shown["dtcg"] = json!(value.map(|value| json!({ "$value": value })));
         shown
     });

@@ -17,7 +17,7 @@ const MAX_QUOTE_BYTES: usize = 60;
 
 pub fn snippet(pack: &Reader, arguments: &ValidateSnippet) -> Outcome {
     let (_, tokens) = themed(pack, arguments.theme.as_deref())?;
-    let system = System { prefix: &pack.about.prefix, tokens, components: pack.components()? };
+    let system = System { prefix: &pack.about.prefix, tokens, components: pack.elements()? };
     let severity =
         |it: &Finding| pack.about.rules.get(&it.rule).copied().unwrap_or(it.rule.terms().0);
     let mut findings = snippet::check(&arguments.code, arguments.language, &system);

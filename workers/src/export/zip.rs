@@ -1,7 +1,10 @@
-//! The structure of a ZIP file, read so that no two programs could disagree on it.
+//! The structure of a Delivery ZIP, read so that no two programs could disagree on it.
 //!
 //! A general ZIP library is made to forgive gaps, overlaps and headers that
 //! contradict each other. So the structure is read here, and only inflation is a crate's.
+//!
+//! ZIP64 and data descriptors are never valid in a Delivery. They are read so that a
+//! backup, or an export that was zipped again, can be told what it is.
 
 use std::borrow::Cow;
 

@@ -1,10 +1,13 @@
 //! Markdown as a flat list of blocks, each with its place in the text. MDX is read as text.
 
+mod front_matter;
+
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::text::one_line;
+use front_matter::FrontMatter;
 
 pub struct Block {
     pub span: Range<usize>,
@@ -33,6 +36,8 @@ pub enum Kind {
 pub struct Document {
     /// The front matter's top-level scalars, with their keys in lower case.
     fields: Vec<(String, String)>,
+    /// Why some of the front matter could not be read.
+    pub front_matter_error: Option<String>,
     /// Where the front matter ends.
     pub start: usize,
     pub blocks: Vec<Block>,
@@ -40,7 +45,7 @@ pub struct Document {
 
 impl Document {
     pub fn parse(text: &str) -> Self {
-        let (fields, start) = front_matter(text).unwrap_or_default();
+        let FrontMatter { fields, error, end: start } = FrontMatter::of(text).unwrap_or_default();
         let events = Parser::new_ext(&text[start..], Options::ENABLE_TABLES).into_offset_iter();
         let mut events = events.map(|(event, span)| (event, span.start + start..span.end + start));
         let mut blocks = Vec::new();
@@ -57,7 +62,7 @@ impl Document {
             };
             blocks.push(Block { span, kind });
         }
-        Self { fields, start, blocks }
+        Self { fields, front_matter_error: error, start, blocks }
     }
 
     /// The first of `keys` that the front matter sets.
@@ -120,44 +125,4 @@ fn table<'a>(events: &mut impl Iterator<Item = Spanned<'a>>) -> Kind {
         }
     }
     Kind::Table(rows)
-}
-
-/// `key: value` lines between `---`, or `key = value` between `+++`. Nothing nested is needed,
-/// so no YAML parser is linked for it.
-fn front_matter(text: &str) -> Option<(Vec<(String, String)>, usize)> {
-    let mut lines = text.split_inclusive('\n');
-    let first = lines.next()?;
-    let separator = match first.trim_end() {
-        "---" => ':',
-        "+++" => '=',
-        _ => return None,
-    };
-    let (mut fields, mut end) = (Vec::<(String, String)>::new(), first.len());
-    for line in lines {
-        end += line.len();
-        if line.trim_end() == first.trim_end() {
-            let fields = fields.into_iter().map(|(key, value)| (key, scalar(&value)));
-            return Some((fields.collect(), end));
-        }
-        match (line.starts_with([' ', '\t']), fields.last_mut(), line.split_once(separator)) {
-            (true, Some((_, value)), _) => *value += line,
-            (false, _, Some((key, value))) => {
-                fields.push((key.trim().to_lowercase(), value.into()))
-            }
-            _ => {}
-        }
-    }
-    None
-}
-
-fn scalar(written: &str) -> String {
-    let written = one_line(written);
-    let within = |quote| Some(written.strip_prefix(quote)?.rsplit_once(quote)?.0);
-    let folded = || [">- ", "> ", "|- ", "| "].iter().find_map(|mark| written.strip_prefix(mark));
-    match (within('"'), within('\''), folded()) {
-        (Some(text), ..) => text.replace("\\\"", "\""),
-        (_, Some(text), _) => text.replace("''", "'"),
-        (.., Some(text)) => text.into(),
-        _ => written.split(" #").next().unwrap_or_default().into(),
-    }
 }
