@@ -4,10 +4,14 @@
 
 #[path = "src/compiled.rs"]
 mod compiled;
+#[path = "src/describe.rs"]
+mod describe;
 #[path = "src/file.rs"]
 mod file;
 #[path = "src/grants.rs"]
 mod grants;
+#[path = "src/parse.rs"]
+mod parse;
 #[path = "src/seccomp.rs"]
 mod seccomp;
 
@@ -15,6 +19,7 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use describe::word;
 use file::*;
 use grants::*;
 use guichet_protocol::{PolicyName, sha256, sha256_hex};

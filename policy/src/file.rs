@@ -1,12 +1,8 @@
 //! The grammar of a policy file. `docs/policy-format.md` describes it for readers.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use crate::{Grant, Grants};
-
-const FORMAT_VERSION: u32 = 1;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -147,18 +143,6 @@ pub struct ArgumentTest {
     pub lacks: Option<Constant>,
 }
 
-impl fmt::Display for ArgumentTest {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "argument {}", self.index)?;
-        for (verb, constant) in [("is", &self.equals), ("has", &self.has), ("lacks", &self.lacks)] {
-            if let Some(constant) = constant {
-                write!(out, " {verb} {}", word(constant))?;
-            }
-        }
-        Ok(())
-    }
-}
-
 /// A number, or names from the C headers joined by `|`.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -297,7 +281,7 @@ impl Field {
     }
 
     /// `None` unless the field has the one key that its kind takes.
-    fn stated_range(&self) -> Option<Range<'_>> {
+    pub(crate) fn stated_range(&self) -> Option<Range<'_>> {
         Some(match (self.is, self.max, &self.values, &self.reply, self.max_bytes) {
             (Kind::Flag, None, None, None, None) => Range::Flag,
             (Kind::Digest, None, None, None, None) => Range::Digest,
@@ -313,41 +297,6 @@ impl Field {
 }
 
 impl Policy {
-    /// Parses a policy, and checks all that enforcing it will not.
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let policy: Self = toml::from_str(text).map_err(|error| error.to_string())?;
-        if policy.version != FORMAT_VERSION {
-            return Err(format!("version {} is not {FORMAT_VERSION}", policy.version));
-        }
-        if policy.reasons().any(|reason| reason.trim().is_empty()) {
-            return Err("a rule has no reason".into());
-        }
-        if policy.role == Role::Worker
-            && policy.limit(Resource::WallSeconds, &Grants::default()).is_none()
-        {
-            return Err("a worker needs a limit on wall_seconds".into());
-        }
-        if policy
-            .filesystem
-            .iter()
-            .any(|rule| (rule.beneath == Place::System) == rule.paths.is_empty())
-        {
-            return Err("`paths` goes with `beneath = \"system\"`, and with no other place".into());
-        }
-        if matches!(policy.role, Role::Jail | Role::Helper) && !policy.syscalls.is_empty() {
-            return Err("a jail or a helper filters no syscall".into());
-        }
-        let mut fields = policy.replies.iter().flat_map(|reply| &reply.fields);
-        if let Some(field) = fields.find(|field| field.stated_range().is_none()) {
-            return Err(format!(
-                "`{}` lacks the key that its `is` takes, or has another",
-                field.path
-            ));
-        }
-        policy.check_likes()?;
-        Ok(policy)
-    }
-
     /// The tightest limit on `resource` that is in effect.
     pub fn limit(&self, resource: Resource, grants: &Grants) -> Option<u64> {
         let applies = |limit: &&Limit| limit.on == resource && limit.applies(grants);
@@ -370,60 +319,7 @@ impl Policy {
         self.syscalls.iter().filter(applies).collect()
     }
 
-    /// The names of those that can run on this machine, each once.
-    pub fn allowed_syscalls(&self, grants: &Grants) -> Vec<&str> {
-        let mut names = Vec::new();
-        for rule in self.syscalls_in_effect(Arch::NATIVE, grants) {
-            if rule.refuse.is_none() && !names.contains(&rule.name.as_str()) {
-                names.push(rule.name.as_str());
-            }
-        }
-        names
-    }
-
     pub fn reply(&self, name: &str, grants: &Grants) -> Option<&ReplyRule> {
         self.replies.iter().find(|reply| reply.name == name && grants.admit(reply.when))
-    }
-
-    pub fn longest_reply(&self, grants: &Grants) -> usize {
-        let admitted = self.replies.iter().filter(|reply| grants.admit(reply.when));
-        admitted.map(|reply| reply.max_bytes).max().unwrap_or(0)
-    }
-
-    fn reasons(&self) -> impl Iterator<Item = &String> {
-        let fields = self.replies.iter().flat_map(|reply| &reply.fields);
-        (self.descriptors.iter().map(|rule| &rule.reason))
-            .chain(self.filesystem.iter().map(|rule| &rule.reason))
-            .chain(self.syscalls.iter().map(|rule| &rule.reason))
-            .chain(self.limits.iter().map(|rule| &rule.reason))
-            .chain(self.retries.iter().map(|rule| &rule.reason))
-            .chain(self.replies.iter().map(|rule| &rule.reason))
-            .chain(self.devtools.iter().map(|rule| &rule.reason))
-            .chain(fields.map(|rule| &rule.reason))
-    }
-
-    /// A `like` points at a reply that has none of its own, so that none can loop.
-    fn check_likes(&self) -> Result<(), String> {
-        fn likes(reply: &ReplyRule) -> impl Iterator<Item = &str> {
-            reply.fields.iter().filter_map(|field| match field.range() {
-                Range::Like { reply } => Some(reply),
-                _ => None,
-            })
-        }
-        for name in self.replies.iter().flat_map(likes) {
-            let target = self.reply(name, &Grants::all());
-            if target.is_none_or(|target| likes(target).next().is_some()) {
-                return Err(format!("`{name}` must be a reply with no `like` field"));
-            }
-        }
-        Ok(())
-    }
-}
-
-/// The word that a policy file uses for a variant of one of these enums.
-pub fn word(variant: impl Serialize) -> String {
-    match serde_json::to_value(variant) {
-        Ok(serde_json::Value::String(word)) => word,
-        other => other.unwrap_or_default().to_string(),
     }
 }

@@ -7,15 +7,18 @@
 #![forbid(unsafe_code)]
 
 pub mod compiled;
+mod describe;
 pub mod disclosure;
 mod file;
 mod grants;
+mod parse;
 pub mod reply;
 pub mod seccomp;
 
 use std::sync::OnceLock;
 
 use compiled::Compiled;
+pub use describe::word;
 pub use file::*;
 pub use grants::*;
 use guichet_protocol::Greeting;

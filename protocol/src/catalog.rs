@@ -201,7 +201,7 @@ closed_list! {
 
 closed_list! {
     /// Why a pack cannot be used.
-    pub enum Flaw {
+    pub enum PackError {
         NotAPack = "not_a_pack",
         Newer = "newer",
         Damaged = "damaged",
@@ -210,7 +210,7 @@ closed_list! {
 
 closed_list! {
     /// Why a question has no result.
-    pub enum Problem {
+    pub enum LookupError {
         UnknownComponent = "component.unknown",
         UnknownGroup = "component.group-unknown",
         UnknownStatus = "component.status-unknown",
@@ -232,7 +232,7 @@ closed_list! {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Checked {
-    pub flaw: Option<Flaw>,
+    pub flaw: Option<PackError>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -245,7 +245,7 @@ pub enum Answered {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Miss {
-    pub problem: Problem,
+    pub problem: LookupError,
     /// The name that could not be used, as the caller wrote it.
     pub input: Option<String>,
     /// Names from the pack to use instead.
@@ -287,7 +287,7 @@ pub struct Counts {
 #[serde(rename_all = "snake_case")]
 pub enum Exported {
     Files { llms: String, registry: String },
-    Flaw(Flaw),
+    Flaw(PackError),
 }
 
 impl Reply for Checked {

@@ -62,7 +62,7 @@ impl Kind {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Parsed<T> {
-    Flaw(Flaw),
+    Flaw(FormatError),
     Facts(T),
 }
 
@@ -72,7 +72,7 @@ impl<T: Serialize + DeserializeOwned> Reply for Parsed<T> {
 
 closed_list! {
     /// Why a file gives no facts.
-    pub enum Flaw {
+    pub enum FormatError {
         NotDeclaredType = "not_declared_type",
         Damaged = "damaged",
         NeedsPassword = "needs_password",

@@ -1,5 +1,6 @@
 //! `guichet audit`, on the shipped policies and on widened ones.
 
+use guichet_policy::{Policy, PolicyName};
 use serde_json::{Value, json};
 
 use crate::support::Lab;
@@ -65,7 +66,9 @@ fn every_attempt_is_stopped_and_every_control_succeeds() {
         jailed.clone().count() >= 5
             && jailed.clone().all(|probe| probe["stopped_by"] == json!(["landlock"]))
     );
-    for (policy, _) in guichet_policy::EMBEDDED.iter().filter(|(name, _)| *name != "chromium") {
+    for (policy, _) in
+        guichet_policy::PolicyName::ALL.iter().filter(|(name, _)| *name != "chromium")
+    {
         for (names, layers) in
             expected.iter().filter(|(_, layers)| *policy != "broker" || layers[0] != "supervisor")
         {
@@ -95,17 +98,17 @@ fn every_attempt_is_stopped_and_every_control_succeeds() {
 
 #[test]
 fn widening_a_policy_makes_the_audit_fail() {
-    let (_, sound) = guichet_policy::EMBEDDED.iter().find(|(name, _)| *name == "export").unwrap();
-    let widened = sound
+    let widened = guichet_policy::text(PolicyName::Export)
         .replace(r#"name = "mremap""#, r#"name = "openat""#)
         .replace(r#"name = "munmap""#, r#"name = "execve""#)
-        .replace(r#"name = "brk", "#, r#"name = "stat","#)
-        .replace(r#"["read_file"], "#, r#"["write_file"],"#)
-        .replace(r#"{ on = "cpu_seconds""#, r#"# on = "cpu_seconds""#)
-        .replace(r#"{ on = "file_bytes""#, r#"# on = "file_bytes""#)
-        .replace(r#"lacks = "PROT_EXEC""#, r#"lacks = 0          "#)
-        .replace(r#"{ on = "memory_mib""#, r#"# on = "memory_mib""#);
-    let report = Lab::patched(sound, &widened).run(&["audit", "--json"]).exits(1).json();
+        .replace(r#"name = "brk""#, r#"name = "stat""#)
+        .replace(r#"["read_file"]"#, r#"["write_file"]"#)
+        .replace(r#"{ on = "cpu_seconds""#, "#")
+        .replace(r#"{ on = "file_bytes""#, "#")
+        .replace(r#"lacks = "PROT_EXEC""#, "lacks = 0")
+        .replace(r#"{ on = "memory_mib""#, "#");
+    let lab = Lab::patched(PolicyName::Export, |policy| *policy = Policy::parse(&widened).unwrap());
+    let report = lab.run(&["audit", "--json"]).exits(1).json();
     let expected = [
         "read",
         "stat",

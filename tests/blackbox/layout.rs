@@ -22,22 +22,116 @@ fn linked_by(package: &str) -> BTreeSet<String> {
     listing.lines().filter_map(|line| line.split(' ').next()).map(str::to_owned).collect()
 }
 
+const TOOLSETS: [&str; 4] =
+    ["guichet-browser", "guichet-catalog", "guichet-evidence", "guichet-exports"];
+/// The crates in which a message from the host is handled.
+const SERVING: [&str; 9] = [
+    "broker/browser",
+    "broker/catalog",
+    "broker/core",
+    "broker/evidence",
+    "broker/exports",
+    "broker/server",
+    "broker/vault",
+    "policy",
+    "protocol",
+];
+
+fn files_that_match(pattern: &str, folders: &[&str]) -> BTreeSet<String> {
+    let mut grep = Command::new("grep");
+    grep.args(["-rlE", pattern, "--include=*.rs", "--exclude=build.rs"]).args(folders);
+    Ran::from(grep.current_dir(repository(""))).stdout.lines().map(str::to_owned).collect()
+}
+
 #[test]
-fn the_broker_links_only_the_crates_that_its_list_names() {
-    let list = std::fs::read_to_string(repository("broker/crates.txt")).unwrap();
-    let listed = list.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace);
-    let linked = linked_by("guichet-broker");
-    assert_eq!(linked, listed.map(str::to_owned).collect());
-    assert!(
-        ["guichet-workers", "flate2", "p256", "hayro", "image", "quick-xml"]
-            .iter()
-            .all(|parser| !linked.contains(*parser))
+fn the_server_links_only_the_crates_that_its_list_names() {
+    let list = std::fs::read_to_string(repository("broker/server/crates.txt")).unwrap();
+    let listed = list.lines().filter(|line| !line.starts_with('#')).map(str::to_owned);
+    assert_eq!(linked_by("guichet-server"), listed.collect());
+}
+
+#[test]
+fn guichet_links_no_document_parser() {
+    let main = std::fs::read_to_string(repository("packaging/bin/guichet.rs")).unwrap();
+    assert!(!main.contains("guichet_workers"));
+    let workers = linked_by("guichet-workers");
+    let linked = ["guichet-cli", "guichet-helpers", "guichet-server"].map(linked_by);
+    for parser in ["guichet-workers", "flate2", "zip", "p256", "hayro", "image", "quick-xml"] {
+        assert!(
+            workers.contains(parser) && !linked.iter().any(|crates| crates.contains(parser)),
+            "{parser}"
+        );
+    }
+    assert!(!workers.contains("tokio") && !workers.contains("guichet-core"));
+}
+
+#[test]
+fn the_core_knows_no_toolset_and_no_toolset_knows_another() {
+    let toolsets_in = |package| {
+        Vec::from_iter(
+            linked_by(package).into_iter().filter(|name| TOOLSETS.contains(&name.as_str())),
+        )
+    };
+    assert_eq!(toolsets_in("guichet-core"), [""; 0]);
+    for toolset in TOOLSETS {
+        assert_eq!(toolsets_in(toolset), [toolset]);
+    }
+    assert_eq!(toolsets_in("guichet-server"), TOOLSETS);
+    assert!(!linked_by("guichet-server").contains("guichet-cli"));
+}
+
+#[test]
+fn only_the_core_starts_a_process_or_writes_to_the_host() {
+    let only = |pattern, files: &[&str]| {
+        assert_eq!(Vec::from_iter(files_that_match(pattern, &SERVING)), files)
+    };
+    only(
+        r"posix_spawn|process::(\{.*)?Command|\bfork\(",
+        &["broker/core/src/supervisor/helper.rs", "broker/core/src/supervisor/process.rs"],
     );
-    assert!(
-        !linked.contains("guichet-setup")
-            && !linked_by("guichet-workers").contains("guichet-setup")
+    // `life.rs` runs in a worker, whose output is its channel.
+    only(
+        r"\b(print|println|say)!|stdout\(\)",
+        &["broker/core/src/mcp/host.rs", "policy/sandbox/src/life.rs"],
     );
-    assert!(!linked_by("guichet-workers").contains("tokio"));
+    only(
+        r"\b(eprint|eprintln|dbg)!|stderr\(\)|tracing::",
+        &["broker/core/src/diagnostics.rs", "policy/sandbox/src/life.rs"],
+    );
+}
+
+#[test]
+fn one_module_holds_all_the_unsafe_code() {
+    let folders = ["broker", "workers", "policy", "protocol", "packaging"];
+    let found = files_that_match(r"\bunsafe (\{|fn|impl|extern)", &folders);
+    assert!(
+        !found.is_empty() && found.iter().all(|path| path.starts_with("policy/sandbox/src/os/")),
+        "{found:?}"
+    );
+}
+
+/// Without comments, blank lines and unit tests.
+fn lines_of_code(files: impl IntoIterator<Item = String>) -> usize {
+    let count = |file: String| {
+        let text = std::fs::read_to_string(repository(&file)).unwrap();
+        let code = text.lines().take_while(|line| !["#[test]", "#[cfg(test)]"].contains(line));
+        code.map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("//")).count()
+    };
+    files.into_iter().map(count).sum()
+}
+
+#[test]
+fn the_core_and_the_auditors_reading_list_stay_small() {
+    let core = lines_of_code(files_that_match("", &["broker/core"]));
+    let list = std::fs::read_to_string(repository("docs/reading-list.txt")).unwrap();
+    let marked = |mark| {
+        Vec::from_iter(list.lines().filter_map(|line| line.strip_prefix(mark)?.split(' ').next()))
+    };
+    let (listed, left_out) =
+        (files_that_match("", &marked("+ ")), files_that_match("", &marked("- ")));
+    let reading_list = lines_of_code(listed.difference(&left_out).cloned());
+    println!("core: {core}; reading list: {reading_list}; left out: {}", lines_of_code(left_out));
+    assert!((1_000..=2_500).contains(&core) && (core..=5_000).contains(&reading_list));
 }
 
 #[test]
@@ -48,32 +142,6 @@ fn what_ships_is_built_without_the_tests_feature() {
         Ran::from(tree.current_dir(repository(""))).exits(0).stdout
     };
     assert!(features("all").contains("internals") && !features("no-dev").contains("internals"));
-}
-
-#[test]
-fn one_module_holds_all_the_unsafe_code() {
-    let mut grep = Command::new("grep");
-    grep.args([
-        "-rlE",
-        r"\bunsafe (\{|fn|impl|extern)",
-        "--include=*.rs",
-        "broker",
-        "workers",
-        "policy",
-        "protocol",
-        "packaging",
-    ]);
-    let found = Ran::from(grep.current_dir(repository(""))).exits(0).stdout;
-    assert!(found.lines().all(|path| path.starts_with("policy/src/os/")), "{found}");
-}
-
-/// The runtime writes a panic to stderr, so nothing else can reach the host.
-#[test]
-fn one_function_of_the_server_writes_to_stdout() {
-    let mut grep = Command::new("grep");
-    grep.args(["-rlE", r"\b(print|println|say)!|stdout\(\)", "--exclude-dir=cli"]);
-    grep.args(["broker/src", "policy/src", "protocol/src"]);
-    assert_eq!(Ran::from(grep.current_dir(repository(""))).stdout, "broker/src/mcp/host.rs\n");
 }
 
 #[test]
@@ -95,7 +163,7 @@ fn the_reference_lists_every_code_and_rule() {
 #[test]
 fn the_browsers_reference_lists_every_code() {
     let manual = std::fs::read_to_string(repository("docs/browser.md")).unwrap();
-    for code in guichet_broker::browser::Code::ALL {
+    for code in guichet_vault::Code::ALL {
         assert!(manual.contains(&format!("`{}`", code.word())), "{code:?}");
     }
 }

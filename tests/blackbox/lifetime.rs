@@ -183,7 +183,7 @@ mod as_root {
         let server = Server::start(lab.program("bash").args(["-c", &script])).initialized();
         let held = std::fs::read_dir(format!("/proc/{}/fd", server.pid())).unwrap();
         let held: Vec<_> = held.map(|entry| entry.unwrap().path().read_link().unwrap()).collect();
-        let policy = guichet_policy::Policy::embedded("broker");
+        let policy = guichet_policy::parsed(guichet_policy::PolicyName::Broker);
         let listed: usize = policy
             .descriptors
             .iter()

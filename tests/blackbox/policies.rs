@@ -2,16 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use guichet_policy::{
-    Arch, EMBEDDED, Grant, Grants, Policy, Range, SyscallRule, seccomp, sha256_hex,
-};
-use guichet_protocol::Cause;
+use guichet_policy::{Arch, Grant, Grants, PolicyName, Range, compiled, parsed, seccomp};
 use guichet_protocol::export::{Entry, Obstacle, Reason, RevocationState, SignatureState, Warning};
+use guichet_protocol::{Cause, sha256_hex};
 use image::ImageFormat::{Jpeg, Png};
 use serde_json::{Value, json};
 
 use crate::support::documents::{file, noise, pdf, request, utf16, xlsx};
 use crate::support::export::{sealed, with_answers};
+use crate::support::lab::WORKER;
 use crate::support::{Lab, Ran, Server, VERIFY, repository};
 
 fn explained(lab: &Lab, name: &str, flags: &[&str]) -> Value {
@@ -42,15 +41,13 @@ fn the_binary_embeds_every_file_in_the_folder() {
 
 #[test]
 fn every_policy_compiles_for_both_architectures() {
-    for (name, text) in EMBEDDED {
+    for name in PolicyName::ALL {
         for (arch, grants) in Arch::ALL
             .into_iter()
             .flat_map(|arch| [(arch, Grants::default()), (arch, Grants::all())])
         {
             assert!(
-                !seccomp::compile(&Policy::parse(text).unwrap(), &grants, arch)
-                    .expect(name)
-                    .is_empty()
+                !seccomp::compile(&parsed(*name), &grants, arch).expect(name.code()).is_empty()
             );
         }
     }
@@ -81,8 +78,8 @@ fn explain_gives_every_reason_and_a_deployments_own_grants() {
         .exits(0)
         .says("Disclosure bound: 165 bits")
         .says("0 to 16383 (14 bits)");
-    for (_, text) in EMBEDDED {
-        for rule in Policy::parse(text).unwrap().syscalls_in_effect(Arch::NATIVE, &Grants::all()) {
+    for name in PolicyName::ALL {
+        for rule in parsed(*name).syscalls_in_effect(Arch::NATIVE, &Grants::all()) {
             all = all.says(&format!("{} {}", rule.name, rule.reason));
         }
     }
@@ -117,7 +114,7 @@ fn explain_gives_every_reason_and_a_deployments_own_grants() {
 
 #[test]
 fn the_closed_lists_of_the_policy_are_those_of_the_protocol() {
-    let policy = Policy::embedded("export");
+    let policy = parsed(PolicyName::Export);
     let listed = |path: &str| {
         let field = policy
             .replies
@@ -125,7 +122,7 @@ fn the_closed_lists_of_the_policy_are_those_of_the_protocol() {
             .flat_map(|reply| &reply.fields)
             .find(|field| field.path == path)
             .unwrap();
-        let (Range::OneOf { values } | Range::SetOf { values }) = &field.range else {
+        let (Range::OneOf { values } | Range::SetOf { values }) = field.range() else {
             panic!("{path}")
         };
         json!(values)
@@ -144,8 +141,11 @@ fn the_closed_lists_of_the_policy_are_those_of_the_protocol() {
 
 #[test]
 fn a_reply_field_that_the_policy_does_not_name_is_refused() {
-    let rule = r#"{ path = "current.checks.links""#;
-    let lab = Lab::patched(rule, &rule.replacen('{', "#", 1));
+    let lab = Lab::patched(PolicyName::Export, |policy| {
+        for reply in &mut policy.replies {
+            reply.fields.retain(|field| field.path != "current.checks.links");
+        }
+    });
     let file = lab.put("export", sealed(&with_answers([("Q", "A")])));
     assert_eq!(lab.serve_export(&file, &[]).error(VERIFY), "worker_bad_reply");
 }
@@ -212,35 +212,39 @@ fn works(lab: &Lab, policy: &str, with_evidence: bool) -> bool {
 
 #[test]
 fn removing_any_one_syscall_rule_breaks_honest_work() {
+    use PolicyName::*;
     let mut unneeded = Vec::new();
     // The browser's own tests do the same for its rules.
-    for (name, text) in EMBEDDED
-        .iter()
-        .filter(|(name, _)| !["chromium", "counter", "driver", "reader"].contains(name))
-    {
-        let is_for_evidence = !["broker", "export"].contains(name);
-        assert!(works(&Lab::new(), name, is_for_evidence), "{name}");
-        let lines = text.lines().filter(|line| line.starts_with("  { name = "));
-        let rules: Vec<SyscallRule> = Policy::parse(text).unwrap().syscalls;
-        assert_eq!(lines.clone().count(), rules.len());
-        for (line, rule) in lines.zip(rules) {
+    for name in [Broker, CatalogBuild, Catalog, Export, Image, Pdf, Table, Text] {
+        let is_for_evidence = ![Broker, Export].contains(&name);
+        assert!(works(&Lab::new(), name.code(), is_for_evidence), "{name:?}");
+        for (at, rule) in parsed(name).syscalls.into_iter().enumerate() {
             let is_for_elsewhere = rule.needed_by.is_some()
                 || rule.when == Some(Grant::Browser)
                 || rule.arch.is_some_and(|arch| arch != Arch::NATIVE);
-            let without_it =
-                || Lab::patched(text, &text.replace(line, &line.replacen('{', "#", 1)));
-            if !is_for_elsewhere
-                && works(
-                    &without_it(),
-                    name,
-                    is_for_evidence || matches!(rule.when, Some(Grant::Evidence | Grant::Workers)),
-                )
-            {
-                unneeded.push(format!("{name}: {}", rule.name));
+            let without_it = || Lab::patched(name, |policy| drop(policy.syscalls.remove(at)));
+            let with_evidence =
+                is_for_evidence || matches!(rule.when, Some(Grant::Evidence | Grant::Workers));
+            if !is_for_elsewhere && works(&without_it(), name.code(), with_evidence) {
+                unneeded.push(format!("{name:?}: {} {:?}", rule.name, rule.when));
             }
         }
     }
     assert_eq!(unneeded, [""; 0]);
+}
+
+#[test]
+fn both_executables_hold_what_the_policy_files_compile_to() {
+    let lab = Lab::new();
+    for program in ["guichet", WORKER] {
+        let bytes = std::fs::read(lab.path(program)).unwrap();
+        for name in PolicyName::ALL {
+            let text = std::fs::read_to_string(repository(&format!("policy/{}.toml", name.code())));
+            let policy = guichet_policy::Policy::parse(&text.unwrap()).unwrap();
+            let compiled = compiled::encode(policy, Arch::NATIVE).unwrap();
+            assert!(memchr::memmem::find(&bytes, &compiled).is_some(), "{program} {name:?}");
+        }
+    }
 }
 
 #[test]
@@ -267,11 +271,13 @@ fn the_evidence_workers_have_six_syscalls_and_say_content_only_for_pixels() {
 fn diff(policy: &str, from: &str, to: &str) -> (Ran, Ran) {
     let lab = Lab::new();
     lab.folder("edited");
-    for (name, text) in EMBEDDED {
-        assert!(*name != policy || text.contains(from), "{from}");
+    for (name, text) in
+        PolicyName::ALL.iter().map(|name| (name.code(), guichet_policy::text(*name)))
+    {
+        assert!(name != policy || text.contains(from), "{from}");
         lab.put(
             &format!("edited/{name}.toml"),
-            if *name == policy { text.replace(from, to) } else { text.to_string() },
+            if name == policy { text.replace(from, to) } else { text.to_string() },
         );
     }
     (lab.run(&["policy", "diff", "embedded", "edited"]), lab.run(&["policy", "diff", "edited"]))
@@ -298,7 +304,7 @@ fn diff_reports_changes_of_authority_and_fails_on_a_widening() {
         (
             "export",
             r#""trust_key_is_the_signature"]"#,
-            r#""unpaired_surrogates", "x"]"#,
+            r#""trust_key_is_the_signature", "x"]"#,
             "+judgement.current.warnings has x, +1 bits",
         ),
         (

@@ -1,5 +1,8 @@
 //! The broker against a worker that lies, floods, hangs or crashes.
 
+use serde_json::json;
+
+use crate::support::server::payload;
 use crate::support::{Lab, VERIFY, children};
 
 #[track_caller]
@@ -83,4 +86,25 @@ fn the_command_line_reports_the_fault_and_goes_on() {
         .exits(2);
     let lines = ran.json_lines();
     assert!(lines[0]["error"] == "worker_crashed" && lines[1]["valid"] == true, "{ran:?}");
+}
+
+#[test]
+fn what_a_catalog_worker_writes_is_held_to_the_tools_schema() {
+    let lab = Lab::rogue();
+    let mut server = lab.serve(&["--catalog", "builtin"]);
+    let mut ask = |slug| payload(&server.call("get_component", json!({ "slug": slug })));
+    // The control is believed, but for its hidden character and its notice.
+    assert_eq!(ask("plausible")["slug"], "ab");
+    for lie in [
+        "not-json",
+        "not-an-object",
+        "unknown-member",
+        "wrong-type",
+        "overlong",
+        "another-reply",
+        "floods",
+    ] {
+        assert_eq!(ask(lie)["error"], "worker_bad_reply", "{lie}");
+    }
+    server.finish();
 }

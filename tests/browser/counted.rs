@@ -176,3 +176,23 @@ fn counting_has_a_policy_of_its_own_and_learns_nothing_from_a_reader() {
     desk.browser.evaluate("/private", "a.placeholder = 'Name'");
     assert_eq!(desk.observe(json!({}))["server"]["counters"]["sensitive_fields"], 0);
 }
+
+#[test]
+fn each_look_at_a_counted_page_is_charged_to_the_budget() {
+    let mut desk = desk();
+    let (journal, url) = (desk.lab.path("journal"), counted_page(&desk, "<a href=a>a</a>"));
+    let mut command = desk.serve_command();
+    command.args(["--journal", &journal, "--budget", "102"]);
+    for _ in 0..2 {
+        desk.restart(&mut command);
+        desk.open(&url);
+        desk.observe(json!({}));
+    }
+    desk.fails("budget_exhausted", "observe", json!({}));
+    // A page that may be read is content, which no budget bounds.
+    desk.show("<p>Readable");
+
+    let summary = desk.lab.run(&["journal", "summary", &journal, "--json"]).exits(0).json();
+    assert_eq!(summary["by_subject"], json!({ desk.site.named("sso.counted.test"): 102 }));
+    assert_eq!(summary["content_calls_by_tool"]["observe"], 1);
+}

@@ -18,6 +18,7 @@ mod masks;
 mod origins;
 mod profile;
 mod reading;
+mod rogue_workers;
 mod secrets;
 mod setup;
 mod surroundings;

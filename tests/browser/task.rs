@@ -1,6 +1,6 @@
 //! A whole task over MCP, and that each rule of the policies is needed for such work.
 
-use guichet_policy::{Arch, EMBEDDED, Grant, Policy};
+use guichet_policy::{Arch, Grant, PolicyName};
 use serde_json::{Value, json};
 
 use crate::support::browser::site::{LOGIN, table};
@@ -178,25 +178,21 @@ fn removing_any_one_of_the_browsers_syscall_rules_breaks_honest_work() {
     );
     assert!(works(&mut desk, &Lab::new()));
     let mut unneeded = Vec::new();
-    for (name, text) in
-        EMBEDDED.iter().filter(|(name, _)| ["broker", "counter", "driver", "reader"].contains(name))
-    {
-        let lines = text.lines().filter(|line| line.starts_with("  { name = "));
-        for (line, rule) in lines.zip(Policy::parse(text).unwrap().syscalls) {
-            let is_ours = *name != "broker" || rule.when == Some(Grant::Browser);
+    for name in [PolicyName::Broker, PolicyName::Counter, PolicyName::Driver, PolicyName::Reader] {
+        for (at, rule) in guichet_policy::parsed(name).syscalls.into_iter().enumerate() {
+            let is_ours = name != PolicyName::Broker || rule.when == Some(Grant::Browser);
             let is_for_here =
                 rule.needed_by.is_none() && rule.arch.is_none_or(|arch| arch == Arch::NATIVE);
-            let without_it =
-                || Lab::patched(text, &text.replace(line, &line.replacen('{', "#", 1)));
+            let without_it = || Lab::patched(name, |policy| drop(policy.syscalls.remove(at)));
             if is_ours && is_for_here && works(&mut desk, &without_it()) {
-                unneeded.push(format!("{name}: {}", rule.name));
+                unneeded.push(format!("{name:?}: {}", rule.name));
             }
         }
     }
     assert_eq!(unneeded, [""; 0]);
     // A method that the policy does not name is not sent.
-    assert!(!works(
-        &mut desk,
-        &Lab::patched(r#"{ send = "Page.navigate""#, r#"# send = "Page.navigate""#)
-    ));
+    let lab = Lab::patched(PolicyName::Driver, |policy| {
+        policy.devtools.retain(|rule| rule.send != "Page.navigate")
+    });
+    assert!(!works(&mut desk, &lab));
 }

@@ -4,10 +4,11 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
-use guichet_broker::browser::{Origin, Pattern, Profile};
-use guichet_broker::internals::{
-    EvidenceRequest, Guidance, Lines, Server, Step, redact_after_origin, strict_json,
-};
+use guichet_browser::address::redact_after_origin;
+use guichet_core::mcp::{Lines, Server, Step, Toolsets};
+use guichet_evidence::request::Request as EvidenceRequest;
+use guichet_exports::Guidance;
+use guichet_vault::{Origin, Pattern, Profile, json};
 use serde_json::{Value, json};
 
 /// Small, so that overlong lines are common.
@@ -52,7 +53,9 @@ fn ready<T>(future: impl Future<Output = T>) -> T {
 }
 
 fn replies(input: &[u8], chunk_bytes: usize) -> Vec<Value> {
-    let server = Rc::new(Server::new(vec![Box::new(Guidance)], None));
+    let mut toolsets = Toolsets::default();
+    toolsets.add(Guidance);
+    let server = Rc::new(Server::new(toolsets, None));
     let (mut lines, mut chunks) = (Lines::new(LINE_LIMIT), input.chunks(chunk_bytes));
     let mut read = async |buffer: &mut [u8]| {
         let chunk = chunks.next().unwrap_or_default();
@@ -142,7 +145,7 @@ pub fn profile_seeds() -> Vec<Vec<u8>> {
 
 /// A profile that is accepted keeps within the manual's bounds.
 pub fn profiles(bytes: &[u8]) -> bool {
-    let Ok(Ok(profile)) = strict_json(bytes).map(Profile::from_json) else { return false };
+    let Ok(Ok(profile)) = json::parse(bytes).map(Profile::from_json) else { return false };
     assert!(profile.secrets_dir.is_absolute() && profile.browser.profile_dir.is_absolute());
     assert!(
         profile

@@ -1,9 +1,10 @@
 //! What guards the channel: policy files, and the frames that are held to them.
 
-use guichet_broker::internals::{
-    Entry, Examined, Facts, Gathered, Source, export_results, respond,
-};
-use guichet_policy::{Arch, EMBEDDED, Grants, Policy, disclosure, seccomp};
+use guichet_evidence::examiner::{Examined, Facts};
+use guichet_evidence::response::{Gathered, respond};
+use guichet_evidence::{Entry, Source};
+use guichet_exports::results as export_results;
+use guichet_policy::{Arch, Grants, Policy, PolicyName, disclosure, seccomp};
 use guichet_protocol::browser::{driver, reader};
 use guichet_protocol::evidence::{Parsed, Pictures};
 use guichet_protocol::export::{Findings, Judgement, Role};
@@ -75,7 +76,12 @@ where
     if !facts.are_coherent() {
         return false;
     }
-    let source = Source { id: "a".into(), type_name: "text", role: "other", reference: "b".into() };
+    let source = Source {
+        id: "a".into(),
+        type_name: "text",
+        role: guichet_evidence::Role::Other,
+        reference: "b".into(),
+    };
     let entry = Entry::new(source, Examined { sha256: [0; 32], facts, pictures: Vec::new() });
     let outcome = respond("review", vec![Ok(Gathered::Entry(entry))], false);
     assert!(!outcome.is_error && outcome.payload.to_string().len() < 65_536);
@@ -83,7 +89,7 @@ where
 }
 
 pub fn policy_seeds() -> Vec<Vec<u8>> {
-    EMBEDDED.iter().map(|(_, text)| text.as_bytes().into()).collect()
+    PolicyName::ALL.iter().map(|name| guichet_policy::text(*name).into()).collect()
 }
 
 /// `policy diff` reads other people's files. A grant never lowers a bound.

@@ -8,10 +8,9 @@ mod policy;
 mod workers;
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use guichet_policy::reply::is_admitted;
-use guichet_policy::{EMBEDDED, Grants, Policy};
+use guichet_policy::{Grants, PolicyName};
 use guichet_protocol::{Reply, frame};
 
 pub struct Target {
@@ -57,19 +56,14 @@ fn small_files(folder: &str, extension: &str) -> Vec<Vec<u8>> {
     paths.map(|path| std::fs::read(path).unwrap()).filter(|bytes| bytes.len() < 12_000).collect()
 }
 
-fn embedded(name: &str) -> &'static Policy {
-    static PARSED: LazyLock<Vec<Policy>> =
-        LazyLock::new(|| EMBEDDED.iter().map(|(_, text)| Policy::parse(text).unwrap()).collect());
-    PARSED.iter().find(|policy| policy.name == name).unwrap()
-}
-
 fn body_of(reply: &impl Reply) -> Vec<u8> {
     frame::encode(reply).unwrap().split_off(size_of::<frame::Header>())
 }
 
 /// The reply in a frame's body, if the broker would believe it.
 fn believed<R: Reply>(policy: &str, body: &[u8]) -> Option<R> {
-    let (policy, grants) = (embedded(policy), Grants::all());
+    let name = PolicyName::ALL.iter().find(|name| name.code() == policy).unwrap();
+    let (policy, grants) = (guichet_policy::embedded(*name), Grants::all());
     (body.len() <= policy.reply(R::NAME, &grants)?.max_bytes).then_some(())?;
     frame::decode_reply(body).filter(|reply| is_admitted(reply, policy, &grants))
 }

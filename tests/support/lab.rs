@@ -8,10 +8,12 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use guichet_policy::{Arch, Policy, PolicyName, compiled};
 use serde_json::Value;
 
 use super::Server;
 
+pub const WORKER: &str = "guichet-worker";
 pub const NOBODY: u32 = 65534;
 
 pub struct Lab {
@@ -35,41 +37,58 @@ fn example(name: &str) -> PathBuf {
 
 impl Lab {
     pub fn new() -> Self {
-        Self::running(&shipped_binary())
+        Self::with_worker(&shipped_binary().with_file_name(WORKER))
     }
 
     /// With the real broker, and the worker of `tests/rogue`.
     pub fn rogue() -> Self {
-        Self::running(&example("rogue"))
+        Self::with_worker(&example("rogue"))
     }
 
-    /// With a copy of the binary in whose embedded policies `from` has become `to`.
-    pub fn patched(from: &str, to: &str) -> Self {
-        let mut bytes = fs::read(shipped_binary()).unwrap();
-        assert_eq!(from.len(), to.len());
-        let at = memchr::memmem::find(&bytes, from.as_bytes())
-            .unwrap_or_else(|| panic!("no {from} in the binary"));
-        bytes[at..at + to.len()].copy_from_slice(to.as_bytes());
+    /// With copies of both executables, in which one compiled policy has been edited.
+    pub fn patched(name: PolicyName, edit: impl FnOnce(&mut Policy)) -> Self {
+        let mut policy = guichet_policy::parsed(name);
+        edit(&mut policy);
+        // Prose makes room for longer filters.
+        policy.purpose.clear();
+        policy.limits.iter_mut().for_each(|limit| limit.reason.clear());
+        let [shipped, edited] = [guichet_policy::parsed(name), policy]
+            .map(|policy| compiled::encode(policy, Arch::NATIVE).unwrap());
+        assert!(edited.len() <= shipped.len());
+
         let lab = Self::new();
-        fs::remove_file(&lab.binary).unwrap();
-        // Written by another process: a descriptor of ours could leak into a fork,
-        // and make the file busy.
-        let mut install = Command::new("install")
-            .args(["/dev/stdin", &lab.binary])
-            .stdin(Stdio::piped())
-            .spawn()
-            .unwrap();
-        install.stdin.take().unwrap().write_all(&bytes).unwrap();
-        assert!(install.wait().unwrap().success());
+        for program in ["guichet", WORKER] {
+            let mut bytes = fs::read(lab.path(program)).unwrap();
+            let at = memchr::memmem::find(&bytes, &shipped).expect("the policy is embedded");
+            bytes[at..at + edited.len()].copy_from_slice(&edited);
+            lab.replace_program(program, &bytes);
+        }
         lab
     }
 
-    fn running(binary: &Path) -> Self {
+    /// As a package manager does it: the old file is unlinked, and not written to.
+    pub fn replace_program(&self, name: &str, bytes: &[u8]) {
+        // Written by another process: a descriptor of ours could leak into a fork,
+        // and make the file busy.
+        let mut install = Command::new("install");
+        let mut install =
+            install.args(["/dev/stdin", &self.path(name)]).stdin(Stdio::piped()).spawn().unwrap();
+        install.stdin.take().unwrap().write_all(bytes).unwrap();
+        assert!(install.wait().unwrap().success());
+    }
+
+    fn with_worker(worker: &Path) -> Self {
         let folder = tempfile::Builder::new().prefix("guichet-lab-").tempdir_in("/tmp").unwrap();
         let mut lab = Self { folder, binary: String::new() };
         lab.own(lab.folder.path(), 0o700);
-        lab.binary = lab.install(binary, "guichet");
+        lab.binary = lab.install(&shipped_binary(), "guichet");
+        lab.install(worker, WORKER);
         lab
+    }
+
+    /// A copy of one of the workspace's examples.
+    pub fn example(&self, name: &str) -> String {
+        self.install(&example(name), name)
     }
 
     fn install(&self, binary: &Path, name: &str) -> String {
@@ -142,7 +161,7 @@ impl Lab {
     }
 
     pub fn kernel_tool(&self) -> String {
-        self.install(&example("kernel"), "kernel")
+        self.example("kernel")
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {

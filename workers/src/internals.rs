@@ -1,4 +1,4 @@
-//! What `tests/properties` calls directly. No binary that ships is built with it.
+//! What the tests call directly. No binary that ships is built with it.
 
 use guichet_protocol::export::{Findings, Role};
 
@@ -6,6 +6,7 @@ pub use crate::catalog::build::{Folder, run as build_pack};
 pub use crate::catalog::export::files as export_catalog;
 pub use crate::catalog::pack::verify as verify_pack;
 pub use crate::catalog::tools::answer;
+pub use crate::evidence::delimited::facts as delimited_facts;
 pub use crate::evidence::xlsx::facts as xlsx_facts;
 pub use crate::export::json::{Value as Json, parse as parse_json};
 use crate::input::Input;

@@ -22,7 +22,7 @@ use guichet_core::{
 };
 use guichet_policy::Grant;
 use guichet_protocol::catalog::{
-    Answered, Checked, Flaw, MAX_PACK_BYTES, Pack, Question, Task, is_invisible,
+    Answered, Checked, MAX_PACK_BYTES, Pack, PackError, Question, Task, is_invisible,
 };
 use guichet_protocol::{Cause, Fault, Guard, Reply};
 use guichet_sandbox::paths;
@@ -156,7 +156,7 @@ pub fn read_pack(path: &Path, label: &'static str) -> Result<Pack, StartError> {
         _ => StartError::in_file(label)(error),
     })?;
     let text = String::from_utf8(bytes)
-        .map_err(|_| format!("{label}: it is not UTF-8, so {}", flaw(Flaw::Damaged)))?;
+        .map_err(|_| format!("{label}: it is not UTF-8, so {}", flaw(PackError::Damaged)))?;
     // A process reads one pack, and keeps it to its end.
     Ok(Pack::Text(Cow::Borrowed(text.leak())))
 }

@@ -104,7 +104,9 @@ fn export(path: &Path, folder: &Path) -> Result<Status, String> {
     let pack = catalog::read_pack(path, "PACK").map_err(|unusable| unusable.to_string())?;
     let (llms, registry) = match work(Task::Export(pack), &[])? {
         Exported::Files { llms, registry } => (llms, registry),
-        Exported::Flaw(flaw) => return Err(format!("{}: {}", shown(path), catalog::flaw(flaw))),
+        Exported::Flaw(flaw) => {
+            return Err(format!("{}: {}", shown(path), catalog::flaw(flaw)));
+        }
     };
     fs::create_dir_all(folder.join("r")).map_err(|error| format!("{}: {error}", shown(folder)))?;
     for (name, mut text) in [("llms.txt", llms), ("r/registry.json", registry)] {

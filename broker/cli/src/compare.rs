@@ -65,7 +65,7 @@ fn compare(selection: &Selection, report: Option<&Path>, as_json: bool) -> Resul
         Ok(findings) => findings,
         Err(unjudged) => {
             print_unjudged(current, &unjudged, as_json);
-            return Ok(Status::Trouble);
+            return Ok(Status::DriverError);
         }
     };
     let comparison = findings.judgement.comparison.as_ref().ok_or("the worker did not compare")?;

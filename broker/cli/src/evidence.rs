@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use guichet_core::{JobError, Permit, remedy, schema};
 use guichet_evidence::{Entry, Examiner, ItemError, Reason, Role, Source, Subject};
-use guichet_protocol::evidence::{Flaw, Kind, MAX_LISTED};
+use guichet_protocol::evidence::{FormatError, Kind, MAX_LISTED};
 use guichet_protocol::{Cause, Guard, Refusal};
 use guichet_sandbox::paths;
 use serde_json::{Value, json};
@@ -75,7 +75,7 @@ async fn examine(
         };
         let examination = examiner.examine(*kind, subject).await?;
         match permit.reveal(examination).expect("this is the operator's permit") {
-            Err(Reason::Flaw(Flaw::NotDeclaredType)) => {}
+            Err(Reason::Format(FormatError::NotDeclaredType)) => {}
             examined => {
                 let id = path.to_string_lossy().into_owned();
                 let source = Source {
@@ -92,7 +92,7 @@ async fn examine(
             }
         }
     }
-    Err(Reason::Flaw(Flaw::NotDeclaredType))
+    Err(Reason::Format(FormatError::NotDeclaredType))
 }
 
 fn print(path: &Path, result: Result<Value, Reason>, as_json: bool) -> Status {
@@ -107,7 +107,7 @@ fn print(path: &Path, result: Result<Value, Reason>, as_json: bool) -> Status {
                 remedy::sandbox(cause).map_or(format!("{problem}; {remedy}"), str::to_owned);
             let mut error = schema::to_json(&ItemError::from(reason).report(None));
             error["advice"] = advice.into();
-            (error, Status::Trouble)
+            (error, Status::DriverError)
         }
         Err(reason) => (schema::to_json(&ItemError::from(reason).report(None)), Status::No),
     };
@@ -115,7 +115,7 @@ fn print(path: &Path, result: Result<Value, Reason>, as_json: bool) -> Status {
     if as_json {
         guichet_core::merge(&mut line, details);
         say!("{line}");
-    } else if status == Status::Trouble {
+    } else if status == Status::DriverError {
         terminal::complain(&format!("{}: {}", shown(path), words(&details["advice"])));
     } else if status == Status::No {
         say!("{}: REFUSED ({})", shown(path), words(&details["reason"]));

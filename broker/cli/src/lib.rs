@@ -82,7 +82,7 @@ enum Status {
     Yes = 0,
     No = 1,
     /// Bad usage, or something that could not be read or run.
-    Trouble = 2,
+    DriverError = 2,
 }
 
 impl From<bool> for Status {
@@ -105,7 +105,7 @@ fn dedicated_host_command(name: &str) -> Vec<String> {
 pub fn main() -> ExitCode {
     let status = run(Arguments::parse().command).unwrap_or_else(|message| {
         terminal::complain(&message);
-        Status::Trouble
+        Status::DriverError
     });
     ExitCode::from(status as u8)
 }

@@ -15,7 +15,7 @@ const WIDTH: usize = 96;
 
 pub fn print(text: &str) {
     if io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()).is_err() {
-        std::process::exit(super::Status::Trouble as i32);
+        std::process::exit(super::Status::DriverError as i32);
     }
 }
 

@@ -65,7 +65,7 @@ pub fn verify_all(selections: Vec<Selection>, as_json: bool) -> Result<Status, S
                 }
                 Err(unjudged) => {
                     print_unjudged(path, &unjudged, as_json);
-                    Status::Trouble
+                    Status::DriverError
                 }
             });
         };

@@ -14,12 +14,12 @@ pub mod journal;
 pub mod ledger;
 pub mod mcp;
 pub mod remedy;
-pub mod schema;
 pub mod supervisor;
 
 pub use error::{JobError, StartError};
 pub use flags::{Flags, one_or_many};
 pub use gate::{About, Answered, Gate, Outcome, Pending, Permit, Question, Released, Response};
+pub use guichet_schema as schema;
 
 /// Runs `future` on this thread, which every worker it starts takes as its parent.
 pub fn block_on<T>(future: impl Future<Output = T>) -> Result<T, String> {

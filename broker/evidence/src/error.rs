@@ -1,7 +1,7 @@
 //! Why an item or a request gives no result. Every word here is fixed.
 
 use guichet_core::JobError;
-use guichet_protocol::evidence::Flaw;
+use guichet_protocol::evidence::FormatError;
 use guichet_protocol::{Cause, Refusal};
 
 use crate::results::ErrorReport;
@@ -25,7 +25,7 @@ pub enum Reason {
     ReplyTooLarge,
     AccessDenied,
     RootReplaced,
-    Flaw(Flaw),
+    Format(FormatError),
     /// Of a file that a worker refuses, only the operator is told more than that access was denied.
     Job(JobError),
 }
@@ -127,33 +127,33 @@ impl Reason {
                 "That root was moved, replaced or mounted over after this server started, so no file was \
                  read. Ask the user to reconnect this server.",
             ),
-            Self::Flaw(flaw) => {
+            Self::Format(flaw) => {
                 let (code, advice) = match flaw {
-                    Flaw::NotDeclaredType => (
+                    FormatError::NotDeclaredType => (
                         INVALID,
                         "The bytes are not of the declared type. Check which kind of file it is.",
                     ),
-                    Flaw::Damaged => (
+                    FormatError::Damaged => (
                         INVALID,
                         "The file is damaged or cut short. It must be saved or downloaded again.",
                     ),
-                    Flaw::NeedsPassword => (
+                    FormatError::NeedsPassword => (
                         INVALID,
                         "The file needs a password. Its owner can save a copy without one.",
                     ),
-                    Flaw::NoCells => (INVALID, "The table has no cell."),
-                    Flaw::UnsupportedFormat => (
+                    FormatError::NoCells => (INVALID, "The table has no cell."),
+                    FormatError::UnsupportedFormat => (
                         UNSUPPORTED_FORMAT,
                         "This variant is not read. Save a table as XLSX or CSV, and a PDF without certificate encryption.",
                     ),
-                    Flaw::PageLimit => {
+                    FormatError::PageLimit => {
                         (LIMIT, "A PDF must have 1 to 500 pages. A longer one must be split.")
                     }
-                    Flaw::PixelLimit => (
+                    FormatError::PixelLimit => (
                         LIMIT,
                         "An image or a page may have 100,000,000 pixels, and 100,000 a side.",
                     ),
-                    Flaw::ExpansionLimit => {
+                    FormatError::ExpansionLimit => {
                         (LIMIT, "The file expands to far more than any ordinary one does.")
                     }
                 };

@@ -118,7 +118,7 @@ fn examined<T>(
 ) -> Result<Examined, Reason> {
     let facts = match reply {
         Parsed::Facts(parsed) => facts(parsed),
-        Parsed::Flaw(flaw) => return Err(Reason::Flaw(flaw)),
+        Parsed::Flaw(flaw) => return Err(Reason::Format(flaw)),
     };
     match digest {
         Some(Digest { sha256 }) if facts.are_coherent() => Ok(Examined { sha256, facts, pictures }),

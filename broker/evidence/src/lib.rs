@@ -16,7 +16,7 @@ use std::rc::Rc;
 
 use guichet_core::mcp::{Answer, Caller, Reach, Tool, Toolset};
 use guichet_core::{Gate, Outcome, Released};
-use guichet_protocol::evidence::Flaw;
+use guichet_protocol::evidence::FormatError;
 use serde_json::{Map, Value};
 use tokio::task::JoinSet;
 
@@ -117,7 +117,10 @@ impl Evidence {
             if declared_format
                 .is_some_and(|declared| examined.facts.image_format() != Some(declared))
             {
-                return Err(ItemError::at("mimeType", Reason::Flaw(Flaw::NotDeclaredType)));
+                return Err(ItemError::at(
+                    "mimeType",
+                    Reason::Format(FormatError::NotDeclaredType),
+                ));
             }
             if let Some(root) = root {
                 source.reference = format!("{}{root}/{real_path}", request::SCHEME);

@@ -169,8 +169,8 @@ pub struct Download {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Done {
-    pub trouble: Option<Trouble>,
-    /// What the command or the trouble says that it is.
+    pub error: Option<DriverError>,
+    /// What the command or the error says that it is.
     pub detail: String,
     /// The element got the press or the key, and the rest of the gesture was cancelled.
     pub is_half_made: bool,
@@ -220,7 +220,7 @@ closed_list! {
 }
 
 closed_list! {
-    pub enum Trouble {
+    pub enum DriverError {
         /// The connection is lost, or was never a browser's.
         Lost = "lost",
         /// The browser announces an address that is not its loopback port.

@@ -30,13 +30,13 @@ pub struct Details {
     pub questions_with_reservations: Vec<u32>,
     /// Questions that read the same as another one.
     pub repeated_questions: Vec<u32>,
-    pub failures: Vec<Failure>,
+    pub failures: Vec<Violation>,
     /// The first place at which each warning applies.
     pub notices: Vec<Notice>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Failure {
+pub struct Violation {
     pub rule: Rule,
     pub reason: Reason,
     pub place: Place,

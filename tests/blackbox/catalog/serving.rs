@@ -3,8 +3,9 @@
 use std::fs;
 use std::process::Command;
 
-use guichet_policy::{Policy, Range, sha256_hex};
-use guichet_protocol::catalog::Problem;
+use guichet_policy::{PolicyName, Range};
+use guichet_protocol::catalog::LookupError;
+use guichet_protocol::sha256_hex;
 use serde_json::json;
 
 use super::{Shelf, acme_lab, build, column, lab_with};
@@ -145,13 +146,13 @@ fn the_builtin_catalog_follows_the_manual_and_the_report() {
 
 #[test]
 fn the_policy_and_the_manual_list_every_problem() {
-    let policy = Policy::embedded("catalog");
+    let policy = guichet_policy::parsed(PolicyName::Catalog);
     let mut fields = policy.replies.iter().flat_map(|reply| &reply.fields);
     let Range::OneOf { values } = &fields.find(|it| it.path == "miss.problem").unwrap().range
     else {
         panic!("the problems are a closed list")
     };
-    assert_eq!(json!(values), json!(Problem::ALL));
+    assert_eq!(json!(values), json!(LookupError::ALL));
     let manual = fs::read_to_string(repository("docs/catalog.md")).unwrap();
     assert!(values.iter().all(|code| manual.contains(&format!("`{code}`"))));
 }

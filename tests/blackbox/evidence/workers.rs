@@ -11,7 +11,7 @@ use crate::support::{Lab, PATIENCE, SOON, children, eventually, has_ended};
 
 fn rogue(conducts: &[&str], flags: &[&str]) -> Desk {
     let desk = Desk::of(Lab::rogue(), flags);
-    conducts.iter().for_each(|conduct| drop(desk.lab.put(&format!("root/{conduct}"), "")));
+    conducts.iter().for_each(|conduct| drop(desk.lab.put(&format!("root/{conduct}"), conduct)));
     desk
 }
 
@@ -60,7 +60,7 @@ fn a_worker_that_keeps_crashing_is_retried_twice_and_the_bound_counts_that() {
         lab.run(&["policy", "explain", "text", "--json"]).json()["policies"][0]["disclosure_bits"]
             .as_u64()
     };
-    let text = guichet_policy::Policy::embedded("text");
+    let text = guichet_policy::parsed(guichet_policy::PolicyName::Text);
     let once = guichet_policy::Policy { retries: None, ..text };
     let once = guichet_policy::disclosure::bound(&once, &Default::default()).map(u64::from);
     // Seven histories can come before the last run: none, two of one failure, and four of two.
@@ -142,4 +142,22 @@ fn calls_and_workers_are_capped_and_end_with_the_input() {
     desk.server.close_input();
     let all: Vec<_> = workers.into_iter().chain([desk.server.pid()]).collect();
     eventually(SOON, "all to end", || all.iter().all(|pid| has_ended(*pid)).then_some(()));
+}
+
+#[test]
+fn a_table_worker_whose_numbers_disagree_is_not_believed() {
+    let lies = [
+        "more-cells-than-its-area",
+        "more-formulas-than-cells",
+        "layout-of-another-table",
+        "overlong-layout",
+        "too-many-sheets",
+        "sends-pictures",
+    ];
+    let mut desk = rogue(&[&lies[..], &["plausible"]].concat(), &[]);
+    assert_eq!(why(&desk.review(json!([file("plausible", "table")]))), "accepted ");
+    for lie in lies {
+        let answer = desk.review(json!([file(lie, "table")]));
+        assert_eq!(why(&answer), "INTERNAL_ERROR worker_bad_reply", "{lie}");
+    }
 }

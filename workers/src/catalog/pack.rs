@@ -11,7 +11,7 @@
 
 use std::fmt::Write;
 
-use guichet_protocol::catalog::Flaw;
+use guichet_protocol::catalog::PackError;
 use guichet_protocol::sha256_hex;
 use serde::{Deserialize, Serialize};
 
@@ -41,11 +41,11 @@ pub fn seal(catalog: &Catalog) -> String {
 }
 
 /// Every record of a pack that is whole. The digest shows damage; it proves no authorship.
-pub fn verify(text: &str) -> Result<Catalog<'_>, Flaw> {
+pub fn verify(text: &str) -> Result<Catalog<'_>, PackError> {
     let (digest, body) = split(text)?;
     // Git may have changed the line ends of a pack that was checked in. Records hold none.
     if sha256_hex(body) != digest && sha256_hex(body.replace("\r\n", "\n")) != digest {
-        return Err(Flaw::Damaged);
+        return Err(PackError::Damaged);
     }
     let pack = Reader::new(text)?;
     Ok(Catalog {
@@ -59,18 +59,18 @@ pub fn verify(text: &str) -> Result<Catalog<'_>, Flaw> {
 }
 
 /// The digest in the header, and what follows the header.
-fn split(text: &str) -> Result<(String, &str), Flaw> {
+fn split(text: &str) -> Result<(String, &str), PackError> {
     let (header, body) = text.split_once('\n').unwrap_or((text, ""));
     // An editor may have saved it with a byte-order mark.
     let header = decode::text(header.as_bytes()).text;
     let mut words = header.split_ascii_whitespace();
     if words.next() != Some(MAGIC) {
-        return Err(Flaw::NotAPack);
+        return Err(PackError::NotAPack);
     }
     match (words.next().and_then(|version| version.parse().ok()), words.next()) {
         (Some(VERSION), Some(digest)) => Ok((digest.into(), body)),
-        (Some(version), _) if version > VERSION => Err(Flaw::Newer),
-        _ => Err(Flaw::Damaged),
+        (Some(version), _) if version > VERSION => Err(PackError::Newer),
+        _ => Err(PackError::Damaged),
     }
 }
 
@@ -81,21 +81,21 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(text: &'a str) -> Result<Self, Flaw> {
+    pub fn new(text: &'a str) -> Result<Self, PackError> {
         let lines = lines(split(text)?.1).map(first_word);
-        let lines: Vec<_> = lines.collect::<Option<_>>().ok_or(Flaw::Damaged)?;
-        let Some(("about", about)) = lines.first() else { return Err(Flaw::Damaged) };
+        let lines: Vec<_> = lines.collect::<Option<_>>().ok_or(PackError::Damaged)?;
+        let Some(("about", about)) = lines.first() else { return Err(PackError::Damaged) };
         let about: About = parse(about)?;
         let has_themes = (1..=ThemeSet::BITS as usize).contains(&about.themes.len());
-        if has_themes { Ok(Self { about, lines }) } else { Err(Flaw::Damaged) }
+        if has_themes { Ok(Self { about, lines }) } else { Err(PackError::Damaged) }
     }
 
     /// The tokens of any of the `wanted` themes, each with all of its own.
-    pub fn tokens(&self, wanted: ThemeSet) -> Result<Vec<(ThemeSet, Token<'a>)>, Flaw> {
+    pub fn tokens(&self, wanted: ThemeSet) -> Result<Vec<(ThemeSet, Token<'a>)>, PackError> {
         let mut tokens = Vec::new();
         for line in self.lines_of("token") {
-            let (themes, json) = first_word(line).ok_or(Flaw::Damaged)?;
-            let themes = ThemeSet::from_str_radix(themes, 16).map_err(|_| Flaw::Damaged)?;
+            let (themes, json) = first_word(line).ok_or(PackError::Damaged)?;
+            let themes = ThemeSet::from_str_radix(themes, 16).map_err(|_| PackError::Damaged)?;
             if themes & wanted != 0 {
                 tokens.push((themes, parse(json)?));
             }
@@ -103,24 +103,24 @@ impl<'a> Reader<'a> {
         Ok(tokens)
     }
 
-    pub fn sources(&self) -> Result<Vec<Source>, Flaw> {
+    pub fn sources(&self) -> Result<Vec<Source>, PackError> {
         self.lines_of("source").map(parse).collect()
     }
 
-    pub fn components(&self) -> Result<Vec<Component>, Flaw> {
+    pub fn components(&self) -> Result<Vec<Component>, PackError> {
         self.lines_of("component").map(parse).collect()
     }
 
     /// Each component, without what a snippet is not checked against.
-    pub fn elements(&self) -> Result<Vec<Element>, Flaw> {
+    pub fn elements(&self) -> Result<Vec<Element>, PackError> {
         self.lines_of("component").map(parse).collect()
     }
 
-    pub fn sections(&self) -> Result<Vec<Section>, Flaw> {
+    pub fn sections(&self) -> Result<Vec<Section>, PackError> {
         self.lines_of("section").map(parse).collect()
     }
 
-    pub fn decisions(&self) -> Result<Vec<Decision>, Flaw> {
+    pub fn decisions(&self) -> Result<Vec<Decision>, PackError> {
         self.lines_of("decision").map(parse).collect()
     }
 
@@ -145,6 +145,6 @@ fn first_word(line: &str) -> Option<(&str, &str)> {
     Some((&line[..space], &line[space + 1..]))
 }
 
-fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Flaw> {
-    serde_json::from_str(json).map_err(|_| Flaw::Damaged)
+fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, PackError> {
+    serde_json::from_str(json).map_err(|_| PackError::Damaged)
 }

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use guichet_protocol::evidence::{Dialect, Flaw, TableFacts, TableFormat, TableNote};
+use guichet_protocol::evidence::{Dialect, FormatError, TableFacts, TableFormat, TableNote};
 
 use super::grid::{Filled, Grid, MAX_COLUMNS, MAX_ROWS, looks_like_formula};
 use super::text::Text;
@@ -19,11 +19,11 @@ const DELIMITERS: [(u8, Dialect); 4] = [
 ];
 const SAMPLE_ROWS: usize = 200;
 
-pub fn facts(bytes: &[u8], format: Option<TableFormat>) -> Result<TableFacts, Flaw> {
+pub fn facts(bytes: &[u8], format: Option<TableFormat>) -> Result<TableFacts, FormatError> {
     let Text { content, encoding, has_nul_bytes } = Text::read(bytes)?;
     let text = content.as_bytes();
     if text.starts_with(b"%PDF-") {
-        return Err(Flaw::NotDeclaredType);
+        return Err(FormatError::NotDeclaredType);
     }
     let (text, (delimiter, dialect), is_ambiguous) = match declared_delimiter(text) {
         Some((rest, declared)) => (rest, declared, false),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use guichet_protocol::evidence::{
-    Cell, Dialect, Encoding, Flaw, MAX_LISTED, Sheet, TableFacts, TableRemark,
+    Cell, Dialect, Encoding, FormatError, MAX_LISTED, Sheet, TableFacts, TableRemark,
 };
 
 use crate::count;
@@ -75,8 +75,8 @@ impl Grid {
             .extend(remarks.into_iter().filter_map(|(applies, remark)| applies.then_some(remark)));
     }
 
-    pub fn finish(self) -> Result<TableFacts, Flaw> {
-        if self.0.cells == 0 { Err(Flaw::NoCells) } else { Ok(self.0) }
+    pub fn finish(self) -> Result<TableFacts, FormatError> {
+        if self.0.cells == 0 { Err(FormatError::NoCells) } else { Ok(self.0) }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use guichet_protocol::evidence::{Flaw, ImageFacts, ImageFormat, Picture};
+use guichet_protocol::evidence::{FormatError, ImageFacts, ImageFormat, Picture};
 use image::metadata::Orientation;
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
@@ -12,16 +12,16 @@ use super::{MAX_PIXELS, picture};
 
 const MAX_SIDE: u32 = 100_000;
 
-pub fn facts(bytes: &[u8], pictures: Option<&mut Vec<Picture>>) -> Result<ImageFacts, Flaw> {
+pub fn facts(bytes: &[u8], pictures: Option<&mut Vec<Picture>>) -> Result<ImageFacts, FormatError> {
     let (facts, format) = match bytes {
         [0x89, b'P', b'N', b'G', ..] => (png(bytes)?, image::ImageFormat::Png),
         [0xFF, 0xD8, ..] => (jpeg(bytes)?, image::ImageFormat::Jpeg),
-        _ => return Err(Flaw::NotDeclaredType),
+        _ => return Err(FormatError::NotDeclaredType),
     };
     if let Some(pictures) = pictures.filter(|_| facts.is_decoded) {
         let mut reader = image::ImageReader::with_format(Cursor::new(bytes), format);
         reader.no_limits();
-        let mut image = picture::within_bounds(reader.decode().map_err(|_| Flaw::Damaged)?);
+        let mut image = picture::within_bounds(reader.decode().map_err(|_| FormatError::Damaged)?);
         image.apply_orientation(
             Orientation::from_exif(facts.orientation).unwrap_or(Orientation::NoTransforms),
         );
@@ -31,11 +31,11 @@ pub fn facts(bytes: &[u8], pictures: Option<&mut Vec<Picture>>) -> Result<ImageF
 }
 
 /// Before anything is allocated for the pixels.
-fn check_size(width: u32, height: u32) -> Result<(), Flaw> {
+fn check_size(width: u32, height: u32) -> Result<(), FormatError> {
     match u64::from(width) * u64::from(height) {
-        0 => Err(Flaw::Damaged),
+        0 => Err(FormatError::Damaged),
         ..=MAX_PIXELS if width.max(height) <= MAX_SIDE => Ok(()),
-        _ => Err(Flaw::PixelLimit),
+        _ => Err(FormatError::PixelLimit),
     }
 }
 
@@ -43,23 +43,23 @@ fn orientation(exif: Option<&[u8]>) -> u8 {
     exif.and_then(Orientation::from_exif_chunk).map_or(0, Orientation::to_exif)
 }
 
-fn png(bytes: &[u8]) -> Result<ImageFacts, Flaw> {
+fn png(bytes: &[u8]) -> Result<ImageFacts, FormatError> {
     let mut decoder = png::Decoder::new(Cursor::new(bytes));
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);
     decoder.set_transformations(png::Transformations::EXPAND);
-    let (width, height) = decoder.read_header_info().map_err(|_| Flaw::Damaged)?.size();
+    let (width, height) = decoder.read_header_info().map_err(|_| FormatError::Damaged)?.size();
     check_size(width, height)?;
     // Row by row, so that memory does not grow with the image.
-    let mut reader = decoder.read_info().map_err(|_| Flaw::Damaged)?;
-    while reader.next_row().map_err(|_| Flaw::Damaged)?.is_some() {}
-    reader.finish().map_err(|_| Flaw::Damaged)?;
+    let mut reader = decoder.read_info().map_err(|_| FormatError::Damaged)?;
+    while reader.next_row().map_err(|_| FormatError::Damaged)?.is_some() {}
+    reader.finish().map_err(|_| FormatError::Damaged)?;
     let orientation = orientation(reader.info().exif_metadata.as_deref());
     Ok(ImageFacts { format: ImageFormat::Png, width, height, orientation, is_decoded: true })
 }
 
-fn jpeg(bytes: &[u8]) -> Result<ImageFacts, Flaw> {
-    let (facts, unpadded) = jpeg_header(bytes).ok_or(Flaw::Damaged)?;
+fn jpeg(bytes: &[u8]) -> Result<ImageFacts, FormatError> {
+    let (facts, unpadded) = jpeg_header(bytes).ok_or(FormatError::Damaged)?;
     check_size(facts.width, facts.height)?;
     if facts.is_decoded {
         // Otherwise the decoder paints over what is missing.
@@ -67,7 +67,7 @@ fn jpeg(bytes: &[u8]) -> Result<ImageFacts, Flaw> {
         let options = options.set_max_width(usize::MAX).set_max_height(usize::MAX);
         JpegDecoder::new_with_options(ZCursor::new(&unpadded), options)
             .decode()
-            .map_err(|_| Flaw::Damaged)?;
+            .map_err(|_| FormatError::Damaged)?;
     }
     Ok(facts)
 }

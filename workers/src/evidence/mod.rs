@@ -1,6 +1,6 @@
 //! The evidence workers: one policy and one parser for each kind of file.
 
-mod delimited;
+pub mod delimited;
 mod grid;
 mod image;
 mod pdf;
@@ -8,7 +8,7 @@ mod picture;
 mod text;
 pub mod xlsx;
 
-use guichet_protocol::evidence::{Flaw, Kind, Parsed, Picture, Pictures, Source, Task};
+use guichet_protocol::evidence::{FormatError, Kind, Parsed, Picture, Pictures, Source, Task};
 use guichet_protocol::{Cause, Refusal};
 use guichet_sandbox::os;
 use serde::Serialize;
@@ -34,7 +34,7 @@ pub fn serve(task: Task, worker: life::Unsealed) -> Result<(), Refusal> {
 
     // Other people's parsers give up on some damaged files by panicking.
     std::panic::set_hook(Box::new(move |_| {
-        answer::<()>(Err(Flaw::Damaged), wants_pictures.then(Vec::new));
+        answer::<()>(Err(FormatError::Damaged), wants_pictures.then(Vec::new));
         os::exit_now(0)
     }));
     let mut pictures = wants_pictures.then(Vec::new);
@@ -48,7 +48,7 @@ pub fn serve(task: Task, worker: life::Unsealed) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn answer<T: Serialize>(facts: Result<T, Flaw>, pictures: Option<Vec<Picture>>) {
+fn answer<T: Serialize>(facts: Result<T, FormatError>, pictures: Option<Vec<Picture>>) {
     if let Some(pictures) = pictures {
         life::send(&Pictures { pictures });
     }

@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use guichet_protocol::evidence::{Flaw, ImageFormat, Picture};
+use guichet_protocol::evidence::{FormatError, ImageFormat, Picture};
 use image::{DynamicImage, RgbImage};
 
 pub const MAX_SIDE: u32 = 2_000;
@@ -20,12 +20,12 @@ pub fn within_bounds(image: DynamicImage) -> DynamicImage {
 }
 
 /// PNG if that is small enough; otherwise JPEG, scaled down until it is.
-pub fn encode(image: DynamicImage, page: Option<u32>) -> Result<Picture, Flaw> {
+pub fn encode(image: DynamicImage, page: Option<u32>) -> Result<Picture, FormatError> {
     let mut image = DynamicImage::from(on_white(image));
     let mut format = (ImageFormat::Png, image::ImageFormat::Png);
     loop {
         let mut bytes = Cursor::new(Vec::new());
-        image.write_to(&mut bytes, format.1).map_err(|_| Flaw::Damaged)?;
+        image.write_to(&mut bytes, format.1).map_err(|_| FormatError::Damaged)?;
         let (width, height) = (image.width(), image.height());
         if bytes.get_ref().len() <= MAX_BYTES {
             return Ok(Picture {

@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use guichet_protocol::evidence::{Encoding, Flaw, TextFacts};
+use guichet_protocol::evidence::{Encoding, FormatError, TextFacts};
 
 use crate::count;
 use guichet_text::decode;
 
 const SAMPLE_BYTES: usize = 4096;
 
-pub fn facts(bytes: &[u8]) -> Result<TextFacts, Flaw> {
+pub fn facts(bytes: &[u8]) -> Result<TextFacts, FormatError> {
     let Text { content, encoding, has_nul_bytes } = Text::read(bytes)?;
     let text = content.as_bytes();
     let ends_line = |at: &usize| text[*at] == b'\n' || text.get(at + 1) != Some(&b'\n');
@@ -26,10 +26,10 @@ pub struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    pub fn read(bytes: &'a [u8]) -> Result<Self, Flaw> {
+    pub fn read(bytes: &'a [u8]) -> Result<Self, FormatError> {
         let decoded = decode::text(bytes);
         let encoding = match (decoded.is_utf16, decoded.has_errors) {
-            (true, _) if !bytes.len().is_multiple_of(2) => return Err(Flaw::Damaged),
+            (true, _) if !bytes.len().is_multiple_of(2) => return Err(FormatError::Damaged),
             (true, _) => Encoding::Utf16,
             (false, false) => Encoding::Utf8,
             // Lines and cells are delimited in ASCII, so the lost letters change no count.
@@ -41,7 +41,7 @@ impl<'a> Text<'a> {
             content.to_mut().pop();
         }
         if is_binary(content.as_bytes()) {
-            return Err(Flaw::NotDeclaredType);
+            return Err(FormatError::NotDeclaredType);
         }
         let has_nul_bytes = content.contains('\0');
         if has_nul_bytes {

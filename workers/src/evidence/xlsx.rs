@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::io::{Cursor, Read};
 
-use guichet_protocol::evidence::{Dialect, Encoding, Flaw, TableFacts, TableNote};
+use guichet_protocol::evidence::{Dialect, Encoding, FormatError, TableFacts, TableNote};
 use quick_xml::events::{BytesStart, Event};
 use zip::{CompressionMethod, ZipArchive};
 
@@ -23,11 +23,15 @@ pub fn is_container(bytes: &[u8]) -> bool {
     bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(COMPOUND_FILE)
 }
 
-pub fn facts(bytes: &[u8]) -> Result<TableFacts, Flaw> {
+pub fn facts(bytes: &[u8]) -> Result<TableFacts, FormatError> {
     if bytes.starts_with(COMPOUND_FILE) {
         let name: Vec<_> = "EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes).collect();
         let is_locked = memchr::memmem::find(bytes, &name).is_some();
-        return Err(if is_locked { Flaw::NeedsPassword } else { Flaw::UnsupportedFormat });
+        return Err(if is_locked {
+            FormatError::NeedsPassword
+        } else {
+            FormatError::UnsupportedFormat
+        });
     }
     let mut package = Package::open(bytes)?;
     let (sheets, strings) = package.workbook()?;
@@ -56,13 +60,13 @@ struct Relationship {
 }
 
 impl<'a> Package<'a> {
-    fn open(bytes: &'a [u8]) -> Result<Self, Flaw> {
-        let archive = ZipArchive::new(Cursor::new(bytes)).map_err(|_| Flaw::Damaged)?;
+    fn open(bytes: &'a [u8]) -> Result<Self, FormatError> {
+        let archive = ZipArchive::new(Cursor::new(bytes)).map_err(|_| FormatError::Damaged)?;
         let names = archive.file_names_raw().map(|name| normal_name(&decode::text(name).text));
         let parts: HashMap<_, _> = names.zip(0..).collect();
         // Of two parts with one name, or two archives in one file, programs read different ones.
         if archive.has_duplicate_names() || parts.len() != archive.len() || archive.offset() != 0 {
-            return Err(Flaw::Damaged);
+            return Err(FormatError::Damaged);
         }
         Ok(Self { archive, parts, expanded: 0 })
     }
@@ -71,50 +75,50 @@ impl<'a> Package<'a> {
         self.parts.contains_key(&normal_name(name))
     }
 
-    fn part(&mut self, name: &str) -> Result<Vec<u8>, Flaw> {
-        let index = *self.parts.get(&normal_name(name)).ok_or(Flaw::Damaged)?;
-        let entry = self.archive.by_index_data(index).map_err(|_| Flaw::Damaged)?;
+    fn part(&mut self, name: &str) -> Result<Vec<u8>, FormatError> {
+        let index = *self.parts.get(&normal_name(name)).ok_or(FormatError::Damaged)?;
+        let entry = self.archive.by_index_data(index).map_err(|_| FormatError::Damaged)?;
         let size = usize::try_from(entry.size()).unwrap_or(usize::MAX);
         self.expanded = self.expanded.saturating_add(size);
         if size > MAX_PART_BYTES || self.expanded > MAX_TOTAL_BYTES {
-            return Err(Flaw::ExpansionLimit);
+            return Err(FormatError::ExpansionLimit);
         }
         if entry.encrypted() {
-            return Err(Flaw::NeedsPassword);
+            return Err(FormatError::NeedsPassword);
         }
         if !matches!(entry.compression(), CompressionMethod::Stored | CompressionMethod::Deflated) {
-            return Err(Flaw::UnsupportedFormat);
+            return Err(FormatError::UnsupportedFormat);
         }
-        let file = self.archive.by_index(index).map_err(|_| Flaw::Damaged)?;
+        let file = self.archive.by_index(index).map_err(|_| FormatError::Damaged)?;
         let mut part = Vec::with_capacity(size);
         // Asking for one byte more reaches the CRC check, and shows a size that was understated.
         let read = file.take(size as u64 + 1).read_to_end(&mut part);
-        if read.is_ok_and(|read| read == size) { Ok(part) } else { Err(Flaw::Damaged) }
+        if read.is_ok_and(|read| read == size) { Ok(part) } else { Err(FormatError::Damaged) }
     }
 
     /// The parts that hold the sheets, in the workbook's order, and the shared strings.
-    fn workbook(&mut self) -> Result<(Vec<String>, Option<String>), Flaw> {
+    fn workbook(&mut self) -> Result<(Vec<String>, Option<String>), FormatError> {
         let main = if self.has("_rels/.rels") {
             let mut listed = self.relationships("")?.into_iter();
-            listed.find(|it| it.kind.ends_with("/officeDocument")).ok_or(Flaw::Damaged)?.part
+            listed.find(|it| it.kind.ends_with("/officeDocument")).ok_or(FormatError::Damaged)?.part
         } else if self.has("xl/workbook.xml") {
             "xl/workbook.xml".into()
         } else {
             return Err(if self.has("mimetype") {
-                Flaw::UnsupportedFormat
+                FormatError::UnsupportedFormat
             } else {
-                Flaw::NotDeclaredType
+                FormatError::NotDeclaredType
             });
         };
         if main.ends_with(".bin") {
-            return Err(Flaw::UnsupportedFormat);
+            return Err(FormatError::UnsupportedFormat);
         }
         let (mut is_workbook, mut ids) = (false, Vec::new());
         walk(&self.part(&main)?, |step| {
             match step {
                 Step::Open("workbook", _) => is_workbook = true,
                 Step::Open("sheet", tag) if ids.len() <= MAX_SHEETS => {
-                    let id = attribute(tag, "id").ok_or(Flaw::Damaged)?;
+                    let id = attribute(tag, "id").ok_or(FormatError::Damaged)?;
                     // A macro module is listed as a sheet, with no part.
                     if !id.is_empty() {
                         ids.push(id);
@@ -125,18 +129,22 @@ impl<'a> Package<'a> {
             Ok(())
         })?;
         if !is_workbook {
-            return Err(Flaw::NotDeclaredType);
+            return Err(FormatError::NotDeclaredType);
         }
         let related = self.relationships(&main)?;
         let part = |id: &String| {
-            related.iter().find(|it| it.id == *id).map(|it| it.part.clone()).ok_or(Flaw::Damaged)
+            related
+                .iter()
+                .find(|it| it.id == *id)
+                .map(|it| it.part.clone())
+                .ok_or(FormatError::Damaged)
         };
         let strings =
             related.iter().find(|it| it.kind.ends_with("/sharedStrings") && self.has(&it.part));
         Ok((ids.iter().map(part).collect::<Result<_, _>>()?, strings.map(|it| it.part.clone())))
     }
 
-    fn relationships(&mut self, of: &str) -> Result<Vec<Relationship>, Flaw> {
+    fn relationships(&mut self, of: &str) -> Result<Vec<Relationship>, FormatError> {
         let (folder, name) = of.rsplit_once('/').unwrap_or(("", of));
         let mut found = Vec::new();
         walk(&self.part(&format!("{folder}/_rels/{name}.rels"))?, |step| {
@@ -183,7 +191,7 @@ impl Content {
     }
 }
 
-fn shared_strings(xml: &[u8]) -> Result<Vec<Content>, Flaw> {
+fn shared_strings(xml: &[u8]) -> Result<Vec<Content>, FormatError> {
     let (mut strings, mut text) = (Vec::new(), Vec::new());
     walk(xml, |step| {
         match step {
@@ -196,7 +204,7 @@ fn shared_strings(xml: &[u8]) -> Result<Vec<Content>, Flaw> {
     Ok(strings)
 }
 
-fn read_sheet(xml: &[u8], strings: &[Content], grid: &mut Grid) -> Result<(), Flaw> {
+fn read_sheet(xml: &[u8], strings: &[Content], grid: &mut Grid) -> Result<(), FormatError> {
     // Rows and cells may leave out their position, and then follow the one before.
     let (mut row, mut column, mut rows, mut columns) = (0u32, 0u32, 0, 0);
     let (mut is_shared, mut has_formula, mut text) = (false, false, Vec::new());
@@ -204,12 +212,13 @@ fn read_sheet(xml: &[u8], strings: &[Content], grid: &mut Grid) -> Result<(), Fl
     walk(xml, |step| {
         match step {
             Step::Open("row", tag) => {
-                let stated =
-                    attribute(tag, "r").map(|number| number.parse().map_err(|_| Flaw::Damaged));
+                let stated = attribute(tag, "r")
+                    .map(|number| number.parse().map_err(|_| FormatError::Damaged));
                 (row, column) = (stated.transpose()?.unwrap_or(row.saturating_add(1)), 0);
             }
             Step::Open("c", tag) => {
-                let stated = attribute(tag, "r").map(|name| position(&name).ok_or(Flaw::Damaged));
+                let stated =
+                    attribute(tag, "r").map(|name| position(&name).ok_or(FormatError::Damaged));
                 (row, column) =
                     stated.transpose()?.unwrap_or((row.max(1), column.saturating_add(1)));
                 (is_shared, has_formula) = (attribute(tag, "t").as_deref() == Some("s"), false);
@@ -222,7 +231,7 @@ fn read_sheet(xml: &[u8], strings: &[Content], grid: &mut Grid) -> Result<(), Fl
                     || strings.get(str::from_utf8(&text).ok()?.trim().parse::<usize>().ok()?);
                 let content = match () {
                     () if has_formula => Content::Formula,
-                    () if is_shared && !text.is_empty() => *shared().ok_or(Flaw::Damaged)?,
+                    () if is_shared && !text.is_empty() => *shared().ok_or(FormatError::Damaged)?,
                     () => Content::of(&text),
                 };
                 if content != Content::Nothing {
@@ -263,16 +272,19 @@ enum Step<'a> {
 }
 
 /// Visits a whole XML document. No entity is ever defined or expanded.
-fn walk(xml: &[u8], mut visit: impl FnMut(Step) -> Result<(), Flaw>) -> Result<(), Flaw> {
+fn walk(
+    xml: &[u8],
+    mut visit: impl FnMut(Step) -> Result<(), FormatError>,
+) -> Result<(), FormatError> {
     const MAX_DEPTH: usize = 256;
-    let xml = Text::read(xml).map_err(|_| Flaw::Damaged)?.content;
+    let xml = Text::read(xml).map_err(|_| FormatError::Damaged)?.content;
     let mut reader = quick_xml::Reader::from_str(&xml);
     reader.config_mut().expand_empty_elements = true;
     let mut open: Vec<BytesStart> = Vec::new();
     let mut has_root = false;
     loop {
         let around = open.last().map_or("", local_name);
-        match reader.read_event().map_err(|_| Flaw::Damaged)? {
+        match reader.read_event().map_err(|_| FormatError::Damaged)? {
             Event::Start(tag) if open.len() < MAX_DEPTH => {
                 visit(Step::Open(local_name(&tag), &tag))?;
                 open.push(tag);
@@ -289,7 +301,7 @@ fn walk(xml: &[u8], mut visit: impl FnMut(Step) -> Result<(), Flaw>) -> Result<(
                 visit(Step::Text(around, c.encode_utf8(&mut [0; 4]).as_bytes()))?;
             }
             Event::Eof if has_root && open.is_empty() => return Ok(()),
-            Event::Eof | Event::Start(_) | Event::DocType(_) => return Err(Flaw::Damaged),
+            Event::Eof | Event::Start(_) | Event::DocType(_) => return Err(FormatError::Damaged),
             _ => {}
         }
     }

@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use guichet_protocol::export::{Entry, Failure, Place, Reason, Rule};
+use guichet_protocol::export::{Entry, Place, Reason, Rule, Violation};
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
 
 use super::archive::Archive;
@@ -15,9 +15,9 @@ use super::{line_at, recognize};
 
 const MAX_FIELD_UNITS: usize = 10_000;
 
-type Build = fn(&Delivery, &mut Comparer) -> Result<(), Stop>;
+type Build = fn(&Delivery, &mut Comparer) -> Result<(), AnnexError>;
 
-pub fn failures(delivery: &Delivery, archive: &Archive) -> Vec<Failure> {
+pub fn failures(delivery: &Delivery, archive: &Archive) -> Vec<Violation> {
     let annexes: [(Entry, Rule, Build); 3] = [
         (Entry::Response, Rule::A2, response),
         (Entry::References, Rule::A3, references),
@@ -29,7 +29,7 @@ pub fn failures(delivery: &Delivery, archive: &Archive) -> Vec<Failure> {
             let mut comparer = Comparer { actual, matched: 0, question: None };
             let built = build(delivery, &mut comparer);
             let stop =
-                built.err().or((comparer.matched != actual.len()).then_some(Stop::Differs))?;
+                built.err().or((comparer.matched != actual.len()).then_some(AnnexError::Differs))?;
             let line = Some(line_at(actual, comparer.matched));
             Some((
                 stop,
@@ -37,10 +37,10 @@ pub fn failures(delivery: &Delivery, archive: &Archive) -> Vec<Failure> {
             ))
         };
         let Some((stop, place)) = compare(archive.file(entry)) else { continue };
-        let rule = if stop == Stop::FieldTooLong { Rule::A5 } else { rule };
+        let rule = if stop == AnnexError::FieldTooLong { Rule::A5 } else { rule };
         let is_original = |bytes: &[u8]| compare(bytes).is_none();
         let reasons = recognize::resaving(archive.file(entry), is_original, Reason::AnnexMismatch);
-        failures.extend(reasons.into_iter().map(|reason| Failure {
+        failures.extend(reasons.into_iter().map(|reason| Violation {
             rule,
             reason,
             place: place.clone(),
@@ -49,7 +49,7 @@ pub fn failures(delivery: &Delivery, archive: &Archive) -> Vec<Failure> {
     failures
 }
 
-fn response(delivery: &Delivery, out: &mut Comparer) -> Result<(), Stop> {
+fn response(delivery: &Delivery, out: &mut Comparer) -> Result<(), AnnexError> {
     let root = &delivery.root;
     out.line("# Réponse cyber fournisseur\n\nDossier : ", &root["case"]["title"])?;
     out.line("Référentiel : ", &root["case"]["framework"])?;
@@ -73,7 +73,7 @@ fn response(delivery: &Delivery, out: &mut Comparer) -> Result<(), Stop> {
     Ok(())
 }
 
-fn references(delivery: &Delivery, out: &mut Comparer) -> Result<(), Stop> {
+fn references(delivery: &Delivery, out: &mut Comparer) -> Result<(), AnnexError> {
     out.expect(
         r#""question_id";"evidence_id";"title";"category";"disclosure";"public_reference""#,
     )?;
@@ -90,7 +90,7 @@ fn references(delivery: &Delivery, out: &mut Comparer) -> Result<(), Stop> {
     Ok(())
 }
 
-fn readme(Delivery { root }: &Delivery, out: &mut Comparer) -> Result<(), Stop> {
+fn readme(Delivery { root }: &Delivery, out: &mut Comparer) -> Result<(), AnnexError> {
     out.expect(
         "# ProofPack Delivery BLACKPROOF\n\n\
          Ce dossier est destiné à un tiers et a été construit par sélection explicite.\n\
@@ -117,7 +117,7 @@ fn readme(Delivery { root }: &Delivery, out: &mut Comparer) -> Result<(), Stop> 
 }
 
 #[derive(PartialEq, Eq)]
-enum Stop {
+enum AnnexError {
     Differs,
     FieldTooLong,
 }
@@ -130,24 +130,24 @@ struct Comparer<'a> {
 }
 
 impl Comparer<'_> {
-    fn expect(&mut self, wanted: impl AsRef<[u8]>) -> Result<(), Stop> {
+    fn expect(&mut self, wanted: impl AsRef<[u8]>) -> Result<(), AnnexError> {
         let (wanted, rest) = (wanted.as_ref(), &self.actual[self.matched..]);
         if rest.starts_with(wanted) {
             self.matched += wanted.len();
             return Ok(());
         }
         self.matched += rest.iter().zip(wanted).take_while(|(a, b)| a == b).count();
-        Err(Stop::Differs)
+        Err(AnnexError::Differs)
     }
 
     /// `before`, then `value` as Markdown, then a line feed.
-    fn line(&mut self, before: &str, value: &Value) -> Result<(), Stop> {
+    fn line(&mut self, before: &str, value: &Value) -> Result<(), AnnexError> {
         self.expect(before)?;
         self.markdown(clean(value.as_str())?.as_bytes())?;
         self.expect("\n")
     }
 
-    fn markdown(&mut self, text: &[u8]) -> Result<(), Stop> {
+    fn markdown(&mut self, text: &[u8]) -> Result<(), AnnexError> {
         const CHUNK: usize = 256;
         let mut escaped = [0; CHUNK * LONGEST_ESCAPE];
         for chunk in text.chunks(CHUNK) {
@@ -163,7 +163,7 @@ impl Comparer<'_> {
     }
 
     /// `before`, then `value` as a CSV cell that no spreadsheet takes for a formula.
-    fn cell(&mut self, before: &str, value: &Value) -> Result<(), Stop> {
+    fn cell(&mut self, before: &str, value: &Value) -> Result<(), AnnexError> {
         self.expect(before)?;
         let text = clean(value.as_str())?;
         self.expect(if text.starts_with(['=', '+', '-', '@']) { "\"'" } else { "\"" })?;
@@ -193,9 +193,9 @@ static IN_MARKDOWN: [([u8; LONGEST_ESCAPE], u8); 256] = {
     }
 };
 
-fn clean(text: &str) -> Result<Cow<'_, str>, Stop> {
+fn clean(text: &str) -> Result<Cow<'_, str>, AnnexError> {
     let fits = |text: &str| {
-        if fits_utf16(text, MAX_FIELD_UNITS) { Ok(()) } else { Err(Stop::FieldTooLong) }
+        if fits_utf16(text, MAX_FIELD_UNITS) { Ok(()) } else { Err(AnnexError::FieldTooLong) }
     };
     let is_deleted =
         |c: char| (c.is_ascii_control() && c != '\t' && c != '\n') || is_bidi_control(c);

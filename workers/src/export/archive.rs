@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use guichet_protocol::export::{Entry, Failure, Reason, Rule};
+use guichet_protocol::export::{Entry, Reason, Rule, Violation};
 
-use super::zip::{Defect, Directory, FLAG_UTF8, FLAGS_ENCRYPTED, Record};
+use super::zip::{Directory, FLAG_UTF8, FLAGS_ENCRYPTED, Record, ZipError};
 use super::{failure, recognize};
 
 const MAX_ENTRY_BYTES: usize = 5_000_000;
@@ -17,7 +17,7 @@ pub struct Archive<'a> {
 }
 
 impl<'a> Archive<'a> {
-    pub fn open(bytes: &'a [u8]) -> Result<Self, Vec<Failure>> {
+    pub fn open(bytes: &'a [u8]) -> Result<Self, Vec<Violation>> {
         let directory = Directory::read(bytes).map_err(|defect| vec![broken_rule(defect)])?;
         let records = five_records(&directory)?;
         let files = unpack(&directory, &records).map_err(|failure| vec![failure])?;
@@ -29,11 +29,11 @@ impl<'a> Archive<'a> {
     }
 }
 
-pub fn at(entry: Entry, rule: Rule) -> impl Fn(Reason) -> Failure {
+pub fn at(entry: Entry, rule: Rule) -> impl Fn(Reason) -> Violation {
     move |reason| inside(entry, failure(rule, reason))
 }
 
-pub fn inside(entry: Entry, mut failure: Failure) -> Failure {
+pub fn inside(entry: Entry, mut failure: Violation) -> Violation {
     failure.place.entry = Some(entry);
     failure
 }
@@ -41,7 +41,7 @@ pub fn inside(entry: Entry, mut failure: Failure) -> Failure {
 /// Z2 to Z4. Every departure is reported, since archivers make several at once.
 fn five_records<'d, 'a>(
     directory: &'d Directory<'a>,
-) -> Result<Vec<(Entry, &'d Record<'a>)>, Vec<Failure>> {
+) -> Result<Vec<(Entry, &'d Record<'a>)>, Vec<Violation>> {
     let is_finder_file = |name: &[u8]| {
         let last = name.rsplit(|byte| *byte == b'/').next().unwrap_or_default();
         name.starts_with(b"__MACOSX/") || last == b".DS_Store" || last.starts_with(b"._")
@@ -100,7 +100,7 @@ fn common_folder(names: &[&[u8]]) -> usize {
 }
 
 /// Z5 and Z8.
-fn check_sizes_and_attributes(records: &[(Entry, &Record)]) -> Result<(), Failure> {
+fn check_sizes_and_attributes(records: &[(Entry, &Record)]) -> Result<(), Violation> {
     let mut total = 0;
     for (entry, record) in records {
         total = record.header.size.saturating_add(total);
@@ -118,12 +118,12 @@ fn check_sizes_and_attributes(records: &[(Entry, &Record)]) -> Result<(), Failur
 fn unpack<'a>(
     directory: &Directory<'a>,
     records: &[(Entry, &Record<'a>)],
-) -> Result<Vec<Cow<'a, [u8]>>, Failure> {
+) -> Result<Vec<Cow<'a, [u8]>>, Violation> {
     check_sizes_and_attributes(records)?;
     let in_order: Vec<_> = records.iter().map(|(_, record)| *record).collect();
     let packed = directory.locate(&in_order).map_err(broken_rule)?;
     if let Some(position) = packed.iter().position(|packed| packed.has_local_extras) {
-        return Err(broken_rule(Defect::HeadersDisagree(position)));
+        return Err(broken_rule(ZipError::HeadersDisagree(position)));
     }
     let files = records.iter().zip(&packed);
     files
@@ -133,19 +133,19 @@ fn unpack<'a>(
         .collect()
 }
 
-fn broken_rule(defect: Defect) -> Failure {
+fn broken_rule(defect: ZipError) -> Violation {
     match defect {
-        Defect::NoEndRecord => failure(Rule::Z1, Reason::ZipDamaged),
-        Defect::BytesAfterEnd => failure(Rule::Z1, Reason::ZipIrregular),
-        Defect::BadDirectory => failure(Rule::Z2, Reason::ZipIrregular),
-        Defect::HeadersDisagree(position) => {
+        ZipError::NoEndRecord => failure(Rule::Z1, Reason::ZipDamaged),
+        ZipError::BytesAfterEnd => failure(Rule::Z1, Reason::ZipIrregular),
+        ZipError::BadDirectory => failure(Rule::Z2, Reason::ZipIrregular),
+        ZipError::HeadersDisagree(position) => {
             at(Entry::ALL[position], Rule::Z6)(Reason::ZipIrregular)
         }
-        Defect::GapOrOverlap(Some(position)) => {
+        ZipError::GapOrOverlap(Some(position)) => {
             at(Entry::ALL[position], Rule::Z7)(Reason::ZipIrregular)
         }
-        Defect::GapOrOverlap(None) => failure(Rule::Z7, Reason::ZipIrregular),
-        Defect::BadData => failure(Rule::Z9, Reason::ZipDamaged),
-        Defect::BytesAfterDeflate => failure(Rule::Z9, Reason::BytesAfterDeflate),
+        ZipError::GapOrOverlap(None) => failure(Rule::Z7, Reason::ZipIrregular),
+        ZipError::BadData => failure(Rule::Z9, Reason::ZipDamaged),
+        ZipError::BytesAfterDeflate => failure(Rule::Z9, Reason::BytesAfterDeflate),
     }
 }

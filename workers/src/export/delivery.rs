@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use guichet_protocol::export::{Counts, Failure, Place, Reason, Rule};
+use guichet_protocol::export::{Counts, Place, Reason, Rule, Violation};
 
 use super::json::Value;
 use super::shape::{FINGERPRINT, PRODUCT, Shape, UNBOUNDED, identifier};
@@ -91,7 +91,7 @@ pub struct Delivery<'a> {
 }
 
 impl<'a> Delivery<'a> {
-    pub fn new(root: Value<'a>) -> Result<Self, Failure> {
+    pub fn new(root: Value<'a>) -> Result<Self, Violation> {
         let known = VERSIONS.iter().find(|[format, ..]| root["formatVersion"].as_str() == *format);
         let Some([_, schema, url]) = known else {
             return Err(match recognize::other_json(&root) {
@@ -124,14 +124,14 @@ impl<'a> Delivery<'a> {
         })
     }
 
-    pub fn fingerprint_failures(&self) -> Vec<Failure> {
+    pub fn fingerprint_failures(&self) -> Vec<Violation> {
         let broken = !canonical::is_sealed(&self.root, "fingerprint");
         Vec::from_iter(
             broken.then(|| at_member(Rule::F1, Reason::FingerprintMismatch, None, "fingerprint")),
         )
     }
 
-    pub fn link_failures(&self) -> Vec<Failure> {
+    pub fn link_failures(&self) -> Vec<Violation> {
         // Their prefixes keep the two kinds of identifier apart.
         let mut seen = HashSet::new();
         self.first_failures([Rule::L1, Rule::L2], Reason::DuplicateId, ["id", "id"], |id| {
@@ -139,7 +139,7 @@ impl<'a> Delivery<'a> {
         })
     }
 
-    pub fn invariant_failures(&self) -> Vec<Failure> {
+    pub fn invariant_failures(&self) -> Vec<Violation> {
         let members = ["answer", "publicReference"];
         self.first_failures([Rule::I1, Rule::I2], Reason::BlankField, members, |text| {
             text.text().is_blank()
@@ -153,7 +153,7 @@ impl<'a> Delivery<'a> {
         reason: Reason,
         members: [&str; 2],
         mut fails: impl FnMut(&'s Value<'a>) -> bool,
-    ) -> Vec<Failure> {
+    ) -> Vec<Violation> {
         let question = (self.questions().find(|(_, question)| fails(&question[members[0]])))
             .map(|(number, _)| at_member(rules[0], reason, Some(number), members[0]));
         let evidence = self.evidence().find(|(.., item)| fails(&item[members[1]])).map(
@@ -184,8 +184,8 @@ impl<'a> Delivery<'a> {
     }
 }
 
-pub fn at_member(rule: Rule, reason: Reason, question: Option<u32>, member: &str) -> Failure {
-    Failure {
+pub fn at_member(rule: Rule, reason: Reason, question: Option<u32>, member: &str) -> Violation {
+    Violation {
         rule,
         reason,
         place: Place { question, member: Some(member.into()), ..Place::default() },

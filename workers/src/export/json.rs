@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use guichet_protocol::export::{Failure, Place, Reason, Rule};
+use guichet_protocol::export::{Place, Reason, Rule, Violation};
 
 use super::text::{self, Text, find_byte, needs_escape};
 use super::{failure, line_at};
@@ -68,24 +68,24 @@ impl std::ops::Index<&str> for Value<'_> {
     }
 }
 
-pub fn decode(bytes: &[u8]) -> Result<&str, Failure> {
+pub fn decode(bytes: &[u8]) -> Result<&str, Violation> {
     simdutf8::compat::from_utf8(bytes).map_err(|error| {
         let place = Place { line: Some(line_at(bytes, error.valid_up_to())), ..Place::default() };
-        Failure { place, ..failure(Rule::J1, Reason::IllFormedUtf8) }
+        Violation { place, ..failure(Rule::J1, Reason::IllFormedUtf8) }
     })
 }
 
-pub fn parse(source: &str) -> Result<Value<'_>, Failure> {
+pub fn parse(source: &str) -> Result<Value<'_>, Violation> {
     let mut parser = Parser { source, at: 0, values: 0 };
     let parsed = parser.value(0).and_then(|value| match parser.peek_token() {
         None => Ok(value),
-        Some(_) => Err(Stop::Syntax),
+        Some(_) => Err(JsonError::Syntax),
     });
     parsed.map_err(|stop| {
         let (mut failure, member) = match stop {
-            Stop::Syntax => (failure(Rule::J3, Reason::InvalidJson), None),
-            Stop::TooComplex => (failure(Rule::S5, Reason::SchemaViolation), None),
-            Stop::Repeated(name) => (failure(Rule::J3, Reason::RepeatedMember), Some(name)),
+            JsonError::Syntax => (failure(Rule::J3, Reason::InvalidJson), None),
+            JsonError::TooComplex => (failure(Rule::S5, Reason::SchemaViolation), None),
+            JsonError::Repeated(name) => (failure(Rule::J3, Reason::RepeatedMember), Some(name)),
         };
         failure.place.line = Some(line_at(source.as_bytes(), parser.at.min(source.len())));
         failure.place.member = member;
@@ -98,7 +98,7 @@ pub fn shown_name(name: &Text) -> String {
     name.as_str().chars().take(40).collect()
 }
 
-enum Stop {
+enum JsonError {
     Syntax,
     TooComplex,
     Repeated(String),
@@ -111,10 +111,10 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn value(&mut self, depth: usize) -> Result<Value<'a>, Stop> {
+    fn value(&mut self, depth: usize) -> Result<Value<'a>, JsonError> {
         self.values += 1;
         if depth > MAX_DEPTH || self.values > MAX_VALUES {
-            return Err(Stop::TooComplex);
+            return Err(JsonError::TooComplex);
         }
         match self.peek_token() {
             Some(b'{') => self.object(depth),
@@ -127,7 +127,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn object(&mut self, depth: usize) -> Result<Value<'a>, Stop> {
+    fn object(&mut self, depth: usize) -> Result<Value<'a>, JsonError> {
         let mut members: Vec<(Text, Value)> = Vec::new();
         let mut later_names = HashSet::new();
         self.sequence(b'}', |this| {
@@ -135,7 +135,7 @@ impl<'a> Parser<'a> {
             let is_repeated = members.iter().take(FEW_MEMBERS).any(|(known, _)| *known == name)
                 || (members.len() >= FEW_MEMBERS && !later_names.insert(name.clone()));
             if is_repeated {
-                return Err(Stop::Repeated(shown_name(&name)));
+                return Err(JsonError::Repeated(shown_name(&name)));
             }
             this.expect(b':')?;
             members.push((name, this.value(depth + 1)?));
@@ -145,7 +145,7 @@ impl<'a> Parser<'a> {
         Ok(Value::Object(members))
     }
 
-    fn list(&mut self, depth: usize) -> Result<Value<'a>, Stop> {
+    fn list(&mut self, depth: usize) -> Result<Value<'a>, JsonError> {
         let mut items = Vec::new();
         self.sequence(b']', |this| this.value(depth + 1).map(|item| items.push(item)))?;
         items.shrink_to_fit();
@@ -156,8 +156,8 @@ impl<'a> Parser<'a> {
     fn sequence(
         &mut self,
         close: u8,
-        mut item: impl FnMut(&mut Self) -> Result<(), Stop>,
-    ) -> Result<(), Stop> {
+        mut item: impl FnMut(&mut Self) -> Result<(), JsonError>,
+    ) -> Result<(), JsonError> {
         self.at += 1;
         if self.peek_token() != Some(close) {
             item(self)?;
@@ -168,7 +168,7 @@ impl<'a> Parser<'a> {
         self.expect(close)
     }
 
-    fn string(&mut self) -> Result<Text<'a>, Stop> {
+    fn string(&mut self) -> Result<Text<'a>, JsonError> {
         self.expect(b'"')?;
         let first = self.literal_run()?;
         if self.eat("\"") {
@@ -190,18 +190,18 @@ impl<'a> Parser<'a> {
     }
 
     /// The characters up to the next quote or backslash.
-    fn literal_run(&mut self) -> Result<&'a str, Stop> {
+    fn literal_run(&mut self) -> Result<&'a str, JsonError> {
         let rest = &self.source[self.at..];
-        let run = &rest[..find_byte(rest.as_bytes(), needs_escape).ok_or(Stop::Syntax)?];
+        let run = &rest[..find_byte(rest.as_bytes(), needs_escape).ok_or(JsonError::Syntax)?];
         if rest.as_bytes()[run.len()] < b' ' {
-            return Err(Stop::Syntax);
+            return Err(JsonError::Syntax);
         }
         self.at += run.len();
         Ok(run)
     }
 
     /// The character that an escape stands for, or else an unpaired surrogate.
-    fn escape(&mut self) -> Result<Result<char, u16>, Stop> {
+    fn escape(&mut self) -> Result<Result<char, u16>, JsonError> {
         if let Some(unit) = self.unit_ahead() {
             self.at += 6;
             let units = [Some(unit), self.unit_ahead()].into_iter().flatten();
@@ -216,7 +216,7 @@ impl<'a> Parser<'a> {
             Some(b'r') => '\r',
             Some(b't') => '\t',
             Some(&itself @ (b'"' | b'\\' | b'/')) => itself.into(),
-            _ => return Err(Stop::Syntax),
+            _ => return Err(JsonError::Syntax),
         };
         self.at += 2;
         Ok(Ok(c))
@@ -228,7 +228,7 @@ impl<'a> Parser<'a> {
         u16::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
     }
 
-    fn number(&mut self) -> Result<Value<'a>, Stop> {
+    fn number(&mut self) -> Result<Value<'a>, JsonError> {
         let start = self.at;
         self.eat("-");
         if !self.eat("0") {
@@ -241,13 +241,13 @@ impl<'a> Parser<'a> {
             let _ = self.eat("+") || self.eat("-");
             self.digits()?;
         }
-        self.source[start..self.at].parse().map(Value::Number).map_err(|_| Stop::Syntax)
+        self.source[start..self.at].parse().map(Value::Number).map_err(|_| JsonError::Syntax)
     }
 
-    fn digits(&mut self) -> Result<(), Stop> {
+    fn digits(&mut self) -> Result<(), JsonError> {
         let length = self.source[self.at..].bytes().take_while(u8::is_ascii_digit).count();
         self.at += length;
-        if length == 0 { Err(Stop::Syntax) } else { Ok(()) }
+        if length == 0 { Err(JsonError::Syntax) } else { Ok(()) }
     }
 
     fn eat(&mut self, word: &str) -> bool {
@@ -256,9 +256,9 @@ impl<'a> Parser<'a> {
         found
     }
 
-    fn expect(&mut self, token: u8) -> Result<(), Stop> {
+    fn expect(&mut self, token: u8) -> Result<(), JsonError> {
         if self.peek_token() != Some(token) {
-            return Err(Stop::Syntax);
+            return Err(JsonError::Syntax);
         }
         self.at += 1;
         Ok(())

@@ -1,6 +1,6 @@
 //! The manifest of a Delivery ZIP (M), and the labels that it gives the files (A1).
 
-use guichet_protocol::export::{Entry, Failure, Reason, Rule};
+use guichet_protocol::export::{Entry, Reason, Rule, Violation};
 use guichet_protocol::sha256_hex;
 
 use super::archive::{Archive, at, inside};
@@ -51,7 +51,7 @@ pub struct Manifest<'a> {
 }
 
 impl<'a> Manifest<'a> {
-    pub fn new(root: Value<'a>) -> Result<Self, Failure> {
+    pub fn new(root: Value<'a>) -> Result<Self, Violation> {
         MANIFEST.check(&root).map_err(|found| {
             found.failure(
                 if found.is_under("files") { Rule::M2 } else { Rule::M1 },
@@ -71,7 +71,7 @@ impl<'a> Manifest<'a> {
     }
 
     /// M3 to M5. Without a `delivery`, M5 is for the caller to fail.
-    pub fn failures(&self, archive: &Archive, delivery: Option<&Delivery>) -> Vec<Failure> {
+    pub fn failures(&self, archive: &Archive, delivery: Option<&Delivery>) -> Vec<Violation> {
         let mismatch = |rule, member| {
             inside(Entry::Manifest, at_member(rule, Reason::ManifestMismatch, None, member))
         };
@@ -107,7 +107,7 @@ impl<'a> Manifest<'a> {
     }
 
     /// A1.
-    pub fn label_failures(&self) -> Vec<Failure> {
+    pub fn label_failures(&self) -> Vec<Violation> {
         let relabelled = LABELS.iter().filter(|(entry, content_type, purpose)| {
             let descriptor = self.descriptor(*entry);
             descriptor["contentType"].as_str() != *content_type

@@ -21,8 +21,8 @@ mod zip;
 
 use guichet_protocol::Refusal;
 use guichet_protocol::export::{
-    Audience, Details, Failure, Findings, Judgement, MAX_FILE_BYTES, Notice, Place, Reason, Role,
-    Rule, Task,
+    Audience, Details, Findings, Judgement, MAX_FILE_BYTES, Notice, Place, Reason, Role, Rule,
+    Task, Violation,
 };
 
 use crate::input::{self, Input};
@@ -115,8 +115,8 @@ fn examine(files: &[(Role, Input)], report_time: Option<&str>) -> Findings {
     findings
 }
 
-fn failure(rule: Rule, reason: Reason) -> Failure {
-    Failure { rule, reason, place: Place::default() }
+fn failure(rule: Rule, reason: Reason) -> Violation {
+    Violation { rule, reason, place: Place::default() }
 }
 
 /// The line, from 1, on which `offset` lies.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::{Duration, UNIX_EPOCH};
 
 use guichet_protocol::export::{
-    ChangeCounts, Failure, Findings, MAX_FILE_BYTES, Reason, Report, ReportCheck, Rule,
+    ChangeCounts, Findings, MAX_FILE_BYTES, Reason, Report, ReportCheck, Rule, Violation,
 };
 
 use super::compare::{Change, Difference, Matched, references};
@@ -79,7 +79,7 @@ pub fn verify_instead(input: &Input, findings: &mut Findings) {
     }
 }
 
-fn verify(root: &Value) -> Result<ChangeCounts, Failure> {
+fn verify(root: &Value) -> Result<ChangeCounts, Violation> {
     let broken = |rule, member: &str| at_member(rule, Reason::SchemaViolation, None, member);
     REPORT.check(root).map_err(|found| {
         found.failure(

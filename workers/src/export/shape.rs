@@ -1,6 +1,6 @@
 //! Describes the shape of a JSON document as data, and checks a value against it.
 
-use guichet_protocol::export::{Failure, Place, Reason, Rule};
+use guichet_protocol::export::{Place, Reason, Rule, Violation};
 
 use super::canonical::FINGERPRINT_PREFIX;
 use super::json::{Value, shown_name};
@@ -129,7 +129,7 @@ impl Mismatch {
     }
 
     /// Items are numbered from 1, as people count questions.
-    pub fn failure(&self, rule: Rule, reason: Reason) -> Failure {
+    pub fn failure(&self, rule: Rule, reason: Reason) -> Violation {
         let (steps, question) = match self.path.as_slice() {
             [steps @ .., Step::Item(position), _] if self.is_under("questions") => {
                 (steps, Some(count(position + 1)))
@@ -146,6 +146,6 @@ impl Mismatch {
         }
         let place =
             Place { question, member: (!steps.is_empty()).then_some(member), ..Place::default() };
-        Failure { place, ..failure(rule, reason) }
+        Violation { place, ..failure(rule, reason) }
     }
 }

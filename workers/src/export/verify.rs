@@ -1,7 +1,7 @@
 //! Judges one export, by running the rules in the order that the format sets.
 
 use guichet_protocol::export::{
-    ArchiveChecks, Checks, Details, Entry, Failure, Notice, Place, Reason, Rule, Verdict, Warning,
+    ArchiveChecks, Checks, Details, Entry, Notice, Place, Reason, Rule, Verdict, Violation, Warning,
 };
 
 use super::archive::{Archive, at, inside};
@@ -17,7 +17,7 @@ const MAX_JSON_BYTES: usize = 2_000_000;
 pub enum Unpacked<'a> {
     Json(&'a [u8]),
     Zip(Archive<'a>),
-    Refused { is_zip: bool, failures: Vec<Failure> },
+    Refused { is_zip: bool, failures: Vec<Violation> },
 }
 
 pub struct Verified<'a> {
@@ -62,7 +62,7 @@ impl<'a> Unpacked<'a> {
     }
 }
 
-fn bare_document(bytes: &[u8]) -> Result<Delivery<'_>, Failure> {
+fn bare_document(bytes: &[u8]) -> Result<Delivery<'_>, Violation> {
     let delivery = json::decode(bytes).and_then(json::parse).and_then(Delivery::new);
     match delivery {
         // The wrong kind of file is often a large one, and its kind is the better reason.
@@ -75,35 +75,35 @@ fn bare_document(bytes: &[u8]) -> Result<Delivery<'_>, Failure> {
 }
 
 /// Z10.
-fn entry_text<'a>(archive: &'a Archive, entry: Entry) -> Result<&'a str, Failure> {
+fn entry_text<'a>(archive: &'a Archive, entry: Entry) -> Result<&'a str, Violation> {
     let bytes = archive.file(entry);
     json::decode(bytes.strip_prefix(BOM).unwrap_or(bytes)).map_err(|found| {
         let reason = if recognize::is_utf16(bytes) { Reason::Utf16 } else { found.reason };
-        inside(entry, Failure { rule: Rule::Z10, reason, ..found })
+        inside(entry, Violation { rule: Rule::Z10, reason, ..found })
     })
 }
 
 /// Z11 and J3.
-fn entry_value(text: &str) -> Result<json::Value<'_>, Failure> {
+fn entry_value(text: &str) -> Result<json::Value<'_>, Violation> {
     if text.is_empty() { Err(failure(Rule::Z11, Reason::InvalidJson)) } else { json::parse(text) }
 }
 
 #[derive(Default)]
 struct Run {
     checks: Checks,
-    failures: Vec<Failure>,
+    failures: Vec<Violation>,
     notices: Vec<Notice>,
 }
 
 impl Run {
     /// Records the failures of one check, and returns whether it passed.
-    fn passes(&mut self, failures: Vec<Failure>) -> bool {
+    fn passes(&mut self, failures: Vec<Violation>) -> bool {
         let passed = failures.is_empty();
         self.failures.extend(failures);
         passed
     }
 
-    fn document<'a>(&mut self, delivery: Result<Delivery<'a>, Failure>) -> Option<Delivery<'a>> {
+    fn document<'a>(&mut self, delivery: Result<Delivery<'a>, Violation>) -> Option<Delivery<'a>> {
         let delivery = delivery.map_err(|failure| self.failures.push(failure)).ok()?;
         self.checks.schema = true;
         self.checks.fingerprint = self.passes(delivery.fingerprint_failures());

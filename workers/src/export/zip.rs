@@ -29,7 +29,7 @@ const ELSEWHERE: usize = u32::MAX as usize;
 
 /// Each `usize` is the position of the record at fault, among those that were given.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Defect {
+pub enum ZipError {
     NoEndRecord,
     BytesAfterEnd,
     BadDirectory,
@@ -74,9 +74,9 @@ pub struct Packed<'a> {
 }
 
 impl<'a> Directory<'a> {
-    pub fn read(bytes: &'a [u8]) -> Result<Self, Defect> {
+    pub fn read(bytes: &'a [u8]) -> Result<Self, ZipError> {
         // Taking the last signature also refuses a comment that holds one.
-        let end_offset = memmem::rfind(bytes, END).ok_or(Defect::NoEndRecord)?;
+        let end_offset = memmem::rfind(bytes, END).ok_or(ZipError::NoEndRecord)?;
         let mut end = Reader(&bytes[end_offset + END.len()..]);
         let (layout, comment) = (|| {
             let layout =
@@ -84,31 +84,31 @@ impl<'a> Directory<'a> {
             let comment_length = end.number(2)?;
             Some((layout, end.take(comment_length)?))
         })()
-        .ok_or(Defect::NoEndRecord)?;
+        .ok_or(ZipError::NoEndRecord)?;
         if !end.0.is_empty() {
-            return Err(Defect::BytesAfterEnd);
+            return Err(ZipError::BytesAfterEnd);
         }
 
         let zip64 = zip64_layout(&bytes[..end_offset]);
         let (directory_end, [disks, on_this_disk, total, size, offset]) =
             zip64.unwrap_or((end_offset, layout));
-        let mut central = Reader(bytes.get(offset..directory_end).ok_or(Defect::BadDirectory)?);
+        let mut central = Reader(bytes.get(offset..directory_end).ok_or(ZipError::BadDirectory)?);
         let is_exact = disks == 0 && on_this_disk == total && central.0.len() == size;
         match (0..total).map(|_| Record::read(&mut central)).collect() {
             Some(records) if is_exact && central.0.is_empty() => {
                 Ok(Self { bytes, offset, records, is_zip64: zip64.is_some(), comment })
             }
-            _ => Err(Defect::BadDirectory),
+            _ => Err(ZipError::BadDirectory),
         }
     }
 
     /// The data of each of `records`, which must be all of them. Their local
     /// headers must agree with them, and they must tile the file.
-    pub fn locate(&self, records: &[&Record<'a>]) -> Result<Vec<Packed<'a>>, Defect> {
+    pub fn locate(&self, records: &[&Record<'a>]) -> Result<Vec<Packed<'a>>, ZipError> {
         let (mut spans, mut all) = (Vec::new(), Vec::new());
         for (position, record) in records.iter().enumerate() {
             let (packed, end) =
-                record.local(self.bytes).ok_or(Defect::HeadersDisagree(position))?;
+                record.local(self.bytes).ok_or(ZipError::HeadersDisagree(position))?;
             let slack =
                 if record.header.flags & FLAG_DESCRIPTOR == 0 { 0 } else { MAX_DESCRIPTOR_BYTES };
             spans.push((record.offset, end, slack, Some(position)));
@@ -118,7 +118,7 @@ impl<'a> Directory<'a> {
         let mut next = 0..=0;
         for (start, end, slack, position) in spans.into_iter().chain([(self.offset, 0, 0, None)]) {
             if !next.contains(&start) {
-                return Err(Defect::GapOrOverlap(position));
+                return Err(ZipError::GapOrOverlap(position));
             }
             next = end..=end + slack;
         }
@@ -190,7 +190,7 @@ impl<'a> Record<'a> {
 
     /// The caller bounds the declared size. The buffer has room for one byte
     /// more, and never grows, whatever the data would produce.
-    pub fn expand(&self, packed: &Packed<'a>) -> Result<Cow<'a, [u8]>, Defect> {
+    pub fn expand(&self, packed: &Packed<'a>) -> Result<Cow<'a, [u8]>, ZipError> {
         let mut unused = 0;
         let expanded = match self.header.method {
             _ if self.header.size == 0 => return Ok(Cow::Borrowed(&[])),
@@ -201,7 +201,7 @@ impl<'a> Record<'a> {
                 let status =
                     inflater.decompress(packed.bytes, &mut buffer, FlushDecompress::Finish);
                 if !matches!(status, Ok(Status::StreamEnd)) {
-                    return Err(Defect::BadData);
+                    return Err(ZipError::BadData);
                 }
                 unused = packed.bytes.len() as u64 - inflater.total_in();
                 buffer.truncate(usize::try_from(inflater.total_out()).unwrap_or(0));
@@ -209,9 +209,9 @@ impl<'a> Record<'a> {
             }
         };
         if expanded.len() != self.header.size || crc32fast::hash(&expanded) != self.header.crc {
-            Err(Defect::BadData)
+            Err(ZipError::BadData)
         } else if unused > 0 {
-            Err(Defect::BytesAfterDeflate)
+            Err(ZipError::BytesAfterDeflate)
         } else {
             Ok(expanded)
         }

@@ -1,7 +1,7 @@
 //! What surrounds every action: the ceilings, the operator's confirmation, the journal's
 //! line before it, the captures, and the result.
 
-use guichet_protocol::browser::driver::{self, Command, Trouble};
+use guichet_protocol::browser::driver::{self, Command, DriverError};
 use guichet_protocol::browser::usher::{Answer, Question};
 use guichet_vault::{BrowserError, Code, Profile, Result};
 use serde_json::{Value, json};
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::Call;
 use super::record::Confirmation;
 use crate::locks::Signals;
-use crate::session::trouble;
+use crate::session::driver_errors;
 
 impl Call {
     /// For an action in the call's tab. A refusal after this still counts. A call that never
@@ -91,10 +91,10 @@ impl Call {
     ) -> Result<()> {
         self.begin(profile).await?;
         let done = self.session.driver.attempt(command).await?;
-        match done.trouble {
-            Some(Trouble::Changed) => return Err(Code::SnapshotStale.into()),
-            Some(trouble) => {
-                return Err(trouble::explain(trouble, &done.detail, &self.session.scrubber));
+        match done.error {
+            Some(DriverError::Changed) => return Err(Code::SnapshotStale.into()),
+            Some(error) => {
+                return Err(driver_errors::explain(error, &done.detail, &self.session.scrubber));
             }
             None => self.capture_after(profile).await,
         }

@@ -4,8 +4,8 @@ use guichet_protocol::browser::driver::{self, Document};
 use guichet_vault::{Code, Profile, Result};
 
 use super::Call;
+use crate::session::driver_errors;
 use crate::session::origins::{Asking, Standing};
-use crate::session::trouble;
 
 pub const COUNTED: &str = "This page is counted: its origin is listed so, or a counted page led to it. \
     To read an allowed page, load it yourself with navigate or open_tab.";
@@ -44,7 +44,7 @@ impl Call {
         else {
             return Ok(());
         };
-        let error = trouble::load_failure(&failed.label, &self.session.scrubber);
+        let error = driver_errors::load_failure(&failed.label, &self.session.scrubber);
         Err(error.with("origin", self.session.origins.told(&document, &failed.origin, profile)))
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use guichet_core::{Gate, Permit, supervisor};
 use guichet_policy::{Grant, Grants, PolicyName};
-use guichet_protocol::browser::driver::{self, Command, Done, Order, Report, Trouble};
+use guichet_protocol::browser::driver::{self, Command, Done, DriverError, Order, Report};
 use guichet_protocol::{Task, browser, frame};
 use guichet_vault::{Code, Result};
 use tokio::io::AsyncWriteExt;
@@ -19,11 +19,11 @@ use tokio::time::timeout;
 use super::counted::CountedTabs;
 use super::discovery::Discovery;
 use super::downloads::Downloads;
+use super::driver_errors;
 use super::notices::Notices;
 use super::origins::Origins;
 use super::scrubber::Scrubber;
 use super::tabs::Tabs;
-use super::trouble;
 use super::usher::Usher;
 
 /// More held requests than this come from a page that asks faster than it is answered.
@@ -39,11 +39,11 @@ pub struct Driver {
     discovery: Rc<Discovery>,
     scrubber: Rc<Scrubber>,
     notices: Rc<Notices>,
-    link: RefCell<Option<Rc<Link>>>,
+    link: RefCell<Option<Rc<Connection>>>,
 }
 
 /// Dropping it kills the driver, which ends the connection.
-pub struct Link {
+pub struct Connection {
     orders: Orders,
     done: Mutex<mpsc::Receiver<Box<Done>>>,
     listening: JoinHandle<()>,
@@ -52,7 +52,7 @@ pub struct Link {
     pub product: OnceCell<String>,
 }
 
-impl Drop for Link {
+impl Drop for Connection {
     fn drop(&mut self) {
         self.listening.abort();
     }
@@ -82,11 +82,11 @@ impl Driver {
         }
     }
 
-    pub fn link(&self) -> Option<Rc<Link>> {
+    pub fn link(&self) -> Option<Rc<Connection>> {
         self.link.borrow().clone()
     }
 
-    pub async fn attach(&self) -> Result<Rc<Link>> {
+    pub async fn attach(&self) -> Result<Rc<Connection>> {
         if let Some(link) = self.link() {
             return Ok(link);
         }
@@ -95,7 +95,7 @@ impl Driver {
         let (reports, done) = mpsc::channel(1);
         let listening =
             spawn_local(Rc::clone(&self.listener).listen(kind, connection, started, reports));
-        let link = Rc::new(Link {
+        let link = Rc::new(Connection {
             orders: orders.await.map_err(|_| {
                 Code::InternalError.adding(
                     "The browser driver could not be started. The operator reconnects the server.",
@@ -135,8 +135,8 @@ impl Driver {
     /// Runs one command, and takes the driver's error for the call's.
     pub async fn run(&self, command: Command) -> Result<Done> {
         let done = self.attempt(command).await?;
-        match done.trouble {
-            Some(trouble) => Err(trouble::explain(trouble, &done.detail, &self.scrubber)),
+        match done.error {
+            Some(error) => Err(driver_errors::explain(error, &done.detail, &self.scrubber)),
             None => Ok(done),
         }
     }
@@ -162,7 +162,7 @@ impl Driver {
             }
         };
         match done {
-            Some(done) if done.trouble != Some(Trouble::Lost) => {
+            Some(done) if done.error != Some(DriverError::Lost) => {
                 for id in self.tabs.update(&done.tabs) {
                     self.notices.add(format!("A pop-up was adopted as tab {id}."));
                 }

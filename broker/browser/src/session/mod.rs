@@ -7,6 +7,7 @@ mod counted;
 mod discovery;
 pub mod downloads;
 mod driver;
+pub mod driver_errors;
 pub mod log;
 mod notices;
 pub mod origins;
@@ -14,7 +15,6 @@ pub mod scrubber;
 mod store;
 pub mod tab_file;
 pub mod tabs;
-pub mod trouble;
 mod usher;
 
 use std::os::fd::OwnedFd;

@@ -1,6 +1,6 @@
 //! `list_tabs`, `open_tab`, `navigate` and `close_tab`.
 
-use guichet_protocol::browser::driver::{Command, Trouble};
+use guichet_protocol::browser::driver::{Command, DriverError};
 use guichet_vault::{BrowserError, Code, Origin, Profile, Result};
 use serde_json::{Value, json};
 
@@ -8,7 +8,7 @@ use crate::call::Call;
 use crate::locks::Signals;
 use crate::request::{Navigate, OpenTab, Url};
 use crate::session::origins::Asking;
-use crate::session::{tab_file, trouble};
+use crate::session::{driver_errors, tab_file};
 
 /// An origin, and all that follows it.
 type Address<'a> = (Origin, &'a str);
@@ -43,7 +43,7 @@ impl Call {
             }
             let found =
                 session.driver.attempt(Command::Find { tab: entry.target_id.clone() }).await?;
-            match found.trouble {
+            match found.error {
                 Some(_) => gone.push(entry),
                 None => left_over.push((
                     entry.target_id,
@@ -150,15 +150,15 @@ impl Call {
         self.session.ceilings.expect_counted_request(true);
         self.session.counted.models_load_begins(&tab);
         let done = self.session.driver.attempt(Command::Navigate { tab: tab.clone(), url }).await?;
-        let has_new_page = done.trouble.is_none() && !done.detail.is_empty();
+        let has_new_page = done.error.is_none() && !done.detail.is_empty();
         if has_new_page {
             self.session.counted.models_load_arrived(&tab);
         }
         self.require_no_refusal()?;
-        match done.trouble {
+        match done.error {
             None => self.require_loaded(profile),
-            Some(Trouble::Dialog) => Ok(()),
-            Some(trouble) => Err(trouble::explain(trouble, &done.detail, &self.session.scrubber)),
+            Some(DriverError::Dialog) => Ok(()),
+            Some(error) => Err(driver_errors::explain(error, &done.detail, &self.session.scrubber)),
         }
     }
 

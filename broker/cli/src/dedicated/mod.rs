@@ -123,7 +123,7 @@ pub fn run_as_account(command: &str, input: Option<File>) -> Result<Status, Stri
     Ok(match sudo.status().map_err(|error| format!("cannot run {SUDO}: {error}"))?.code() {
         Some(0) => Status::Yes,
         Some(1) => Status::No,
-        _ => Status::Trouble,
+        _ => Status::DriverError,
     })
 }
 

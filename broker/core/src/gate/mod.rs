@@ -1,6 +1,7 @@
 //! The one way from a worker to a toolset. A bounded reply is charged to the ledger before its
 //! parser runs. Any other reply needs the operator's grant.
 
+mod content;
 mod memory;
 mod outcome;
 
@@ -10,14 +11,13 @@ use std::time::Instant;
 
 use guichet_policy::reply::is_admitted;
 use guichet_policy::{Grant, Grants, Policy, disclosure};
-use guichet_protocol::{Digest, Fault, Reply, Task, frame, hex, sha256, sha256_hex};
+use guichet_protocol::{Digest, Fault, Reply, Task, frame, hex, sha256_hex};
 use serde_json::{Value, json};
-use tokio::net::unix::pipe;
 
+use crate::JobError;
 use crate::diagnostics::{self, Activity};
 use crate::ledger::{Charge, Ledger, Payment};
 use crate::supervisor::{Supervisor, Waiting, Worker};
-use crate::{JobError, StartError};
 use memory::{Memory, Settled};
 use outcome::Cost;
 pub use outcome::{Outcome, Permit, Released, Response};
@@ -70,54 +70,8 @@ impl Gate {
         Rc::new(Self { supervisor, grants, ledger, memory: Memory::default() })
     }
 
-    /// For the command line, whose output is the operator's own. It keeps no ledger.
-    pub fn for_operator() -> Result<(Rc<Self>, Permit), StartError> {
-        let grants = [Grant::Counters, Grant::Catalog, Grant::Operator].into_iter().collect();
-        Ok((Self::new(Supervisor::open()?, grants, None), Permit(Grant::Operator)))
-    }
-
-    pub fn permit(&self, grant: Grant) -> Option<Permit> {
-        let is_for_content = match grant {
-            Grant::Browser | Grant::ShowPixels | Grant::Catalog | Grant::Operator => true,
-            Grant::Counters
-            | Grant::Journal
-            | Grant::Workers
-            | Grant::Evidence
-            | Grant::Starting => false,
-        };
-        (is_for_content && self.grants.has(grant)).then_some(Permit(grant))
-    }
-
     pub fn gives_counters(&self) -> bool {
         self.grants.has(Grant::Counters)
-    }
-
-    /// Starts a worker whose replies are content. Also returns its input's digest, if it gives one.
-    pub async fn start(
-        &self,
-        permit: Permit,
-        task: Task,
-        directories: &[BorrowedFd<'_>],
-    ) -> Result<(Worker, Option<Digest>), JobError> {
-        let wants_digests = tells_digest(guichet_policy::embedded(task.policy()));
-        let grants = self.bounded_grants().and(permit.0);
-        let waiting = self.supervisor.start(task, directories, grants, wants_digests).await?;
-        let digest = first_digest(&waiting);
-        Ok((waiting.proceed().await?.0, digest))
-    }
-
-    /// As [`Gate::start`], for a worker that stays. The pipe takes its further orders.
-    pub async fn start_resident(
-        &self,
-        permit: Permit,
-        task: Task,
-        connection: BorrowedFd<'_>,
-    ) -> Result<(Worker, pipe::Sender), JobError> {
-        let grants = self.bounded_grants().and(permit.0);
-        let (mut worker, orders) =
-            self.supervisor.start(task, &[connection], grants, false).await?.proceed().await?;
-        worker.lift_deadline();
-        Ok((worker, orders))
     }
 
     /// Pays for a question, and only then lets its worker parse. No error here depends on an
@@ -161,21 +115,6 @@ impl Gate {
             None => Ok(waiting.proceed().await?.0),
         };
         Ok(Pending { gate: Rc::clone(self), policy, key, digest, cost, source })
-    }
-
-    /// For a name that the broker itself has read in a private folder, at eight bits a byte.
-    pub async fn tell(
-        &self,
-        tool: &'static str,
-        name: String,
-    ) -> Result<Released<String>, JobError> {
-        let (key, bits) = (hex(&sha256(&name)), u32::try_from(8 * name.len()).unwrap_or(u32::MAX));
-        let (cost, settled) =
-            self.pay(Charge { tool, subject: "link".into(), key: Some(key.clone()), bits }).await?;
-        if settled.is_none() {
-            self.settle(&key, Ok(Vec::new()), 0).await?;
-        }
-        Ok(Released { value: name, cost })
     }
 
     /// Those that can widen a bounded reply.

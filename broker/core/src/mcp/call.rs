@@ -7,31 +7,21 @@ use serde_json::{Map, Value, json};
 use tokio::sync::{mpsc, oneshot};
 
 use super::caller::{Caller, Signal};
-use super::message::{Error, Request};
+use super::message::{Request, RpcError};
 use super::rate::Admission;
 use super::{Answer, Reach, Server, Step};
 use crate::Outcome;
 
-const MAX_CALLS_IN_FLIGHT: usize = 8;
-/// The key of our one form in a stateless client's `inputRequests`.
-const FORM: &str = "approval";
+pub const MAX_CALLS_IN_FLIGHT: usize = 8;
 const RATE_LIMITED: &str = "rate_limited";
 
 /// Dropping it cancels the call.
-struct Running {
-    tool: &'static str,
+pub struct Running {
+    pub tool: &'static str,
     /// Kept only for a client that may have to repeat the call.
-    arguments: Option<Map<String, Value>>,
+    pub arguments: Option<Map<String, Value>>,
     work: Pin<Box<dyn Future<Output = Outcome>>>,
     signals: mpsc::UnboundedReceiver<Signal>,
-}
-
-/// A call that waits for a stateless client to repeat it with the answer to its form.
-/// The state is a random name for it, so there is nothing in it to forge.
-pub struct Parked {
-    state: String,
-    running: Running,
-    answer: oneshot::Sender<Value>,
 }
 
 impl Server {
@@ -53,14 +43,15 @@ impl Server {
             Some(_) => None,
         };
         let (Some((tool, handler)), Some(arguments)) = (known, arguments) else {
-            let error = if known.is_some() { Error::InvalidParams } else { Error::UnknownTool };
+            let error =
+                if known.is_some() { RpcError::InvalidParams } else { RpcError::UnknownTool };
             return self.reject(&request, known.map(|(tool, _)| tool.name), error);
         };
         let name = tool.name;
         if request.params.contains_key("requestState") {
             return match self.resume(&request, name, &arguments) {
                 Some(running) => self.follow(request, running),
-                None => self.reject(&request, Some(name), Error::UnknownState),
+                None => self.reject(&request, Some(name), RpcError::UnknownState),
             };
         }
         let client = request.client().unwrap_or_else(|| self.client.borrow().clone());
@@ -105,7 +96,7 @@ impl Server {
         self: &Rc<Self>,
         request: &Request,
         tool: Option<&'static str>,
-        error: Error,
+        error: RpcError,
     ) -> Step {
         self.refuse(tool, "invalid_call", request.response(Err(error)))
     }
@@ -121,23 +112,6 @@ impl Server {
         Step::when_done(async move {
             this.note(tool, code).await;
             reply
-        })
-    }
-
-    /// A state works once, and only for the very call that it was given to.
-    fn resume(
-        &self,
-        request: &Request,
-        tool: &str,
-        arguments: &Map<String, Value>,
-    ) -> Option<Running> {
-        let mut parked = self.parked.borrow_mut();
-        let at = parked.iter().position(|call| request.params["requestState"] == call.state)?;
-        let Parked { running, answer, .. } = parked.remove(at);
-        (running.tool == tool && running.arguments.as_ref() == Some(arguments)).then(|| {
-            let responses = request.params.get("inputResponses").unwrap_or(&Value::Null);
-            let _ = answer.send(responses[FORM].clone());
-            running
         })
     }
 
@@ -175,39 +149,9 @@ impl Server {
             if reply.is_some() {
                 this.in_flight.borrow_mut().remove(&request.id);
             }
-            for id in asked.into_iter().filter(|id| this.asked.borrow_mut().remove(id).is_some()) {
-                let params = json!({ "requestId": id });
-                this.post(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params }));
-            }
+            asked.into_iter().for_each(|id| this.withdraw(id));
             reply
         }))
-    }
-
-    fn elicit(&self, params: Value, answer: oneshot::Sender<Value>) -> Value {
-        let id = Value::from(guichet_sandbox::kernel::random_hex::<16>());
-        self.asked.borrow_mut().insert(id.clone(), answer);
-        self.post(
-            json!({ "jsonrpc": "2.0", "id": id, "method": "elicitation/create", "params": params }),
-        );
-        id
-    }
-
-    fn park(
-        &self,
-        request: &Request,
-        running: Running,
-        params: Value,
-        answer: oneshot::Sender<Value>,
-    ) -> Value {
-        let state = guichet_sandbox::kernel::random_hex::<16>();
-        let forms = json!({ FORM: { "method": "elicitation/create", "params": params } });
-        let result = json!({ "resultType": "input_required", "inputRequests": forms, "requestState": state });
-        let mut parked = self.parked.borrow_mut();
-        if parked.len() == MAX_CALLS_IN_FLIGHT {
-            parked.remove(0);
-        }
-        parked.push(Parked { state, running, answer });
-        request.response(Ok(result))
     }
 
     /// No outcome leaves before its line is in the journal. A tool that acts has its `begun` line

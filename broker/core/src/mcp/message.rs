@@ -59,7 +59,7 @@ pub enum Message {
     Cancelled(Value),
     Invalid {
         id: Option<Value>,
-        error: Error,
+        error: RpcError,
     },
     /// With a null result for an error.
     Response {
@@ -81,7 +81,9 @@ impl Message {
     /// `negotiated` applies to a request that does not name its own revision.
     pub fn parse(value: Value, negotiated: Revision) -> Self {
         let invalid = |id, error| Self::Invalid { id, error };
-        let Value::Object(mut members) = value else { return invalid(None, Error::InvalidRequest) };
+        let Value::Object(mut members) = value else {
+            return invalid(None, RpcError::InvalidRequest);
+        };
         let is_response = members.contains_key("result") || members.contains_key("error");
         let is_json_rpc = members.get("jsonrpc").is_some_and(|version| version == "2.0");
         let params = members.remove("params").unwrap_or_default();
@@ -97,12 +99,12 @@ impl Message {
                 };
             }
             (Some(id), Some(Value::String(method))) if is_json_rpc && is_id(&id) => (id, method),
-            (id, _) => return invalid(id.filter(is_id), Error::InvalidRequest),
+            (id, _) => return invalid(id.filter(is_id), RpcError::InvalidRequest),
         };
         let params = match params {
             Value::Null => Map::new(),
             Value::Object(params) => params,
-            _ => return invalid(Some(id), Error::InvalidParams),
+            _ => return invalid(Some(id), RpcError::InvalidParams),
         };
         let named = if method == "initialize" { Ok(None) } else { named_revision(&params) };
         match named {
@@ -114,7 +116,7 @@ impl Message {
     }
 }
 
-fn named_revision(params: &Map<String, Value>) -> Result<Option<Revision>, Error> {
+fn named_revision(params: &Map<String, Value>) -> Result<Option<Revision>, RpcError> {
     let meta = params.get("_meta").unwrap_or(&Value::Null);
     match (meta.get(META_VERSION), meta.get(META_CAPABILITIES)) {
         (None, None) => Ok(None),
@@ -123,14 +125,14 @@ fn named_revision(params: &Map<String, Value>) -> Result<Option<Revision>, Error
                 // The protocol wants the version repeated. Only a date is.
                 let is_date =
                     name.len() == 10 && name.bytes().all(|b| b.is_ascii_digit() || b == b'-');
-                Err(Error::UnknownRevision(if is_date { name.clone() } else { String::new() }))
+                Err(RpcError::UnknownRevision(if is_date { name.clone() } else { String::new() }))
             }
             Some(known) if known.is_stateless() && !capabilities.is_some_and(Value::is_object) => {
-                Err(Error::MissingMeta)
+                Err(RpcError::MissingMeta)
             }
             known => Ok(known),
         },
-        _ => Err(Error::MissingMeta),
+        _ => Err(RpcError::MissingMeta),
     }
 }
 
@@ -156,7 +158,7 @@ impl Request {
         Some(json!({ "jsonrpc": "2.0", "method": "notifications/progress", "params": params }))
     }
 
-    pub fn response(&self, result: Result<Value, Error>) -> Value {
+    pub fn response(&self, result: Result<Value, RpcError>) -> Value {
         match result {
             Ok(mut result) => {
                 if self.revision.is_stateless() {
@@ -172,7 +174,7 @@ impl Request {
     }
 }
 
-pub enum Error {
+pub enum RpcError {
     Parse,
     TooLarge,
     InvalidRequest,
@@ -184,7 +186,7 @@ pub enum Error {
     UnknownRevision(String),
 }
 
-impl Error {
+impl RpcError {
     pub fn response(self, id: Option<Value>, revision: Revision) -> Value {
         let (code, message) = match self {
             Self::Parse => (-32700, "The line is not valid JSON."),

@@ -2,6 +2,7 @@
 
 mod call;
 mod caller;
+mod elicit;
 mod host;
 mod lines;
 mod message;
@@ -25,7 +26,7 @@ pub use caller::{Caller, Client};
 pub use host::Host;
 use lines::Line;
 pub use lines::Lines;
-use message::{Error, Message, Request, Revision};
+use message::{Message, Request, Revision, RpcError};
 pub use tool::{Answer, Reach, Tool, Toolset, Toolsets};
 
 pub const MAX_LINE_BYTES: usize = 65_536;
@@ -41,7 +42,7 @@ pub struct Server {
     outbox: mpsc::UnboundedSender<Value>,
     /// Our own requests, by id.
     asked: RefCell<HashMap<Value, oneshot::Sender<Value>>>,
-    parked: RefCell<Vec<call::Parked>>,
+    parked: RefCell<Vec<elicit::Parked>>,
     /// By request id. Dropping a sender cancels its call.
     in_flight: RefCell<HashMap<Value, oneshot::Sender<Infallible>>>,
 }
@@ -120,8 +121,8 @@ impl Server {
                 return self.batch(batch);
             }
             Line::Json(value) => return self.message(value),
-            Line::Broken => (None, Error::Parse),
-            Line::TooLarge { id } => (id, Error::TooLarge),
+            Line::Broken => (None, RpcError::Parse),
+            Line::TooLarge { id } => (id, RpcError::TooLarge),
         };
         self.count_message();
         Step::Now(Some(error.response(id, revision)))
@@ -167,7 +168,7 @@ impl Server {
 
     fn request(self: &Rc<Self>, request: Request) -> Step {
         let result = match (request.method.as_str(), request.revision.is_stateless()) {
-            _ if self.in_flight.borrow().contains_key(&request.id) => Err(Error::InvalidRequest),
+            _ if self.in_flight.borrow().contains_key(&request.id) => Err(RpcError::InvalidRequest),
             ("tools/call", _) => return self.call(request),
             ("tools/list", _) => {
                 let tools: Vec<_> =
@@ -181,15 +182,15 @@ impl Server {
                 "capabilities": { "tools": {} },
                 "instructions": self.instructions(),
             }))),
-            ("server/discover", false) => Err(Error::MissingMeta),
-            _ => Err(Error::UnknownMethod),
+            ("server/discover", false) => Err(RpcError::MissingMeta),
+            _ => Err(RpcError::UnknownMethod),
         };
         Step::Now(Some(request.response(result)))
     }
 
-    fn initialize(&self, params: &Map<String, Value>) -> Result<Value, Error> {
+    fn initialize(&self, params: &Map<String, Value>) -> Result<Value, RpcError> {
         let asked =
-            params.get("protocolVersion").and_then(Value::as_str).ok_or(Error::InvalidParams)?;
+            params.get("protocolVersion").and_then(Value::as_str).ok_or(RpcError::InvalidParams)?;
         self.revision.set(Revision::for_handshake(asked));
         let [info, capabilities] =
             ["clientInfo", "capabilities"].map(|name| params.get(name).unwrap_or(&Value::Null));

@@ -1,29 +1,29 @@
 //! The only code that starts a worker or a helper. Toolsets reach it through the gate.
 
+mod helper;
+mod libraries;
+mod probe;
 mod process;
 pub mod program;
 mod worker;
 
 use std::cell::RefCell;
-use std::ffi::OsStr;
 use std::fs::File;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use guichet_policy::{Grants, Place, Policy, PolicyName, Resource};
-use guichet_protocol::{Fault, Job, Opening, Task, probe};
-use nix::sys::wait::WaitStatus;
+use guichet_protocol::{Fault, Job, Task};
 use tokio::net::unix::pipe;
 
 use crate::diagnostics::{self, Activity};
 use crate::{JobError, StartError};
+pub use helper::start_helper;
 use process::Process;
 pub(crate) use worker::Waiting;
 pub use worker::Worker;
 
 const GREETING_WAIT: Duration = Duration::from_secs(10);
-const MAX_OPENING_BYTES: usize = 64;
 
 pub struct Supervisor {
     /// `None` once the server needs no further worker.
@@ -47,7 +47,7 @@ impl Supervisor {
 
     /// What the broker's wall must leave open for workers to start.
     pub fn places(&self) -> Vec<(Place, OwnedFd)> {
-        self.program.borrow().iter().flat_map(program::places).collect()
+        self.program.borrow().iter().flat_map(libraries::places).collect()
     }
 
     pub fn close(&self) {
@@ -74,21 +74,6 @@ impl Supervisor {
         Waiting::new((process, jobs), policy, grants, digests).await
     }
 
-    /// For the audit, whose workers read no input: what the probe said, and how its process ended.
-    /// `None` if it could not make its target or confine itself.
-    pub async fn probe(
-        &self,
-        task: probe::Task,
-        scratch: BorrowedFd<'_>,
-        (lifetime, max_bytes): (Duration, usize),
-    ) -> Option<(Result<probe::Attempt, Fault>, WaitStatus)> {
-        let (mut process, mut jobs) = self.spawn(&[scratch], lifetime).ok()?;
-        let job = Job { directories: 1, wants_digests: false, task: Task::Probe(task) };
-        process.begin(&mut jobs, &job).await.ok()?;
-        process.message::<Opening>(MAX_OPENING_BYTES).await.ok()?.ok()?;
-        Some((process.message(max_bytes).await, process.end()))
-    }
-
     fn spawn(
         &self,
         handed: &[BorrowedFd],
@@ -108,12 +93,4 @@ impl Supervisor {
 /// How long a worker of this policy may live.
 pub fn deadline(policy: &Policy, grants: &Grants) -> Duration {
     Duration::from_secs(policy.limit(Resource::WallSeconds, grants).unwrap_or(0))
-}
-
-/// Runs `guichet` again as a helper, with `channel` as its standard input. A helper is not
-/// confined, so this works only before the wall.
-pub fn start_helper(arguments: &[&OsStr], channel: OwnedFd) -> std::io::Result<()> {
-    let mut helper = Command::new(program::OWN_EXECUTABLE);
-    helper.args(arguments).stdin(channel).stdout(Stdio::null()).stderr(Stdio::null());
-    helper.current_dir("/").spawn().map(drop)
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use guichet_protocol::browser::driver::{Document, Trouble};
+use guichet_protocol::browser::driver::{Document, DriverError};
 use guichet_protocol::browser::{Capture, NodeId, Screenshot, Style};
 use serde_json::{Value, json};
 
@@ -21,17 +21,17 @@ impl Driver {
         document: &Document,
         screenshot: bool,
         frames: bool,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), DriverError> {
         let taken = self.take_capture(&document.tab, screenshot, frames);
         // A change of document explains any other failure, and voids a success.
-        if matches!(taken, Ok(_) | Err(Trouble::Refused)) {
+        if matches!(taken, Ok(_) | Err(DriverError::Refused)) {
             self.require(document)?;
         }
         let capture = taken?;
         let shot = capture.screenshot.iter().flat_map(|shot| [&shot.base64, &shot.snapshot]);
         let parts = shot.chain(&capture.frames).chain([&capture.snapshot]);
         if parts.map(String::len).sum::<usize>() > MAX_CAPTURE_BYTES {
-            return Err(Trouble::TooLarge);
+            return Err(DriverError::TooLarge);
         }
         self.done.capture = Some(capture);
         Ok(())
@@ -42,7 +42,7 @@ impl Driver {
         tab: &str,
         screenshot: bool,
         frames: bool,
-    ) -> Result<Capture, Trouble> {
+    ) -> Result<Capture, DriverError> {
         let world = self.world(tab)?;
         let mut capture = Capture { snapshot: self.snapshot(tab)?, ..Capture::default() };
         if screenshot {
@@ -52,8 +52,8 @@ impl Driver {
                     base64: shot["data"].as_str().unwrap_or_default().into(),
                     snapshot: self.snapshot(tab)?,
                 }),
-                Err(Trouble::Refused) => None,
-                Err(trouble) => return Err(trouble),
+                Err(DriverError::Refused) => None,
+                Err(error) => return Err(error),
             };
         }
         // Last, so that it knows of every field that was unveiled before the screenshot.
@@ -62,7 +62,7 @@ impl Driver {
         let survey = self.script(tab, this, "survey", json!([]))?;
         let items = survey["deepSerializedValue"]["value"].as_array().map(Vec::as_slice);
         let Some([density, is_pinched, focused, unveiled @ ..]) = items else {
-            return Err(Trouble::Refused);
+            return Err(DriverError::Refused);
         };
         let number = |value: &Value| u32::try_from(value.as_u64()?).ok();
         let node = |item: &Value| -> Option<NodeId> { number(&item["value"]["backendNodeId"]) };
@@ -80,7 +80,7 @@ impl Driver {
             self.wait(FRAME_WAIT, |this| this.awaited.1.is_some());
             match self.awaited.1.take() {
                 Some(Ok(snapshot)) => capture.frames.push(snapshot),
-                Some(Err(Trouble::NoTab)) => {}
+                Some(Err(DriverError::NoTab)) => {}
                 _ => return Ok(Capture { has_unread_frame: true, ..capture }),
             }
         }
@@ -88,7 +88,7 @@ impl Driver {
         Ok(capture)
     }
 
-    fn snapshot(&mut self, tab: &str) -> Result<String, Trouble> {
+    fn snapshot(&mut self, tab: &str) -> Result<String, DriverError> {
         self.call_raw(Some(tab), "DOMSnapshot.captureSnapshot", wanted())
     }
 }

@@ -5,7 +5,7 @@ use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
 use guichet_protocol::WORKER_FAILED;
-use guichet_protocol::browser::driver::{Command, Order, Trouble};
+use guichet_protocol::browser::driver::{Command, DriverError, Order};
 use guichet_sandbox::os;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use serde::Deserialize;
@@ -33,7 +33,7 @@ struct Incoming<'a> {
     id: Option<u32>,
     #[serde(borrow)]
     result: Option<&'a RawValue>,
-    error: Option<Error>,
+    error: Option<DevToolsError>,
     method: Option<&'a str>,
     #[serde(borrow)]
     params: Option<&'a RawValue>,
@@ -41,7 +41,7 @@ struct Incoming<'a> {
 }
 
 #[derive(Deserialize)]
-struct Error {
+struct DevToolsError {
     code: i32,
 }
 
@@ -54,7 +54,7 @@ impl Driver {
         if let Some(session) = session {
             message["sessionId"] = session.into();
         }
-        self.wire.send(&message).unwrap_or_else(|trouble| give_up(trouble));
+        self.wire.send(&message).unwrap_or_else(|error| give_up(error));
         id
     }
 
@@ -70,8 +70,8 @@ impl Driver {
         tab: Option<&str>,
         method: &str,
         params: Value,
-    ) -> Result<Value, Trouble> {
-        serde_json::from_str(&self.call_raw(tab, method, params)?).map_err(|_| Trouble::Refused)
+    ) -> Result<Value, DriverError> {
+        serde_json::from_str(&self.call_raw(tab, method, params)?).map_err(|_| DriverError::Refused)
     }
 
     pub fn call_raw(
@@ -79,7 +79,7 @@ impl Driver {
         tab: Option<&str>,
         method: &str,
         params: Value,
-    ) -> Result<String, Trouble> {
+    ) -> Result<String, DriverError> {
         let session = tab.map(|tab| self.tab(tab).map(|tab| tab.session.clone())).transpose()?;
         self.awaited = (self.post(session.as_deref(), method, params), None);
         // A tab in the background may paint nothing. It is raised only if that holds us up,
@@ -105,13 +105,13 @@ impl Driver {
             if let Some(tab) = tab {
                 let is_between = self.tab(tab)?.state.is_between_documents;
                 if self.tabs.iter().any(|tab| tab.state.dialog.is_some()) {
-                    return Err(Trouble::Dialog);
+                    return Err(DriverError::Dialog);
                 } else if is_between && waited >= BETWEEN_DOCUMENTS_WAIT {
-                    return Err(Trouble::Changed);
+                    return Err(DriverError::Changed);
                 }
             }
             if Instant::now() >= self.deadline {
-                return Err(Trouble::Silent);
+                return Err(DriverError::Silent);
             }
         }
     }
@@ -123,7 +123,7 @@ impl Driver {
         this: Value,
         name: &str,
         arguments: Value,
-    ) -> Result<Value, Trouble> {
+    ) -> Result<Value, DriverError> {
         self.require_rule(&format!("script.{name}"));
         let mut params = this;
         params["functionDeclaration"] =
@@ -133,14 +133,14 @@ impl Driver {
         params["objectGroup"] = WORLD.into();
         let mut reply = self.call(Some(tab), "Runtime.callFunctionOn", params)?;
         if reply.get("exceptionDetails").is_some() {
-            return Err(Trouble::Refused);
+            return Err(DriverError::Refused);
         }
         Ok(reply["result"].take())
     }
 
     /// The isolated world of the tab's document. Blink gives the same one for the same name,
     /// which the protocol does not promise.
-    pub fn world(&mut self, tab: &str) -> Result<Value, Trouble> {
+    pub fn world(&mut self, tab: &str) -> Result<Value, DriverError> {
         // What earlier scripts returned would otherwise keep removed nodes alive.
         let session = self.tab(tab)?.session.clone();
         self.post(Some(&session), "Runtime.releaseObjectGroup", json!({ "objectGroup": WORLD }));
@@ -176,7 +176,7 @@ impl Driver {
     }
 
     fn serve_one(&mut self, until: Option<Instant>) {
-        let message = self.wire.receive().unwrap_or_else(|trouble| give_up(trouble));
+        let message = self.wire.receive().unwrap_or_else(|error| give_up(error));
         let orders = io::stdin();
         let mut watched =
             [orders.as_fd(), self.wire.descriptor()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
@@ -201,12 +201,12 @@ impl Driver {
             Ok(Incoming { id: Some(id), result, error, .. }) if id == self.awaited.0 => {
                 self.awaited.1 = Some(match (result, error) {
                     (Some(result), None) => Ok(result.get().into()),
-                    (_, Some(Error { code: SESSION_NOT_FOUND })) => Err(Trouble::NoTab),
-                    _ => Err(Trouble::Refused),
+                    (_, Some(DevToolsError { code: SESSION_NOT_FOUND })) => Err(DriverError::NoTab),
+                    _ => Err(DriverError::Refused),
                 });
             }
             Ok(Incoming { id: Some(id), error: Some(_), .. }) => self.rejected(id),
-            Ok(Incoming { method: Some("Keeper.taken"), .. }) => give_up(Trouble::Taken),
+            Ok(Incoming { method: Some("Keeper.taken"), .. }) => give_up(DriverError::Taken),
             Ok(Incoming { method: Some(method), params: Some(params), session_id, .. }) => {
                 let params = serde_json::from_str(params.get()).unwrap_or_default();
                 self.event(session_id.unwrap_or_default(), method, &params);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use guichet_protocol::browser::NodeId;
-use guichet_protocol::browser::driver::{Document, Downloads, Gesture, Key, Trouble};
+use guichet_protocol::browser::driver::{Document, Downloads, DriverError, Gesture, Key};
 use serde_json::{Value, json};
 
 use super::devtools::WORLD;
@@ -28,7 +28,7 @@ impl Driver {
         document: &Document,
         gesture: Gesture,
         downloads: Option<Downloads>,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), DriverError> {
         let node = match &gesture {
             Gesture::Wheel(_) | Gesture::ScrollToEnd { .. } => None,
             Gesture::Press { node, .. } => *node,
@@ -86,7 +86,7 @@ impl Driver {
         document: &Document,
         handle: &Handle,
         gesture: &Gesture,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), DriverError> {
         match *gesture {
             Gesture::Wheel(distance) => self.wheel(handle, distance).map(drop),
             Gesture::ScrollToEnd { bottom } => {
@@ -133,15 +133,15 @@ impl Driver {
         }
     }
 
-    pub fn form_target(&mut self, document: &Document, node: NodeId) -> Result<(), Trouble> {
+    pub fn form_target(&mut self, document: &Document, node: NodeId) -> Result<(), DriverError> {
         let handle = self.handle(document, Some(node))?;
         self.done.detail = origin_of(self.ask(&handle, "formTarget", json!([]))?["url"].as_str());
         Ok(())
     }
 
-    pub fn answer(&mut self, id: &str, number: u32, accepts: bool) -> Result<(), Trouble> {
+    pub fn answer(&mut self, id: &str, number: u32, accepts: bool) -> Result<(), DriverError> {
         let tab = self.tab_mut(id)?;
-        tab.state.dialog.take_if(|dialog| dialog.number == number).ok_or(Trouble::NoNode)?;
+        tab.state.dialog.take_if(|dialog| dialog.number == number).ok_or(DriverError::NoNode)?;
         let loads_before = tab.loads_begun;
         made(self.call(Some(id), "Page.handleJavaScriptDialog", json!({ "accept": accepts })))?;
         self.settle(id, loads_before);
@@ -153,7 +153,7 @@ impl Driver {
         &mut self,
         document: &'a Document,
         node: Option<NodeId>,
-    ) -> Result<Handle<'a>, Trouble> {
+    ) -> Result<Handle<'a>, DriverError> {
         let tab = &document.tab;
         let world = self.world(tab)?;
         let mut this = json!({ "returnByValue": true });
@@ -167,28 +167,29 @@ impl Driver {
         match resolved {
             None => this["executionContextId"] = world,
             Some(found) => {
-                this["objectId"] = found.map_err(|_| Trouble::NoNode)?["object"]["objectId"].take()
+                this["objectId"] =
+                    found.map_err(|_| DriverError::NoNode)?["object"]["objectId"].take()
             }
         }
         Ok(Handle { tab, this })
     }
 
-    /// Runs a function of the script, which may answer with a trouble and its detail.
-    fn ask(&mut self, handle: &Handle, name: &str, arguments: Value) -> Result<Value, Trouble> {
+    /// Runs a function of the script, which may answer with a error and its detail.
+    fn ask(&mut self, handle: &Handle, name: &str, arguments: Value) -> Result<Value, DriverError> {
         let outcome =
             self.script(handle.tab, handle.this.clone(), name, arguments)?["value"].take();
-        match serde_json::from_value(outcome["trouble"].clone()) {
-            Ok(trouble) => {
+        match serde_json::from_value(outcome["error"].clone()) {
+            Ok(error) => {
                 self.done.detail = bounded(outcome["detail"].as_str(), 64);
-                Err(trouble)
+                Err(error)
             }
             Err(_) => Ok(outcome),
         }
     }
 
-    fn click(&mut self, handle: &Handle) -> Result<(), Trouble> {
+    fn click(&mut self, handle: &Handle) -> Result<(), DriverError> {
         let unless_refused =
-            |trouble| if trouble == Trouble::Refused { Trouble::Obscured } else { trouble };
+            |error| if error == DriverError::Refused { DriverError::Obscured } else { error };
         let point = self.ask(handle, "aim", json!([])).map_err(unless_refused)?;
         let event = |kind, buttons: u8| {
             let button = if kind == "mouseMoved" { "none" } else { "left" };
@@ -208,7 +209,7 @@ impl Driver {
         &mut self,
         handle: &Handle,
         inputs: [(&str, Value); N],
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), DriverError> {
         self.ask(handle, "arm", json!([]))?;
         let sent = inputs
             .into_iter()
@@ -224,7 +225,7 @@ impl Driver {
     }
 
     /// Returns whether anything scrolled.
-    fn wheel(&mut self, handle: &Handle, distance: i32) -> Result<bool, Trouble> {
+    fn wheel(&mut self, handle: &Handle, distance: i32) -> Result<bool, DriverError> {
         let before = self.ask(handle, "stillness", json!([]))?;
         let event = json!({
             "type": "mouseWheel", "x": before["x"], "y": before["y"], "deltaX": 0, "deltaY": distance,
@@ -250,7 +251,7 @@ impl Driver {
     }
 
     /// Browser-wide. It ends with our connection.
-    pub fn route_downloads(&mut self, to: Option<Downloads>) -> Result<(), Trouble> {
+    pub fn route_downloads(&mut self, to: Option<Downloads>) -> Result<(), DriverError> {
         let params = match &to {
             Some(to) => {
                 json!({ "behavior": "allowAndName", "downloadPath": to.folder, "eventsEnabled": true })
@@ -262,7 +263,7 @@ impl Driver {
     }
 
     /// A gesture counts as a person's, and would entitle the page to the clipboard.
-    fn close_clipboard(&mut self, origin: &str) -> Result<(), Trouble> {
+    fn close_clipboard(&mut self, origin: &str) -> Result<(), DriverError> {
         for name in
             ["clipboard-read", "clipboard-write"].into_iter().filter(|_| origin.starts_with("http"))
         {
@@ -270,7 +271,7 @@ impl Driver {
                 json!({ "permission": { "name": name }, "setting": "denied", "origin": origin });
             match self.call(None, "Browser.setPermission", params) {
                 // An insecure origin has no such permission to deny.
-                Err(Trouble::Refused) if origin.starts_with("http:") => {}
+                Err(DriverError::Refused) if origin.starts_with("http:") => {}
                 set => drop(set?),
             }
         }
@@ -279,12 +280,13 @@ impl Driver {
 }
 
 /// A gesture that opens a dialog, leaves the page or closes the tab gets no reply, and was made.
-fn made<T>(reply: Result<T, Trouble>) -> Result<(), Trouble> {
+fn made<T>(reply: Result<T, DriverError>) -> Result<(), DriverError> {
     match reply {
-        Ok(_) | Err(Trouble::Dialog | Trouble::Changed | Trouble::Refused | Trouble::NoTab) => {
-            Ok(())
-        }
-        Err(trouble) => Err(trouble),
+        Ok(_)
+        | Err(
+            DriverError::Dialog | DriverError::Changed | DriverError::Refused | DriverError::NoTab,
+        ) => Ok(()),
+        Err(error) => Err(error),
     }
 }
 

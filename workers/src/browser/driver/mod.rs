@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 
 use guichet_policy::{Policy, PolicyName};
 use guichet_protocol::browser::driver::{
-    Command, Document, Done, Download, Downloads, Link, Report, Tab, Trouble,
+    Command, Document, Done, Download, Downloads, DriverError, Link, Report, Tab,
 };
 use guichet_protocol::{Cause, Refusal};
 use guichet_sandbox::os;
@@ -36,7 +36,7 @@ struct Driver {
     /// Counts messages, held requests and dialogs.
     last_number: u32,
     /// The message whose reply is wanted, and the reply once it has come.
-    awaited: (u32, Option<Result<String, Trouble>>),
+    awaited: (u32, Option<Result<String, DriverError>>),
     /// By their number: the session, and the browser's id.
     held: HashMap<u32, (String, String)>,
     /// Set while a gesture may start a download.
@@ -75,7 +75,7 @@ pub fn serve(link: Link, mut worker: life::Unsealed) -> Result<(), Refusal> {
         Box::leak(Box::new(File::from(worker.take_descriptor().ok_or(Cause::Missing)?)));
     let policy = guichet_policy::embedded(PolicyName::Driver);
     worker.seal()?;
-    let wire = Wire::open(link, connection).unwrap_or_else(|trouble| give_up(trouble));
+    let wire = Wire::open(link, connection).unwrap_or_else(|error| give_up(error));
     let mut driver = Driver {
         wire,
         policy,
@@ -93,21 +93,21 @@ pub fn serve(link: Link, mut worker: life::Unsealed) -> Result<(), Refusal> {
     loop {
         let command = driver.next_command();
         driver.deadline = Instant::now() + COMMAND_WAIT;
-        let trouble = driver.run(command).err();
+        let error = driver.run(command).err();
         let tabs = driver.tabs.iter().map(|tab| tab.state.clone()).collect();
-        let done = Done { trouble, tabs, ..std::mem::take(&mut driver.done) };
+        let done = Done { error, tabs, ..std::mem::take(&mut driver.done) };
         life::send(&Report::Done(Box::new(done)));
     }
 }
 
 /// Without a connection there is nothing left to do.
-fn give_up(trouble: Trouble) -> ! {
-    life::send(&Report::Done(Box::new(Done { trouble: Some(trouble), ..Done::default() })));
+fn give_up(error: DriverError) -> ! {
+    life::send(&Report::Done(Box::new(Done { error: Some(error), ..Done::default() })));
     os::exit_now(0)
 }
 
 impl Driver {
-    fn run(&mut self, command: Command) -> Result<(), Trouble> {
+    fn run(&mut self, command: Command) -> Result<(), DriverError> {
         match command {
             Command::Attach => self.attach(),
             // A round trip, so that every earlier event has been heard.
@@ -128,22 +128,22 @@ impl Driver {
         }
     }
 
-    fn attach(&mut self) -> Result<(), Trouble> {
+    fn attach(&mut self) -> Result<(), DriverError> {
         let version = self.call(None, "Browser.getVersion", json!({}))?;
         self.done.detail = bounded(version["product"].as_str(), 64);
         self.route_downloads(None)
     }
 
-    fn tab(&self, id: &str) -> Result<&OwnTab, Trouble> {
-        self.tabs.iter().find(|tab| tab.state.document.tab == id).ok_or(Trouble::NoTab)
+    fn tab(&self, id: &str) -> Result<&OwnTab, DriverError> {
+        self.tabs.iter().find(|tab| tab.state.document.tab == id).ok_or(DriverError::NoTab)
     }
 
-    fn tab_mut(&mut self, id: &str) -> Result<&mut OwnTab, Trouble> {
-        self.tabs.iter_mut().find(|tab| tab.state.document.tab == id).ok_or(Trouble::NoTab)
+    fn tab_mut(&mut self, id: &str) -> Result<&mut OwnTab, DriverError> {
+        self.tabs.iter_mut().find(|tab| tab.state.document.tab == id).ok_or(DriverError::NoTab)
     }
 
-    fn require(&mut self, document: &Document) -> Result<(), Trouble> {
-        if self.locate(&document.tab)? == *document { Ok(()) } else { Err(Trouble::Changed) }
+    fn require(&mut self, document: &Document) -> Result<(), DriverError> {
+        if self.locate(&document.tab)? == *document { Ok(()) } else { Err(DriverError::Changed) }
     }
 
     fn number(&mut self) -> u32 {

@@ -2,9 +2,9 @@
 // installed before the page's own scripts, so its listeners come first.
 //
 // Each function takes the element that it is about, or the window. It answers with
-// plain data, or with `{ trouble, detail }`.
+// plain data, or with `{ error, detail }`.
 () => {
-  /** @typedef {{ trouble: string, detail?: string }} Trouble */
+  /** @typedef {{ error: string, detail?: string }} DriverError */
   /** @typedef {{ x: number, y: number }} Point */
   /** @typedef {{ target: Element, until: number, reached: boolean, stray?: Event }} Guard */
 
@@ -16,7 +16,7 @@
   const GUARD_MS = 3000;
   const STILL_MS = 50;
   const GUARDED = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "keydown", "keypress", "beforeinput"];
-  const GONE = { trouble: "no_node" };
+  const GONE = { error: "no_node" };
 
   /** @type {Guard | null} */
   let guard = null;
@@ -92,14 +92,14 @@
   /**
    * @param {EventTarget | null} met
    * @param {Element} target
-   * @returns {Trouble}
+   * @returns {DriverError}
    */
   const obscured = (met, target) => {
-    if (!(met instanceof Element)) return { trouble: "obscured" };
+    if (!(met instanceof Element)) return { error: "obscured" };
     const pseudo = ["::after", "::before"].find(
       (name) => met.contains(target) && getComputedStyle(met, name).content !== "none",
     );
-    return { trouble: "obscured", detail: met.localName + (pseudo ?? "") };
+    return { error: "obscured", detail: met.localName + (pseudo ?? "") };
   };
 
   /**
@@ -116,7 +116,7 @@
 
   /**
    * @param {HTMLElement} element
-   * @returns {Trouble | null}
+   * @returns {DriverError | null}
    */
   const takeFocus = (element) => {
     if (!element.isConnected) return GONE;
@@ -164,7 +164,7 @@
      * Where to click the element, or whether it is still at `point`.
      * @param {Element} element
      * @param {Point} [point]
-     * @returns {Point | Trouble}
+     * @returns {Point | DriverError}
      */
     aim(element, point) {
       if (!element.isConnected) return GONE;
@@ -196,7 +196,7 @@
     disarm() {
       const ended = guard;
       guard = null;
-      if (!ended?.stray) return ended?.reached === false ? { trouble: "obscured" } : {};
+      if (!ended?.stray) return ended?.reached === false ? { error: "obscured" } : {};
       // A menu that opens on the press often covers its button, and a field may go on its key.
       return ended.reached ? { isHalfMade: true } : obscured(ended.stray.target, ended.target);
     },
@@ -212,12 +212,12 @@
     fill(element, text) {
       listen();
       const isField = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
-      if (!element.matches(":read-write")) return { trouble: "unsupported" };
+      if (!element.matches(":read-write")) return { error: "unsupported" };
       // What is left of a secret that the field cut short would not be recognised.
-      if (isField && element.maxLength >= 0 && text.length > element.maxLength) return { trouble: "too_long" };
-      if (isField && element.type === "number" && !isNumberOrEmpty(text)) return { trouble: "not_a_number" };
-      const trouble = takeFocus(element);
-      if (trouble) return trouble;
+      if (isField && element.maxLength >= 0 && text.length > element.maxLength) return { error: "too_long" };
+      if (isField && element.type === "number" && !isNumberOrEmpty(text)) return { error: "not_a_number" };
+      const error = takeFocus(element);
+      if (error) return error;
       if (isField) element.select();
       else getSelection()?.selectAllChildren(element);
       if (!isField && text) return { needsInput: true };
@@ -241,8 +241,8 @@
     choose(option) {
       const select = option.closest("select");
       if (!select?.isConnected) return GONE;
-      if (select.disabled) return { trouble: "unsupported" };
-      if (option.matches(":disabled")) return { trouble: "no_option" };
+      if (select.disabled) return { error: "unsupported" };
+      if (option.matches(":disabled")) return { error: "no_option" };
       select.selectedIndex = option.index;
       for (const type of ["input", "change"]) {
         select.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::time::{Duration, Instant};
 
-use guichet_protocol::browser::driver::{Link, Trouble};
+use guichet_protocol::browser::driver::{DriverError, Link};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use serde_json::Value;
 use tungstenite::protocol::WebSocketConfig;
@@ -26,23 +26,23 @@ pub enum Wire {
 
 impl Wire {
     /// `connection` is borrowed for good: closing it would take one more syscall.
-    pub fn open(link: Link, connection: &'static File) -> Result<Self, Trouble> {
+    pub fn open(link: Link, connection: &'static File) -> Result<Self, DriverError> {
         let mut stream = Stream { connection, waits_until: None };
         let Link::Port(port) = link else {
             return Ok(Self::Delimited { stream, unread: Vec::new(), searched: 0 });
         };
         stream.waits_until = Some(Instant::now() + VERSION_WAIT);
-        let address = announced_address(&mut stream, port).ok_or(Trouble::Lost)?;
+        let address = announced_address(&mut stream, port).ok_or(DriverError::Lost)?;
         let is_ours = |host| address.starts_with(&format!("ws://{host}:{port}/"));
         if !["127.0.0.1", "[::1]"].into_iter().any(is_ours) {
-            return Err(Trouble::NotLoopback);
+            return Err(DriverError::NotLoopback);
         }
         stream.waits_until = Some(Instant::now() + OPENING_WAIT);
         let limit = Some(MAX_MESSAGE_BYTES);
         let limits = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
         let (mut socket, _) =
             tungstenite::client::client_with_config(address, stream, Some(limits))
-                .map_err(|_| Trouble::Lost)?;
+                .map_err(|_| DriverError::Lost)?;
         socket.get_mut().waits_until = None;
         Ok(Self::Web(Box::new(socket)))
     }
@@ -54,18 +54,18 @@ impl Wire {
         }
     }
 
-    pub fn send(&mut self, message: &Value) -> Result<(), Trouble> {
+    pub fn send(&mut self, message: &Value) -> Result<(), DriverError> {
         let is_sent = match self {
             Self::Web(socket) => socket.send(Message::text(message.to_string())).is_ok(),
             Self::Delimited { stream, .. } => {
                 stream.write_all(format!("{message}\0").as_bytes()).is_ok()
             }
         };
-        if is_sent { Ok(()) } else { Err(Trouble::Lost) }
+        if is_sent { Ok(()) } else { Err(DriverError::Lost) }
     }
 
     /// The next message, if the whole of it has arrived.
-    pub fn receive(&mut self) -> Result<Option<String>, Trouble> {
+    pub fn receive(&mut self) -> Result<Option<String>, DriverError> {
         let bytes = match self {
             Self::Web(socket) => {
                 socket.read().map(|message| message.into_data().into()).map_err(|error| match error
@@ -79,7 +79,7 @@ impl Wire {
         match bytes {
             Ok(bytes) => Ok(Some(well_formed(bytes))),
             Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(None),
-            Err(_) => Err(Trouble::Lost),
+            Err(_) => Err(DriverError::Lost),
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use guichet_protocol::catalog::{COMPONENT_PARTS, GetComponent, ListComponents, Problem};
+use guichet_protocol::catalog::{COMPONENT_PARTS, GetComponent, ListComponents, LookupError};
 use serde_json::{Value, json};
 
 use super::paging::{Room, add_page};
-use super::{Failure, Outcome, Reader};
+use super::{Outcome, Reader, Unanswered};
 use crate::catalog::model::Component;
 use crate::catalog::text::{anchor, clip, slug};
 
@@ -20,12 +20,12 @@ pub fn list(pack: &Reader, arguments: &ListComponents) -> Outcome {
     let statuses: BTreeSet<_> = components.iter().map(|it| it.status.clone()).collect();
     let known = |wanted: &Option<String>, all: &BTreeSet<String>, problem| match wanted {
         Some(name) if !all.contains(&anchor(name)) => {
-            Err(Failure::unknown(problem, name, all.iter().map(String::as_str)))
+            Err(Unanswered::unknown(problem, name, all.iter().map(String::as_str)))
         }
         _ => Ok(wanted.as_deref().map(anchor)),
     };
-    let group = known(&arguments.group, &groups, Problem::UnknownGroup)?;
-    let status = known(&arguments.status, &statuses, Problem::UnknownStatus)?;
+    let group = known(&arguments.group, &groups, LookupError::UnknownGroup)?;
+    let status = known(&arguments.status, &statuses, LookupError::UnknownStatus)?;
     components.retain(|it| {
         group.iter().all(|group| it.group == *group)
             && status.iter().all(|status| it.status == *status)
@@ -53,7 +53,7 @@ pub fn get(pack: &Reader, arguments: &GetComponent) -> Outcome {
     let found = components.iter().find(|it| it.slug == wanted);
     let Some(component) = found.or_else(|| components.iter().find(is_also_called)) else {
         let slugs = components.iter().map(|it| it.slug.as_str());
-        return Err(Failure::unknown(Problem::UnknownComponent, &arguments.slug, slugs));
+        return Err(Unanswered::unknown(LookupError::UnknownComponent, &arguments.slug, slugs));
     };
 
     let mut result = json!(component);

@@ -1,9 +1,9 @@
 //! `check_contrast`.
 
-use guichet_protocol::catalog::{CheckContrast, Problem};
+use guichet_protocol::catalog::{CheckContrast, LookupError};
 use serde_json::{Value, json};
 
-use super::{Failure, Outcome, Reader, no_such_token, themed};
+use super::{Outcome, Reader, Unanswered, no_such_token, themed};
 use crate::catalog::color::{
     Color, LARGE_TEXT_AA, LARGE_TEXT_AAA, NON_TEXT, NORMAL_TEXT_AA, NORMAL_TEXT_AAA, contrast,
     rounded,
@@ -25,7 +25,11 @@ pub fn check(pack: &Reader, arguments: &CheckContrast) -> Outcome {
     let below = match &backdrop {
         Some(backdrop) if backdrop.color.is_opaque() => background.color.over(backdrop.color),
         Some(backdrop) => {
-            return Err(Failure::new(Problem::TranslucentBackdrop, backdrop.input, Vec::new()));
+            return Err(Unanswered::new(
+                LookupError::TranslucentBackdrop,
+                backdrop.input,
+                Vec::new(),
+            ));
         }
         None => background.color,
     };
@@ -80,15 +84,15 @@ impl<'a> Side<'a> {
         if let Some(color) = Color::parse(input) {
             return Ok(Self { input, color, token: None });
         }
-        let fail = |problem| Failure::new(problem, input, Vec::new());
+        let fail = |problem| Unanswered::new(problem, input, Vec::new());
         let is_literal =
             input.starts_with('#') || (input.contains('(') && !input.starts_with("var("));
         match tokens.named(input) {
             Some(token) => {
-                let color = token.color().ok_or_else(|| fail(Problem::NotAColor))?;
+                let color = token.color().ok_or_else(|| fail(LookupError::NotAColor))?;
                 Ok(Self { input, color, token: Some(token) })
             }
-            None if is_literal => Err(fail(Problem::UnreadableColor)),
+            None if is_literal => Err(fail(LookupError::UnreadableColor)),
             None => Err(no_such_token(pack, tokens, input)),
         }
     }

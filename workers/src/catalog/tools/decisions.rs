@@ -1,11 +1,11 @@
 //! `get_decision`.
 
-use guichet_protocol::catalog::{GetDecision, Problem};
+use guichet_protocol::catalog::{GetDecision, LookupError};
 use serde_json::json;
 
 use super::paging::{add_page, page_text};
 use super::ranking::{Document, rank};
-use super::{Failure, Outcome, Reader};
+use super::{Outcome, Reader, Unanswered};
 use crate::catalog::model::Decision;
 
 const LIMIT: usize = 10;
@@ -16,8 +16,8 @@ pub fn get(pack: &Reader, arguments: &GetDecision) -> Outcome {
         let id = Decision::id_of(written);
         let Some(decision) = decisions.iter().find(|it| Some(&it.id) == id.as_ref()) else {
             let known = decisions.iter().map(|decision| decision.id.as_str());
-            return Err(Failure::unknown(
-                Problem::UnknownDecision,
+            return Err(Unanswered::unknown(
+                LookupError::UnknownDecision,
                 id.as_ref().unwrap_or(written),
                 known,
             ));

@@ -11,7 +11,7 @@ mod validate;
 
 use std::collections::BTreeSet;
 
-use guichet_protocol::catalog::{Answered, Flaw, Miss, Problem, Question};
+use guichet_protocol::catalog::{Answered, LookupError, Miss, PackError, Question};
 use serde_json::{Value, json};
 
 use super::model::{Choice, Theme, ThemeSet, theme_name};
@@ -23,24 +23,24 @@ const MAX_SUGGESTIONS: usize = 30;
 const MAX_SUGGESTION_BYTES: usize = 400;
 
 /// A [`Miss`] that `?` can make from a damaged pack.
-struct Failure(Miss);
+struct Unanswered(Miss);
 
-type Outcome<T = Value> = Result<T, Failure>;
+type Outcome<T = Value> = Result<T, Unanswered>;
 
-impl From<Problem> for Failure {
-    fn from(problem: Problem) -> Self {
+impl From<LookupError> for Unanswered {
+    fn from(problem: LookupError) -> Self {
         Self(Miss { problem, input: None, suggestions: Vec::new() })
     }
 }
 
-impl From<Flaw> for Failure {
-    fn from(_: Flaw) -> Self {
-        Problem::DamagedPack.into()
+impl From<PackError> for Unanswered {
+    fn from(_: PackError) -> Self {
+        LookupError::DamagedPack.into()
     }
 }
 
-impl Failure {
-    fn new(problem: Problem, input: &str, suggestions: Vec<String>) -> Self {
+impl Unanswered {
+    fn new(problem: LookupError, input: &str, suggestions: Vec<String>) -> Self {
         let bounded = |text: &str| clip(text, MAX_SUGGESTION_BYTES);
         let suggestions = suggestions.iter().take(MAX_SUGGESTIONS).map(|it| bounded(it)).collect();
         Self(Miss { problem, input: Some(bounded(input)), suggestions })
@@ -48,7 +48,7 @@ impl Failure {
 
     /// Suggests the names like `input` and, where there are few in all, the others after them.
     fn unknown<'a>(
-        problem: Problem,
+        problem: LookupError,
         input: &str,
         known: impl IntoIterator<Item = &'a str>,
     ) -> Self {
@@ -65,7 +65,7 @@ impl Failure {
 pub fn answer(pack: &str, question: &Question) -> Answered {
     match result(pack, question) {
         Ok(result) => Answered::Result(result),
-        Err(Failure(miss)) => Answered::Miss(miss),
+        Err(Unanswered(miss)) => Answered::Miss(miss),
     }
 }
 
@@ -87,7 +87,7 @@ fn result(pack: &str, question: &Question) -> Outcome<String> {
     result["sources"] = json!(sources);
     drop_nulls(&mut result);
     let text = result.to_string();
-    if text.len() > paging::MAX_RESULT_BYTES { Err(Problem::TooLarge.into()) } else { Ok(text) }
+    if text.len() > paging::MAX_RESULT_BYTES { Err(LookupError::TooLarge.into()) } else { Ok(text) }
 }
 
 /// The files that records name as their `source` or `sources`.
@@ -125,19 +125,23 @@ fn themed<'a>(pack: &Reader<'a>, wanted: Option<&str>) -> Outcome<(String, Token
     let fits = |theme: &Theme| words.iter().all(|word| theme.iter().any(|it| is_named(it, word)));
     let Some(at) = themes.iter().position(is_exact).or_else(|| themes.iter().position(fits)) else {
         let contexts = themes.iter().flatten().map(|choice| choice.context.as_str());
-        return Err(Failure::unknown(Problem::UnknownTheme, wanted, contexts));
+        return Err(Unanswered::unknown(LookupError::UnknownTheme, wanted, contexts));
     };
     Ok((theme_name(&themes[at]), Tokens::new(pack.tokens(1 << at)?)))
 }
 
 /// Why `tokens` has none of this name.
-fn no_such_token(pack: &Reader, tokens: &Tokens, name: &str) -> Failure {
+fn no_such_token(pack: &Reader, tokens: &Tokens, name: &str) -> Unanswered {
     let everywhere = Tokens::new(pack.tokens(ThemeSet::MAX).unwrap_or_default());
     let Some(found) = everywhere.named(name) else {
-        return Failure::new(Problem::UnknownToken, name, tokens.suggestions(name));
+        return Unanswered::new(LookupError::UnknownToken, name, tokens.suggestions(name));
     };
     let values = everywhere.all.iter().filter(|(_, token)| token.path == found.path);
     let holders = values.fold(0, |all, (themes, _)| all | themes);
     let themes = pack.about.themes.iter().enumerate().filter(|(at, _)| holders >> at & 1 == 1);
-    Failure::new(Problem::NotInTheme, name, themes.map(|(_, theme)| theme_name(theme)).collect())
+    Unanswered::new(
+        LookupError::NotInTheme,
+        name,
+        themes.map(|(_, theme)| theme_name(theme)).collect(),
+    )
 }

@@ -1,9 +1,9 @@
 //! BM25 over whole words, without accents or case.
 
-use guichet_protocol::catalog::Problem;
+use guichet_protocol::catalog::LookupError;
 use unicode_normalization::char::is_combining_mark;
 
-use super::{Failure, Outcome};
+use super::{Outcome, Unanswered};
 use crate::catalog::text::{fold, one_line};
 
 /// BM25's usual constants: how fast repeats stop counting, and how much length weighs.
@@ -45,7 +45,7 @@ pub fn rank<'a>(query: &str, documents: impl Iterator<Item = Document<'a>>) -> O
     terms.sort();
     terms.dedup();
     if terms.is_empty() {
-        return Err(Failure::new(Problem::ShortQuery, query, Vec::new()));
+        return Err(Unanswered::new(LookupError::ShortQuery, query, Vec::new()));
     }
     let tallies: Vec<_> = documents.map(|document| Tally::of(&document, &terms)).collect();
     let all = tallies.len() as f64;

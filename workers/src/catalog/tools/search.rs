@@ -1,11 +1,11 @@
 //! `search_docs`.
 
-use guichet_protocol::catalog::{Problem, SearchDocs};
+use guichet_protocol::catalog::{LookupError, SearchDocs};
 use serde_json::json;
 
 use super::paging::{add_page, page_text};
 use super::ranking::{Document, rank};
-use super::{Failure, Outcome, Reader};
+use super::{Outcome, Reader, Unanswered};
 use crate::catalog::model::Section;
 
 const DEFAULT_LIMIT: usize = 5;
@@ -31,8 +31,8 @@ pub fn docs(pack: &Reader, arguments: &SearchDocs) -> Outcome {
 
 fn whole(sections: &[Section], id: &str, offset: Option<usize>) -> Outcome {
     let Some(position) = sections.iter().position(|section| section.id == id) else {
-        return Err(Failure::unknown(
-            Problem::UnknownSection,
+        return Err(Unanswered::unknown(
+            LookupError::UnknownSection,
             id,
             sections.iter().map(|it| &*it.id),
         ));

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use guichet_protocol::catalog::{GetTokens, Problem};
+use guichet_protocol::catalog::{GetTokens, LookupError};
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 
 use super::paging::{Room, add_page};
-use super::{Failure, Outcome, Reader, no_such_token, themed};
+use super::{Outcome, Reader, Unanswered, no_such_token, themed};
 use crate::catalog::color::{self, Color};
 use crate::catalog::css;
 use crate::catalog::model::{Pair, QuotedJson, Token};
@@ -28,10 +28,10 @@ pub fn get(pack: &Reader, arguments: &GetTokens) -> Outcome {
         Some(name) => vec![tokens.named(name).ok_or_else(|| no_such_token(pack, &tokens, name))?],
         None => tokens.iter().collect(),
     };
-    if let Some(role) = known(arguments.role.as_deref(), &roles, Problem::UnknownRole)? {
+    if let Some(role) = known(arguments.role.as_deref(), &roles, LookupError::UnknownRole)? {
         found.retain(|token| token.role().eq_ignore_ascii_case(role));
     }
-    if let Some(kind) = known(arguments.kind.as_deref(), &types, Problem::UnknownType)? {
+    if let Some(kind) = known(arguments.kind.as_deref(), &types, LookupError::UnknownType)? {
         found.retain(|token| token.kind.eq_ignore_ascii_case(kind));
     }
     if let Some(query) = arguments.query.as_deref().map(fold) {
@@ -74,11 +74,11 @@ pub fn get(pack: &Reader, arguments: &GetTokens) -> Outcome {
 fn known<'a>(
     wanted: Option<&'a str>,
     all: &BTreeSet<&str>,
-    problem: Problem,
+    problem: LookupError,
 ) -> Outcome<Option<&'a str>> {
     match wanted {
         Some(name) if !all.iter().any(|known| known.eq_ignore_ascii_case(name)) => {
-            Err(Failure::unknown(problem, name, all.iter().copied()))
+            Err(Unanswered::unknown(problem, name, all.iter().copied()))
         }
         _ => Ok(wanted),
     }

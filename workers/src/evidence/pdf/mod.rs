@@ -5,7 +5,7 @@ mod soundness;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use guichet_protocol::evidence::{Flaw, Page, PdfFacts, Picture};
+use guichet_protocol::evidence::{FormatError, Page, PdfFacts, Picture};
 use hayro::hayro_interpret::font::{GlyphRun, PositionedGlyph};
 use hayro::hayro_interpret::hayro_cmap::BfString;
 use hayro::hayro_interpret::{
@@ -26,12 +26,14 @@ const PIXELS_A_POINT: f32 = 150.0 / 72.0;
 /// Fourteen times what the standard allows.
 const MAX_SIDE_POINTS: f32 = 200_000.0;
 
-pub fn facts(bytes: Vec<u8>, pictures: Option<&mut Vec<Picture>>) -> Result<PdfFacts, Flaw> {
+pub fn facts(bytes: Vec<u8>, pictures: Option<&mut Vec<Picture>>) -> Result<PdfFacts, FormatError> {
     soundness::check_ends(&bytes)?;
     let pdf = Pdf::new(bytes).map_err(|error| match error {
-        LoadPdfError::Decryption(DecryptionError::PasswordProtected) => Flaw::NeedsPassword,
-        LoadPdfError::Decryption(DecryptionError::UnsupportedAlgorithm) => Flaw::UnsupportedFormat,
-        _ => Flaw::Damaged,
+        LoadPdfError::Decryption(DecryptionError::PasswordProtected) => FormatError::NeedsPassword,
+        LoadPdfError::Decryption(DecryptionError::UnsupportedAlgorithm) => {
+            FormatError::UnsupportedFormat
+        }
+        _ => FormatError::Damaged,
     })?;
     soundness::check_pages(&pdf)?;
 
@@ -52,7 +54,7 @@ pub fn facts(bytes: Vec<u8>, pictures: Option<&mut Vec<Picture>>) -> Result<PdfF
         );
         let is_huge = marks.has_huge_image || area.area() > MAX_PIXELS as f64;
         if (is_huge && marks.page != Page::Text) || width.max(height) > MAX_SIDE_POINTS {
-            return Err(Flaw::PixelLimit);
+            return Err(FormatError::PixelLimit);
         }
         pages.push(marks.page);
     }
@@ -72,7 +74,7 @@ fn render<'a>(
     page: &'a hayro_syntax::page::Page<'a>,
     number: u32,
     cache: &RenderCache<'a>,
-) -> Result<Picture, Flaw> {
+) -> Result<Picture, FormatError> {
     let (width, height) = page.render_dimensions();
     let scale = PIXELS_A_POINT.min(picture::MAX_SIDE as f32 / width.max(height));
     // The renderer rounds a side down, and it must not come to nothing.
@@ -87,14 +89,14 @@ fn render<'a>(
     let settings = InterpreterSettings { warning_sink, ..Default::default() };
     let pixmap = hayro::render(page, cache, &settings, &RenderSettings::default(), &canvas);
     if HAS_LOST_AN_IMAGE.load(Ordering::Relaxed) {
-        return Err(Flaw::Damaged);
+        return Err(FormatError::Damaged);
     }
     let pixels = image::RgbaImage::from_raw(
         pixmap.width().into(),
         pixmap.height().into(),
         pixmap.data_as_u8_slice().to_vec(),
     );
-    picture::encode(pixels.ok_or(Flaw::Damaged)?.into(), Some(number))
+    picture::encode(pixels.ok_or(FormatError::Damaged)?.into(), Some(number))
 }
 
 /// A device that draws nothing, and notes what it was asked to draw.

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 use std::io::{self, Read};
 
-use guichet_protocol::evidence::Flaw;
+use guichet_protocol::evidence::FormatError;
 use hayro::hayro_syntax::content::{TypedIter, UntypedIter};
 use hayro::hayro_syntax::object::dict::keys::{
     CONTENTS, COUNT, FORM, KIDS, LENGTH, PAGES, RESOURCES, SUBTYPE,
@@ -23,20 +23,22 @@ const MAX_STREAM_BYTES: u64 = 64_000_000;
 const MAX_TOTAL_BYTES: u64 = 256_000_000;
 
 /// The header, and an end marker with no unfinished update after it.
-pub fn check_ends(bytes: &[u8]) -> Result<(), Flaw> {
-    memmem::find(&bytes[..bytes.len().min(1024 + 5)], b"%PDF-").ok_or(Flaw::NotDeclaredType)?;
-    let end = memmem::rfind(bytes, b"%%EOF").ok_or(Flaw::Damaged)?;
-    if memmem::find(&bytes[end..], b" obj").is_some() { Err(Flaw::Damaged) } else { Ok(()) }
+pub fn check_ends(bytes: &[u8]) -> Result<(), FormatError> {
+    memmem::find(&bytes[..bytes.len().min(1024 + 5)], b"%PDF-")
+        .ok_or(FormatError::NotDeclaredType)?;
+    let end = memmem::rfind(bytes, b"%%EOF").ok_or(FormatError::Damaged)?;
+    if memmem::find(&bytes[end..], b" obj").is_some() { Err(FormatError::Damaged) } else { Ok(()) }
 }
 
-pub fn check_pages(pdf: &Pdf) -> Result<(), Flaw> {
+pub fn check_pages(pdf: &Pdf) -> Result<(), FormatError> {
     let catalog = pdf.xref().get::<Dict>(pdf.xref().root_id());
-    let tree = catalog.and_then(|catalog| catalog.get::<Dict>(PAGES)).ok_or(Flaw::Damaged)?;
+    let tree =
+        catalog.and_then(|catalog| catalog.get::<Dict>(PAGES)).ok_or(FormatError::Damaged)?;
     let found = count_pages(&tree, 0, &mut HashSet::new())?;
     if found != pdf.pages().len() || tree.get::<usize>(COUNT) != Some(found) {
-        return Err(Flaw::Damaged);
+        return Err(FormatError::Damaged);
     } else if !(1..=MAX_PAGES).contains(&found) {
-        return Err(Flaw::PageLimit);
+        return Err(FormatError::PageLimit);
     }
 
     let mut contents = Contents {
@@ -58,7 +60,11 @@ pub fn check_pages(pdf: &Pdf) -> Result<(), Flaw> {
                 continue;
             }
         }
-        contents.check_operators(page.page_stream().ok_or(Flaw::Damaged)?, page.resources(), 0)?;
+        contents.check_operators(
+            page.page_stream().ok_or(FormatError::Damaged)?,
+            page.resources(),
+            0,
+        )?;
     }
     Ok(())
 }
@@ -67,7 +73,7 @@ fn count_pages(
     node: &Dict,
     depth: usize,
     seen: &mut HashSet<ObjectIdentifier>,
-) -> Result<usize, Flaw> {
+) -> Result<usize, FormatError> {
     require(depth <= MAX_DEPTH && node.obj_id().is_none_or(|id| seen.insert(id)))?;
     let Some(kids) = node.get::<Array>(KIDS) else { return Ok(1) };
     let children: Vec<_> = kids.iter::<Dict>().collect();
@@ -83,7 +89,7 @@ struct Contents {
 
 impl Contents {
     /// Inflates the stream into nothing, counting the bytes that it really produces.
-    fn check_stream(&mut self, stream: &Stream) -> Result<(), Flaw> {
+    fn check_stream(&mut self, stream: &Stream) -> Result<(), FormatError> {
         require(
             stream.dict().get::<f64>(LENGTH).is_none_or(|length| length <= self.file_bytes as f64),
         )?;
@@ -98,10 +104,11 @@ impl Contents {
         // Past the zlib header, and without its checksum, which writers often get wrong.
         let mut inflated = flate2::bufread::DeflateDecoder::new(raw.get(2..).unwrap_or_default())
             .take(MAX_STREAM_BYTES + 1);
-        let produced = io::copy(&mut inflated, &mut io::sink()).map_err(|_| Flaw::Damaged)?;
+        let produced =
+            io::copy(&mut inflated, &mut io::sink()).map_err(|_| FormatError::Damaged)?;
         self.expanded += produced;
         if produced > MAX_STREAM_BYTES || self.expanded > MAX_TOTAL_BYTES {
-            Err(Flaw::ExpansionLimit)
+            Err(FormatError::ExpansionLimit)
         } else {
             Ok(())
         }
@@ -114,12 +121,12 @@ impl Contents {
         content: &[u8],
         resources: &Resources,
         depth: usize,
-    ) -> Result<(), Flaw> {
+    ) -> Result<(), FormatError> {
         const LAST: &[u8] = b"EndOfContent";
         require(depth <= MAX_DEPTH)?;
         // Whatever filters it came through.
         if content.len() as u64 > MAX_STREAM_BYTES {
-            return Err(Flaw::ExpansionLimit);
+            return Err(FormatError::ExpansionLimit);
         }
         let content = [content, b"\n", LAST, b"\n"].concat();
         let mut instructions = UntypedIter::new(&content);
@@ -132,7 +139,7 @@ impl Contents {
             has_reached_end = operator == LAST;
             if let (b"Do", Some(Object::Name(name))) = (operator, instruction.operands().next()) {
                 self.check_form(
-                    &resources.get_x_object(name).ok_or(Flaw::Damaged)?,
+                    &resources.get_x_object(name).ok_or(FormatError::Damaged)?,
                     resources,
                     depth,
                 )?;
@@ -141,12 +148,17 @@ impl Contents {
         require(has_reached_end)
     }
 
-    fn check_form(&mut self, object: &Stream, outer: &Resources, depth: usize) -> Result<(), Flaw> {
+    fn check_form(
+        &mut self,
+        object: &Stream,
+        outer: &Resources,
+        depth: usize,
+    ) -> Result<(), FormatError> {
         let is_form = object.dict().get::<Name>(SUBTYPE).as_deref() == Some(FORM);
         if is_form && !self.sound_forms.contains(&object.obj_id()) {
             self.check_stream(object)?;
             let own = object.dict().get::<Dict>(RESOURCES).map(Resources::new);
-            let content = object.decoded().map_err(|_| Flaw::Damaged)?;
+            let content = object.decoded().map_err(|_| FormatError::Damaged)?;
             self.check_operators(&content, own.as_ref().unwrap_or(outer), depth + 1)?;
             self.sound_forms.insert(object.obj_id());
         }
@@ -173,6 +185,6 @@ fn ascii85(text: &[u8]) -> Vec<u8> {
     digits.chunks(5).flat_map(group).collect()
 }
 
-fn require(holds: bool) -> Result<(), Flaw> {
-    if holds { Ok(()) } else { Err(Flaw::Damaged) }
+fn require(holds: bool) -> Result<(), FormatError> {
+    if holds { Ok(()) } else { Err(FormatError::Damaged) }
 }

@@ -1,6 +1,8 @@
 //! The one way to declare JSON: a Rust type. Its schema is derived from it, is shown to the host,
 //! and is what a value is checked against before it becomes that type.
 
+#![forbid(unsafe_code)]
+
 mod check;
 
 use schemars::generate::SchemaSettings;

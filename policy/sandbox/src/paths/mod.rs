@@ -3,20 +3,24 @@
 //! Each step is opened from the one before and judged on its descriptor, so that
 //! nothing can be swapped between a check and its use.
 
+mod replace;
+mod survey;
+
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{Read, Write};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::io::Read;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use guichet_protocol::{Cause, Guard};
 use nix::errno::Errno;
-use nix::fcntl::{AT_FDCWD, AtFlags, OFlag, openat, renameat};
+use nix::fcntl::{AT_FDCWD, AtFlags, OFlag, openat};
 use nix::sys::stat::{Mode, SFlag, fstat, fstatat};
-use nix::unistd::{UnlinkatFlags, unlinkat};
 
 use crate::guard;
+pub use replace::replace;
+pub use survey::survey;
 
 #[derive(Debug)]
 pub enum PathError {
@@ -79,31 +83,6 @@ pub fn private_folder_or_new(path: &Path) -> Result<OwnedFd, PathError> {
     }
 }
 
-/// Every fault along `path`, where the functions above stop at the first. It
-/// goes by names, so it is for diagnosis only.
-pub fn survey(path: &Path, guard: Guard, is_folder: bool) -> Vec<PathError> {
-    if let Err(fault) = steps(path) {
-        return vec![fault];
-    }
-    let mut faults = Vec::new();
-    let ancestors: Vec<_> = path.ancestors().enumerate().collect();
-    for (levels_up, path) in ancestors.into_iter().rev() {
-        let checked = match (levels_up + usize::from(is_folder)).checked_sub(1) {
-            None => {
-                open_file(AT_FDCWD, path.as_os_str().as_bytes(), OFlag::O_RDONLY, guard).map(drop)
-            }
-            Some(above) => open_folder(None, path.as_os_str(), guard_at(guard, above)).map(drop),
-        };
-        if let Err(cause) = checked {
-            faults.push(PathError::At { levels_up, path: path.into(), cause });
-            if matches!(cause, Cause::Missing | Cause::WrongType | Cause::SymbolicLink) {
-                break;
-            }
-        }
-    }
-    faults
-}
-
 /// Opens a regular file in `folder`, for the broker's own use.
 pub fn open_file(
     folder: impl AsFd,
@@ -142,19 +121,6 @@ pub fn read_in(
     let file = open_file(folder, name, OFlag::O_RDONLY, guard)?;
     file.take(max_bytes as u64 + 1).read_to_end(&mut bytes).map_err(|_| Cause::Unreadable)?;
     if bytes.len() > max_bytes { Err(Cause::TooLarge) } else { Ok(bytes) }
-}
-
-/// Puts `bytes` in a private file's place, whole or not at all.
-pub fn replace(folder: BorrowedFd, name: &[u8], bytes: &[u8]) -> Result<(), Cause> {
-    let sibling = format!(".{}.new", crate::kernel::random_hex::<8>());
-    let flags = OFlag::O_WRONLY | OFlag::O_CREAT | OFlag::O_EXCL;
-    let mut file = open_file(folder, sibling.as_bytes(), flags, Guard::Private)?;
-    let is_in_place = file.write_all(bytes).and_then(|()| file.sync_data()).is_ok()
-        && renameat(folder, sibling.as_str(), folder, name).is_ok();
-    if !is_in_place {
-        let _ = unlinkat(folder, sibling.as_str(), UnlinkatFlags::NoRemoveDir);
-    }
-    is_in_place.then_some(()).ok_or(Cause::Unreadable)
 }
 
 /// Absolute, with links and `..` resolved as far as the path exists.

@@ -1,0 +1,75 @@
+//! Puts a call's question to the person, through the host. Only the browser toolset asks any.
+
+use serde_json::{Map, Value, json};
+use tokio::sync::oneshot;
+
+use super::Server;
+use super::call::{MAX_CALLS_IN_FLIGHT, Running};
+use super::message::Request;
+
+/// The key of our one form in a stateless client's `inputRequests`.
+const FORM: &str = "approval";
+
+/// A call that waits for a stateless client to repeat it with the answer to its form.
+/// The state is a random name for it, so there is nothing in it to forge.
+pub struct Parked {
+    state: String,
+    running: Running,
+    answer: oneshot::Sender<Value>,
+}
+
+impl Server {
+    pub(super) fn elicit(&self, params: Value, answer: oneshot::Sender<Value>) -> Value {
+        let id = Value::from(guichet_sandbox::kernel::random_hex::<16>());
+        self.asked.borrow_mut().insert(id.clone(), answer);
+        self.post(
+            json!({ "jsonrpc": "2.0", "id": id, "method": "elicitation/create", "params": params }),
+        );
+        id
+    }
+
+    pub(super) fn park(
+        &self,
+        request: &Request,
+        running: Running,
+        params: Value,
+        answer: oneshot::Sender<Value>,
+    ) -> Value {
+        let state = guichet_sandbox::kernel::random_hex::<16>();
+        let forms = json!({ FORM: { "method": "elicitation/create", "params": params } });
+        let result = json!({ "resultType": "input_required", "inputRequests": forms, "requestState": state });
+        let mut parked = self.parked.borrow_mut();
+        if parked.len() == MAX_CALLS_IN_FLIGHT {
+            parked.remove(0);
+        }
+        parked.push(Parked { state, running, answer });
+        request.response(Ok(result))
+    }
+
+    /// A state works once, and only for the very call that it was given to.
+    pub(super) fn resume(
+        &self,
+        request: &Request,
+        tool: &str,
+        arguments: &Map<String, Value>,
+    ) -> Option<Running> {
+        let mut parked = self.parked.borrow_mut();
+        let at = parked.iter().position(|call| request.params["requestState"] == call.state)?;
+        let Parked { running, answer, .. } = parked.remove(at);
+        (running.tool == tool && running.arguments.as_ref() == Some(arguments)).then(|| {
+            let responses = request.params.get("inputResponses").unwrap_or(&Value::Null);
+            let _ = answer.send(responses[FORM].clone());
+            running
+        })
+    }
+
+    /// Takes back a question that the host has not answered.
+    pub(super) fn withdraw(&self, id: Value) {
+        if self.asked.borrow_mut().remove(&id).is_some() {
+            let params = json!({ "requestId": id });
+            self.post(
+                json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params }),
+            );
+        }
+    }
+}
