@@ -12,7 +12,7 @@ use crate::support::{Lab, Ran, corpus, repository, status_field};
 use crate::{Plot, medians, milliseconds, timed};
 
 const TOKENS: u64 = 1_500;
-const TARGET: f64 = 20.0;
+const TARGET: f64 = 30.0;
 
 /// Primer's 1,353 tokens in 12 themes, made up to 1,500, with Shoelace's 58 components and our manual.
 fn stage(lab: &Lab) {

@@ -8,12 +8,12 @@ use crate::{Plot, medians, milliseconds, peak_mib, timed};
 
 /// Each file, with the fraction of the baseline that it must stay within.
 const FILES: [(&str, Option<f64>); 4] = [
-    ("typical.zip", Some(20.0)),
-    ("near-limit.zip", Some(5.0)),
+    ("typical.zip", Some(40.0)),
+    ("near-limit.zip", Some(12.0)),
     ("near-limit.json", None),
     ("max-expansion.zip", None),
 ];
-const BROKER_MIB: f64 = 8.0;
+const BROKER_MIB: f64 = 4.0;
 const WORKER_MIB: f64 = 40.0;
 
 pub fn baseline(generation: &str) -> Duration {
@@ -59,7 +59,7 @@ pub fn run(plot: &mut Plot) -> bool {
         let broker = f64::from(kib(server.pid(), "VmHWM")) / 1024.0;
         let worker = peak_mib(&lab, &["serve", "--local-only", "--current", path], "/dev/null");
         let is_met = target.is_none_or(|target| ratio >= target)
-            && broker < BROKER_MIB
+            && broker <= BROKER_MIB
             && worker < WORKER_MIB;
         let target = target.map_or("memory only".into(), |target| format!("1/{target}"));
         let outcome = if is_met { "met" } else { "MISSED" };
