@@ -66,16 +66,18 @@ fn every_attempt_is_stopped_and_every_control_succeeds() {
         jailed.clone().count() >= 5
             && jailed.clone().all(|probe| probe["stopped_by"] == json!(["landlock"]))
     );
-    for (policy, _) in
-        guichet_policy::PolicyName::ALL.iter().filter(|(name, _)| *name != "chromium")
+    for policy in guichet_policy::PolicyName::ALL
+        .iter()
+        .map(|name| name.code())
+        .filter(|name| !["chromium", "keeper", "usher"].contains(name))
     {
         for (names, layers) in
-            expected.iter().filter(|(_, layers)| *policy != "broker" || layers[0] != "supervisor")
+            expected.iter().filter(|(_, layers)| policy != "broker" || layers[0] != "supervisor")
         {
             for name in *names {
                 let probe = probes
                     .iter()
-                    .find(|probe| probe["policy"] == *policy && probe["probe"] == *name);
+                    .find(|probe| probe["policy"] == policy && probe["probe"] == *name);
                 assert_eq!(&probe.unwrap()["stopped_by"], layers, "{policy} {name}");
             }
         }

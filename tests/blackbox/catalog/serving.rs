@@ -148,7 +148,7 @@ fn the_builtin_catalog_follows_the_manual_and_the_report() {
 fn the_policy_and_the_manual_list_every_problem() {
     let policy = guichet_policy::parsed(PolicyName::Catalog);
     let mut fields = policy.replies.iter().flat_map(|reply| &reply.fields);
-    let Range::OneOf { values } = &fields.find(|it| it.path == "miss.problem").unwrap().range
+    let Range::OneOf { values } = fields.find(|it| it.path == "miss.problem").unwrap().range()
     else {
         panic!("the problems are a closed list")
     };
