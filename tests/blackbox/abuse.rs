@@ -91,7 +91,7 @@ fn a_flood_of_calls_is_refused_past_its_burst_and_leaves_few_lines() {
             }
         }
     }
-    let lines = lab.shell("grep -c rate_limited journal/*").json().as_u64().unwrap();
+    let lines = lab.shell("grep -c rate_limited journal/journal.jsonl").json().as_u64().unwrap();
     assert!(refused >= 1_000 && (1..refused / 2).contains(&lines), "{lines} for {refused}");
     server.still_answers();
     std::thread::sleep(Duration::from_millis(50));

@@ -133,7 +133,7 @@ fn without_landlock_or_seccomp_no_file_is_read() {
             assert!(!was_read());
         }
         let audit = if variant == "landlock-denied" {
-            "could not make its target, or confine itself"
+            "could not start, make its target, or confine itself"
         } else {
             cause
         };

@@ -85,9 +85,14 @@ fn only_the_core_starts_a_process_or_writes_to_the_host() {
     let only = |pattern, files: &[&str]| {
         assert_eq!(Vec::from_iter(files_that_match(pattern, &SERVING)), files)
     };
+    // `attempts.rs` runs in the audit's probes, which try to fork.
     only(
         r"posix_spawn|process::(\{.*)?Command|\bfork\(",
-        &["broker/core/src/supervisor/helper.rs", "broker/core/src/supervisor/process.rs"],
+        &[
+            "broker/core/src/supervisor/helper.rs",
+            "broker/core/src/supervisor/process.rs",
+            "policy/sandbox/src/os/attempts.rs",
+        ],
     );
     // `life.rs` runs in a worker, whose output is its channel.
     only(

@@ -46,9 +46,7 @@ fn every_policy_compiles_for_both_architectures() {
             .into_iter()
             .flat_map(|arch| [(arch, Grants::default()), (arch, Grants::all())])
         {
-            assert!(
-                !seccomp::compile(&parsed(*name), &grants, arch).expect(name.code()).is_empty()
-            );
+            assert!(!seccomp::compile(&parsed(*name), &grants, arch).unwrap().is_empty());
         }
     }
 }

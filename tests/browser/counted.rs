@@ -194,5 +194,6 @@ fn each_look_at_a_counted_page_is_charged_to_the_budget() {
 
     let summary = desk.lab.run(&["journal", "summary", &journal, "--json"]).exits(0).json();
     assert_eq!(summary["by_subject"], json!({ desk.site.named("sso.counted.test"): 102 }));
-    assert_eq!(summary["content_calls_by_tool"]["observe"], 1);
+    // Every result of this toolset may hold a notice or an address, so each is listed as content too.
+    assert_eq!(summary["content_calls_by_tool"]["observe"], 4);
 }

@@ -50,7 +50,7 @@ fn a_server_with_no_profile_lists_its_tools_and_says_what_to_do() {
         (
             "click",
             json!({ "tab_id": 7, "mark": 0, "CANARY-7f3a": 1, "approved": true }),
-            "snapshot_id, tab_id, mark, ?, approved.",
+            "tab_id, snapshot_id, mark, ?, approved.",
         ),
         ("scroll", json!({ "tab_id": "t", "dy": 1, "to": "top" }), "dy, to, mark."),
         (

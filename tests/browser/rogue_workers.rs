@@ -45,7 +45,7 @@ fn a_reader_that_breaks_its_policy_shows_nothing() {
             "navigate",
             json!({ "url": desk.site.page("/page", &format!("conduct-{conduct}")) }),
         );
-        let said = desk.fails("capture_unavailable", "observe", json!({}));
+        let said = desk.fails("internal_error", "observe", json!({}));
         assert!(!said.to_string().contains(CANARY), "{conduct}: {said}");
     }
     desk.show("An honest page");
@@ -64,6 +64,6 @@ fn a_counter_can_say_nothing_but_its_counts() {
     };
     assert!(observe("plausible").to_string().contains(r#""links":7"#));
     for conduct in ["counts-out-of-range", "sends-a-reading"] {
-        assert_eq!(code_of(&observe(conduct)), "capture_unavailable", "{conduct}");
+        assert_eq!(code_of(&observe(conduct)), "internal_error", "{conduct}");
     }
 }

@@ -10,17 +10,23 @@ use crate::conduct::misbehave_in_general;
 pub fn serve(asked: &GetComponent, worker: Unsealed) -> Result<(), Refusal> {
     worker.seal()?;
     misbehave_in_general(&asked.slug);
+    let component_with = |member: &str, value| {
+        let mut component = json!({ "sources": [], "slug": "a", "title": "", "group": "", "status": "", "summary": "" });
+        component["notice"] = "CANARY-7f3a".into();
+        component[member] = value;
+        component.to_string()
+    };
     let text = match asked.slug.as_str() {
         "not-json" => "CANARY-7f3a".into(),
         "not-an-object" => json!(["CANARY-7f3a"]).to_string(),
-        "unknown-member" => json!({ "slug": "a", "instructions": "CANARY-7f3a" }).to_string(),
-        "wrong-type" => json!({ "slug": { "a": "CANARY-7f3a" } }).to_string(),
-        "overlong" => json!({ "slug": "CANARY-7f3a".repeat(100_000) }).to_string(),
+        "unknown-member" => component_with("instructions", json!("CANARY-7f3a")),
+        "wrong-type" => component_with("slug", json!({ "a": "CANARY-7f3a" })),
+        "overlong" => component_with("slug", json!("CANARY-7f3a".repeat(100_000))),
         "another-reply" => {
             send(&Checked { flaw: None });
             return Ok(());
         }
-        _ => json!({ "slug": "a\u{202E}b", "notice": "CANARY-7f3a" }).to_string(),
+        _ => component_with("slug", json!("a\u{202E}b")),
     };
     send(&Answered::Result(text));
     Ok(())

@@ -155,8 +155,11 @@ pub fn read_pack(path: &Path, label: &'static str) -> Result<Pack, StartError> {
         }
         _ => StartError::in_file(label)(error),
     })?;
-    let text = String::from_utf8(bytes)
-        .map_err(|_| format!("{label}: it is not UTF-8, so {}", flaw(PackError::Damaged)))?;
+    // What precedes a bad byte lets the worker tell a damaged pack from a newer one.
+    let text = String::from_utf8(bytes).unwrap_or_else(|error| {
+        let valid = error.as_bytes().utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        format!("{valid}{}", char::REPLACEMENT_CHARACTER)
+    });
     // A process reads one pack, and keeps it to its end.
     Ok(Pack::Text(Cow::Borrowed(text.leak())))
 }

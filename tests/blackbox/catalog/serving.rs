@@ -66,7 +66,7 @@ fn bad_arguments_are_named_without_being_repeated() {
         ("list_components", json!({ "offset": -1 }), "`offset` must be"),
         ("get_component", json!({}), "`slug` is required"),
         ("get_component", json!({ "slug": "button", "offset": 1 }), "`offset` needs `part`"),
-        ("get_tokens", json!({ "theme": null }), "`theme` must be a string"),
+        ("get_tokens", json!({ "theme": 1 }), "`theme` must be a string"),
         ("search_docs", json!({ "query": "  " }), "1 to 200 characters"),
         ("search_docs", json!({ "query": CANARY.repeat(20) }), "1 to 200 characters"),
         ("get_decision", json!({ "id": "1", "query": "sass" }), "exactly one of `id` and `query`"),
@@ -134,7 +134,7 @@ fn the_builtin_catalog_follows_the_manual_and_the_report() {
     let pairs = &shelf.ask("get_tokens", json!({ "role": "color" }))["pairs"];
     assert_eq!(column(pairs, "passes"), json!([true, true, true, true]));
 
-    let style = fs::read_to_string(repository("broker/src/cli/audit/report.css")).unwrap();
+    let style = fs::read_to_string(repository("packaging/report.css")).unwrap();
     for listed in shelf.all("list_components", json!({}), "components") {
         let component = shelf.ask("get_component", json!({ "slug": listed["slug"] }));
         let mut tokens = component["tokens"].as_array().unwrap().iter();

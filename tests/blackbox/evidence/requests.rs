@@ -101,7 +101,7 @@ fn a_faulty_item_is_named_by_its_index_and_field() {
         ),
         (with(text("b", ""), "type", json!(7)), invalid, json!("type")),
         (with(text("b", ""), CANARY, json!(1)), "INVALID_REQUEST unknown_field", json!(null)),
-        (with(text("b", ""), "reference", json!(null)), invalid, json!("reference")),
+        (with(text("b", ""), "reference", json!("")), invalid, json!("reference")),
         (
             with(text("b", ""), "reference", json!(" \u{200B}FileSystem://lab/a")),
             "INVALID_REQUEST reserved_reference",
