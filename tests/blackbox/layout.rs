@@ -100,7 +100,7 @@ fn only_the_core_starts_a_process_or_writes_to_the_host() {
         &["broker/core/src/mcp/host.rs", "policy/sandbox/src/life.rs"],
     );
     only(
-        r"\b(eprint|eprintln|dbg)!|stderr\(\)|tracing::",
+        r"\b(eprint|eprintln|dbg)!|\bstderr\(\)|tracing::",
         &["broker/core/src/diagnostics.rs", "policy/sandbox/src/life.rs"],
     );
 }

@@ -66,9 +66,11 @@ fn the_verdict_is_about_the_file_as_it_was_at_start_up() {
 fn a_serving_broker_is_behind_its_wall() {
     let lab = Lab::new();
     let filters = |pid| status_field(pid, "Seccomp_filters").unwrap().parse::<u32>().unwrap();
-    for server in [lab.serve(&[]), lab.serve_export(&export(&lab), &[])] {
-        // The list of syscalls, and the refusal of `madvise`.
-        assert_eq!(filters(server.pid()), filters(std::process::id()) + 2);
+    let mut with_export = lab.serve_export(&export(&lab), &[]);
+    assert_eq!(with_export.result(VERIFY)["valid"], true);
+    // The list of syscalls and the refusal of `madvise`, then the shorter list once the worker has ended.
+    for (server, added) in [(lab.serve(&[]), 2), (with_export, 3)] {
+        assert_eq!(filters(server.pid()), filters(std::process::id()) + added);
         assert_eq!(status_field(server.pid(), "NoNewPrivs").unwrap(), "1");
         // Only the narrow wall has this limit.
         lab.shell(&format!("cat /proc/{}/limits", server.pid())).says("Max processes 0 0");

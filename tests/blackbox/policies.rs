@@ -220,7 +220,13 @@ fn removing_any_one_syscall_rule_breaks_honest_work() {
             let is_for_elsewhere = rule.needed_by.is_some()
                 || rule.when == Some(Grant::Browser)
                 || rule.arch.is_some_and(|arch| arch != Arch::NATIVE);
-            let without_it = || Lab::patched(name, |policy| drop(policy.syscalls.remove(at)));
+            let without_it = || {
+                Lab::patched(name, |policy| {
+                    policy.syscalls.remove(at);
+                    // These are not in effect here, and make room for longer filters.
+                    policy.syscalls.retain(|rule| rule.when != Some(Grant::Browser));
+                })
+            };
             let with_evidence =
                 is_for_evidence || matches!(rule.when, Some(Grant::Evidence | Grant::Workers));
             if !is_for_elsewhere && works(&without_it(), name.code(), with_evidence) {

@@ -111,7 +111,7 @@ fn a_faulty_item_is_named_by_its_index_and_field() {
         (with(text("b", ""), "role", json!(CANARY)), invalid, json!("role")),
         (text("a", ""), "INVALID_REQUEST duplicate_id", json!("id")),
         (text("b\n", ""), invalid, json!("id")),
-        (text(&"😀".repeat(65), ""), invalid, json!("id")),
+        (text(&"😀".repeat(129), ""), invalid, json!("id")),
         (text("b", "\0"), invalid, json!("content")),
         (text("b", &"a".repeat(1_000_001)), "LIMIT_EXCEEDED too_large", json!(null)),
         (item("b", "pdf", json!({ "content": "a" })), invalid, json!("content")),
