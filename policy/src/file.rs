@@ -65,6 +65,8 @@ pub struct PathRule {
 pub enum Place {
     HandedDirectories,
     EvidenceRoots,
+    /// The folder beneath which a checks file's sources lie.
+    ChecksFolder,
     /// `guichet-worker`, and the dynamic loader.
     OwnProgram,
     /// Those that `guichet-worker` is linked to, and the loader's index of them.

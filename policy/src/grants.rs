@@ -17,6 +17,7 @@ pub enum Grant {
     Evidence,
     ShowPixels,
     Catalog,
+    Checks,
     /// Lasts until the export worker, which starts with the server, has ended.
     Starting,
     /// The command line. No flag of `serve` gives it.
@@ -32,6 +33,7 @@ impl Grant {
         Self::Evidence,
         Self::ShowPixels,
         Self::Catalog,
+        Self::Checks,
         Self::Starting,
         Self::Operator,
     ];

@@ -16,10 +16,13 @@
 mod closed;
 pub mod browser;
 pub mod catalog;
+pub mod checks;
+pub mod choices;
 pub mod evidence;
 pub mod export;
 pub mod frame;
 pub mod probe;
+pub mod remedy;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -57,6 +60,7 @@ pub enum Task {
     Evidence(evidence::Task),
     Probe(probe::Task),
     Catalog(catalog::Task),
+    Checks(checks::Task),
 }
 
 impl Task {
@@ -69,6 +73,8 @@ impl Task {
             Self::Browser(browser::Task::Count(_)) => PolicyName::Counter,
             Self::Evidence(task) => task.kind.policy(),
             Self::Probe(task) => task.policy,
+            Self::Checks(checks::Task::Compile(..)) => PolicyName::QueryCompile,
+            Self::Checks(_) => PolicyName::Query,
             Self::Catalog(catalog::Task::Build | catalog::Task::Export(_)) => {
                 PolicyName::CatalogBuild
             }
@@ -90,6 +96,8 @@ closed_list! {
         Image = "image",
         Keeper = "keeper",
         Pdf = "pdf",
+        QueryCompile = "query-compile",
+        Query = "query",
         Reader = "reader",
         Table = "table",
         Text = "text",

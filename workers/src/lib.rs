@@ -7,11 +7,14 @@
 
 mod browser;
 mod catalog;
+mod checks;
 mod evidence;
 mod export;
 #[cfg(feature = "internals")]
 pub mod internals;
 mod probe;
+mod readers;
+mod secrets;
 
 use guichet_protocol::{Refusal, Task};
 use guichet_sandbox::{input, life};
@@ -27,6 +30,7 @@ pub fn serve(task: Task, worker: life::Unsealed) -> Result<(), Refusal> {
         Task::Browser(task) => browser::serve(task, worker),
         Task::Evidence(task) => evidence::serve(task, worker),
         Task::Catalog(task) => catalog::serve(task, worker),
+        Task::Checks(task) => checks::serve(task, worker),
         Task::Probe(task) => probe::serve(&task, worker),
     }
 }

@@ -1,6 +1,6 @@
 //! A call's arguments, as a question for the worker. No error repeats anything that the caller sent.
 
-use guichet_core::schema::{self, Mismatch, Mistake};
+use guichet_core::schema;
 use guichet_protocol::catalog::Question;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -28,15 +28,7 @@ pub fn question(name: Name, mut arguments: Map<String, Value>) -> Result<Questio
 }
 
 fn parse<T: JsonSchema + DeserializeOwned>(arguments: Map<String, Value>) -> Result<T, String> {
-    schema::parse(arguments.into()).map_err(|mismatches| {
-        let unknown = mismatches.iter().find(|it| it.mistake == Mistake::Unknown);
-        let Mismatch { key, mistake, wanted } = unknown.unwrap_or(&mismatches[0]);
-        match mistake {
-            Mistake::Unknown => format!("An argument is unknown. This tool takes: {wanted}."),
-            Mistake::Missing => format!("`{key}` is required: {wanted}."),
-            Mistake::Wrong => format!("`{key}` must be {wanted}."),
-        }
-    })
+    schema::parse(arguments.into()).map_err(|mismatches| schema::explain(&mismatches))
 }
 
 /// Hosts do not take a schema that says which arguments go together.

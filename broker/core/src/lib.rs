@@ -13,12 +13,12 @@ mod gate;
 pub mod journal;
 pub mod ledger;
 pub mod mcp;
-pub mod remedy;
 pub mod supervisor;
 
 pub use error::{JobError, StartError};
 pub use flags::{Flags, one_or_many};
-pub use gate::{About, Answered, Gate, Outcome, Pending, Permit, Question, Released, Response};
+pub use gate::*;
+pub use guichet_protocol::remedy;
 pub use guichet_schema as schema;
 
 /// Runs `future` on this thread, which every worker it starts takes as its parent.

@@ -1,11 +1,12 @@
 //! The files that no root gives access to, however it reaches them.
 
 use std::ffi::{OsStr, OsString};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
+use guichet_sandbox::paths::is_same_file;
 use nix::fcntl::{AtFlags, OFlag, open};
-use nix::sys::stat::{FileStat, Mode, fstat, fstatat};
+use nix::sys::stat::{Mode, fstatat};
 
 /// A file is known by its inode, which a new name does not change, and by its name in its folder,
 /// which a new selection does not change. Holding them open keeps their inode numbers from being reused.
@@ -38,9 +39,4 @@ impl Barred {
                 .iter()
                 .any(|(barred, name)| has_name(name) && is_same_file(barred, folder))
     }
-}
-
-pub fn is_same_file(held: impl AsFd, found: Option<FileStat>) -> bool {
-    let identity = |status: FileStat| (status.st_dev, status.st_ino);
-    fstat(held).is_ok_and(|held| found.map(identity) == Some(identity(held)))
 }

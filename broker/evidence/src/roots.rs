@@ -9,11 +9,10 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use guichet_protocol::Guard;
+use guichet_sandbox::paths;
 use nix::errno::Errno;
-use nix::fcntl::{AT_FDCWD, AtFlags};
-use nix::sys::stat::fstatat;
 
-use crate::barred::{Barred, is_same_file};
+use crate::barred::Barred;
 use crate::error::Reason;
 use crate::examiner::Subject;
 use crate::flags::Flags;
@@ -106,7 +105,8 @@ impl Roots {
     /// What to hand a worker for this file.
     pub fn locate(&self, id: &str, path: &str, barred: &Barred) -> Result<Subject, Reason> {
         let root = self.0.iter().find(|root| root.id == id).ok_or(Reason::AccessDenied)?;
-        if !root.is_in_place() {
+        let [_, written] = &root.paths;
+        if !paths::is_in_place(&*root.folder, written) {
             return Err(Reason::RootReplaced);
         }
         let name = root.without_links(path.as_ref()).ok_or(Reason::AccessDenied)?;
@@ -124,13 +124,6 @@ impl Roots {
 }
 
 impl Root {
-    /// Whether the path that the operator wrote still leads to the folder that was opened at the
-    /// start. After a rename or a mount, that folder would go on answering for the old files.
-    fn is_in_place(&self) -> bool {
-        let [_, written] = &self.paths;
-        is_same_file(&*self.folder, fstatat(AT_FDCWD, written, AtFlags::empty()).ok())
-    }
-
     /// The name that `path` has once its links are followed, if none leaves the root.
     ///
     /// This only names the file, so that no text need come from a worker. It

@@ -6,7 +6,7 @@ use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
+use cap_std::fs::{Dir, File, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
 use guichet_protocol::{Cause, Digest, FileName, Guard};
 use nix::libc;
 use sha2::{Digest as _, Sha256};
@@ -19,9 +19,14 @@ pub struct Input {
     pub oversized: bool,
 }
 
-impl Input {
+/// Something that a worker has read, and can name to the ledger.
+pub trait Digested {
+    fn digest(&self) -> Digest;
+}
+
+impl Digested for Input {
     /// What `sha256sum` gives, unless the file is oversized: then it differs from its sample's.
-    pub fn digest(&self) -> Digest {
+    fn digest(&self) -> Digest {
         let mark = if self.oversized { "oversized" } else { "" };
         Digest { sha256: Sha256::new_with_prefix(&self.bytes).chain_update(mark).finalize().into() }
     }
@@ -31,6 +36,23 @@ impl Input {
 const SAMPLE_BYTES: usize = 1024;
 
 pub fn read(directories: &[Dir], file: &FileName, limit: usize) -> Result<Input, Cause> {
+    with_open(directories, file, |opened, metadata| {
+        let size = usize::try_from(metadata.len()).ok().filter(|size| *size <= limit);
+        let wanted = size.unwrap_or(SAMPLE_BYTES);
+        // One byte more shows a file that is longer than it says.
+        let asked = wanted + usize::from(size.is_some());
+        let mut bytes = Vec::with_capacity(asked);
+        let read = opened.take(asked as u64).read_to_end(&mut bytes).map_err(cause)?;
+        (read == wanted).then_some(Input { bytes, oversized: size.is_none() }).ok_or(Cause::Changed)
+    })
+}
+
+/// What `read` makes of the file, if the file passes its checks and does not change meanwhile.
+pub fn with_open<T>(
+    directories: &[Dir],
+    file: &FileName,
+    read: impl FnOnce(&File, &Metadata) -> Result<T, Cause>,
+) -> Result<T, Cause> {
     let handed = directories.get(usize::from(file.directory)).ok_or(Cause::Missing)?;
     let path = Path::new(OsStr::from_bytes(&file.name));
     let name = path.file_name().ok_or(Cause::WrongType)?;
@@ -57,22 +79,13 @@ pub fn read(directories: &[Dir], file: &FileName, limit: usize) -> Result<Input,
         return Err(Cause::Changed);
     }
     guard::check(opened.as_fd(), file.guard)?;
-
-    let size = usize::try_from(before.len()).ok().filter(|size| *size <= limit);
-    let wanted = size.unwrap_or(SAMPLE_BYTES);
-    // One byte more shows a file that is longer than it says.
-    let asked = wanted + usize::from(size.is_some());
-    let mut bytes = Vec::with_capacity(asked);
-    (&opened).take(asked as u64).read_to_end(&mut bytes).map_err(cause)?;
+    let made = read(&opened, &before)?;
 
     let below = descend(handed, path).map_err(|_| Cause::Changed)?;
     let after = [opened.metadata(), below.as_ref().unwrap_or(handed).symlink_metadata(name)];
     let unchanged =
         |now: &io::Result<Metadata>| now.as_ref().is_ok_and(|now| state(now) == state(&before));
-    if bytes.len() != wanted || !after.iter().all(unchanged) {
-        return Err(Cause::Changed);
-    }
-    Ok(Input { bytes, oversized: size.is_none() })
+    after.iter().all(unchanged).then_some(made).ok_or(Cause::Changed)
 }
 
 /// The folder that holds `path`, if that is not `handed` itself. cap-std would

@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::confine::{Confinement, failed_at};
-use crate::input::Input;
+use crate::input::Digested;
 use crate::os;
 
 /// A worker that has its job, and is not confined yet. It must interpret nothing.
@@ -64,15 +64,15 @@ impl Unsealed {
     }
 
     /// As [`Unsealed::open_and_seal`], for files whose digests the broker may want first.
-    pub fn read_and_seal(
+    pub fn read_and_seal<T: Digested>(
         self,
-        read: impl FnOnce(&[Dir]) -> Result<Vec<Input>, Refusal>,
-    ) -> Result<Vec<Input>, Refusal> {
+        read: impl FnOnce(&[Dir]) -> Result<Vec<T>, Refusal>,
+    ) -> Result<Vec<T>, Refusal> {
         let wants_digests = self.wants_digests;
         self.open_and_seal(|directories| {
             let inputs = read(directories)?;
             if wants_digests {
-                send(&Opened::Ok(inputs.iter().map(Input::digest).collect()));
+                send(&Opened::Ok(inputs.iter().map(T::digest).collect()));
                 let Some(Proceed) = read_frame() else { os::exit_now(0) };
             }
             Ok(inputs)

@@ -24,6 +24,19 @@ impl Mismatch {
     }
 }
 
+/// A sentence about the likeliest cause. It repeats nothing that the caller sent.
+pub fn explain(mismatches: &[Mismatch]) -> String {
+    let unknown = mismatches.iter().find(|it| it.mistake == Mistake::Unknown);
+    let Some(Mismatch { key, mistake, wanted }) = unknown.or(mismatches.first()) else {
+        return String::new();
+    };
+    match mistake {
+        Mistake::Unknown => format!("An argument is unknown. This tool takes: {wanted}."),
+        Mistake::Missing => format!("`{key}` is required: {wanted}."),
+        Mistake::Wrong => format!("`{key}` must be {wanted}."),
+    }
+}
+
 /// Every key at fault, in the schema's order. Null members are dropped, since hosts send them for
 /// absent ones, and `1.0` becomes `1`, since JSON has one kind of number.
 pub fn check(schema: &Value, value: &mut Value) -> Vec<Mismatch> {

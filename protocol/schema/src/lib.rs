@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-pub use check::{Mismatch, Mistake, check};
+pub use check::{Mismatch, Mistake, check, explain};
 
 /// For a tool that takes no argument.
 #[derive(serde::Deserialize, JsonSchema)]

@@ -15,6 +15,7 @@ use serde::Serialize;
 
 use crate::input::{self, Input};
 use crate::life;
+use crate::readers::package;
 
 /// In an image, or in a rendered page at one pixel a point.
 const MAX_PIXELS: u64 = 100_000_000;
@@ -40,7 +41,7 @@ pub fn serve(task: Task, worker: life::Unsealed) -> Result<(), Refusal> {
     let mut pictures = wants_pictures.then(Vec::new);
     match kind {
         Kind::Text => answer(text::facts(&bytes), pictures),
-        Kind::Table(_) if xlsx::is_container(&bytes) => answer(xlsx::facts(&bytes), pictures),
+        Kind::Table(_) if package::is_container(&bytes) => answer(xlsx::facts(&bytes), pictures),
         Kind::Table(format) => answer(delimited::facts(&bytes, format), pictures),
         Kind::Pdf => answer(pdf::facts(bytes, pictures.as_mut()), pictures),
         Kind::Image => answer(image::facts(&bytes, pictures.as_mut()), pictures),

@@ -27,7 +27,7 @@ use guichet_protocol::export::{
 
 use crate::input::{self, Input};
 use crate::{count, life};
-use verify::Unpacked;
+pub use verify::Unpacked;
 
 /// The limit on a signature, a revocation or a key.
 const MAX_DETACHED_BYTES: usize = 131_072;
@@ -42,7 +42,7 @@ pub fn serve(task: &Task, worker: life::Unsealed) -> Result<(), Refusal> {
             input::read(directories, file, limit)
                 .map_err(|cause| Refusal::of_input(position, cause))
         };
-        (0..).zip(&task.files).map(read).collect()
+        (0..).zip(&task.files).map(read).collect::<Result<Vec<Input>, _>>()
     })?;
     let files: Vec<_> = task.files.iter().map(|(role, _)| *role).zip(inputs).collect();
     match &task.audience {

@@ -22,6 +22,8 @@ impl Gate {
     pub fn permit(&self, grant: Grant) -> Option<Permit> {
         let is_for_content = match grant {
             Grant::Browser | Grant::ShowPixels | Grant::Catalog | Grant::Operator => true,
+            // The compiler's message about an agent's own query.
+            Grant::Checks => true,
             Grant::Counters
             | Grant::Journal
             | Grant::Workers

@@ -40,6 +40,11 @@ impl Memory {
         self.0.borrow_mut().entry(key.into()).or_insert(Record { cost, stopped: 0, settled });
     }
 
+    /// The question will be charged again.
+    pub fn forget(&self, key: &str) {
+        self.0.borrow_mut().remove(key);
+    }
+
     /// What to tell, and whether it was settled just now. A crash or a time-out may be the
     /// machine's doing, so it is final only after `retries` more.
     pub fn settle(&self, key: &str, heard: Result<Vec<u8>, Fault>, retries: u8) -> (Settled, bool) {

@@ -1,6 +1,7 @@
 //! The one way from a worker to a toolset. A bounded reply is charged to the ledger before its
 //! parser runs. Any other reply needs the operator's grant.
 
+mod choices;
 mod content;
 mod memory;
 mod outcome;
@@ -18,6 +19,7 @@ use crate::JobError;
 use crate::diagnostics::{self, Activity};
 use crate::ledger::{Charge, Ledger, Payment};
 use crate::supervisor::{Supervisor, Waiting, Worker};
+pub use choices::{Choices, Chosen};
 use memory::{Memory, Settled};
 use outcome::Cost;
 pub use outcome::{Outcome, Permit, Released, Response};

@@ -13,6 +13,8 @@ pub struct Response {
     pub code: &'static str,
     /// For the journal, from a tool that takes several items: how many of them were denied.
     pub denied: Option<usize>,
+    /// For the journal: a question that the caller has written.
+    pub asked: Option<Value>,
     pub is_error: bool,
     pub payload: Value,
     /// Whether `payload` fits the tool's output schema.
@@ -23,14 +25,8 @@ pub struct Response {
 
 impl Response {
     pub fn result(code: &'static str, payload: Value) -> Self {
-        Self {
-            code,
-            denied: None,
-            is_error: false,
-            payload,
-            is_structured: true,
-            images: Vec::new(),
-        }
+        let (denied, asked, images) = Default::default();
+        Self { code, denied, asked, is_error: false, payload, is_structured: true, images }
     }
 
     /// Text only: some hosts drop an error's structure, and others hold it to the schema.
@@ -75,7 +71,7 @@ impl Permit {
 }
 
 impl<T> Released<T> {
-    /// For what is made from the caller's own request, and so tells it nothing new.
+    /// For what is made from the caller's own request, or from what the operator wrote for it to read.
     pub fn from_request(value: T) -> Self {
         Self { value, cost: Cost::default() }
     }
@@ -122,9 +118,9 @@ impl Outcome {
         Self::error("busy", "Too many calls are in progress. Wait for one, then call again.")
     }
 
-    /// The members of its journal line. Only closed words, numbers and subjects get there.
+    /// The members of its journal line. Nothing that a worker has written gets there.
     pub(crate) fn journal_fields(&self) -> Value {
-        let Response { code, denied, .. } = self.response;
+        let Response { code, denied, asked, .. } = &self.response;
         let (disclosure, bits) = match &self.cost {
             None => ("fixed", Some(0)),
             Some(Cost { content: None, bits, .. }) => ("bounded", Some(*bits)),
@@ -132,7 +128,7 @@ impl Outcome {
         };
         let Cost { content, subjects, ledger_line, .. } = self.cost.clone().unwrap_or_default();
         let subjects = Some(subjects).filter(|subjects| !subjects.is_empty());
-        let present = json!({ "denied": denied, "grant": content, "subjects": subjects, "ledger_line": ledger_line });
+        let present = json!({ "denied": denied, "asked": asked, "grant": content, "subjects": subjects, "ledger_line": ledger_line });
         let mut fields = json!({ "outcome": code, "bits": bits, "disclosure": disclosure });
         crate::merge(&mut fields, schema::to_json(&present));
         fields

@@ -5,7 +5,7 @@
 
 mod budget;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::io;
 use std::time::SystemTime;
@@ -27,6 +27,8 @@ pub const MAX_BYTES: u64 = 64 << 20;
 pub struct Ledger {
     file: Journal,
     budget: Option<Budget>,
+    /// A tool that has a limit of its own beside the budget, and its bits in all.
+    pub allowance: Cell<Option<(&'static str, u64)>>,
     /// An answer is repeated only for the executable that gave it, so an upgrade can correct one.
     worker_sha256: Option<String>,
     read: RefCell<Read>,
@@ -37,6 +39,7 @@ pub struct Ledger {
 struct Read {
     bytes: u64,
     charges: Vec<(SystemTime, u32)>,
+    by_tool: BTreeMap<String, u64>,
     /// By question: the line, and the reply in base64.
     answers: BTreeMap<String, (u64, String)>,
 }
@@ -77,7 +80,24 @@ impl TryFrom<String> for Time {
 
 impl Ledger {
     pub fn new(file: Journal, budget: Option<Budget>, worker_sha256: Option<String>) -> Self {
-        Self { file, budget, worker_sha256, read: RefCell::default() }
+        Self { file, budget, allowance: Cell::new(None), worker_sha256, read: RefCell::default() }
+    }
+
+    fn has_limit(&self) -> bool {
+        self.budget.is_some() || self.allowance.get().is_some()
+    }
+
+    pub async fn bits_left(&self, tool: &str) -> Result<u64, JobError> {
+        self.catch_up(&self.file.turn().await.map_err(unavailable)?).map_err(unavailable)?;
+        Ok(self.left_as_read(tool))
+    }
+
+    fn left_as_read(&self, tool: &str) -> u64 {
+        let read = self.read.borrow();
+        let of_budget = self.budget.map(|it| it.bits.saturating_sub(it.spent(&read.charges)));
+        let own = self.allowance.get().filter(|(limited, _)| *limited == tool);
+        let own = own.map(|(_, bits)| bits.saturating_sub(*read.by_tool.get(tool).unwrap_or(&0)));
+        of_budget.into_iter().chain(own).min().unwrap_or(u64::MAX)
     }
 
     /// The sum and the new line are made in one turn at the file, so no two servers spend the same bits.
@@ -86,14 +106,14 @@ impl Ledger {
         Charge { tool, subject, key, bits }: &Charge,
     ) -> Result<Payment, JobError> {
         let turn = self.file.turn().await.map_err(unavailable)?;
-        if let Some(budget) = self.budget {
+        if self.has_limit() {
             self.catch_up(&turn).map_err(unavailable)?;
             let read = self.read.borrow();
             if let Some((line, reply)) = key.as_ref().and_then(|key| read.answers.get(key)) {
                 let answer = STANDARD.decode(reply).map_err(|_| JobError::LedgerUnavailable)?;
                 return Ok(Payment { line: Some(*line), answer: Some(answer) });
             }
-            if budget.spent(&read.charges) + u64::from(*bits) > budget.bits {
+            if self.left_as_read(tool) < u64::from(*bits) {
                 return Err(JobError::BudgetExhausted);
             }
         }
@@ -102,7 +122,7 @@ impl Ledger {
     }
 
     pub(crate) async fn keep(&self, key: &str, answer: &[u8]) -> io::Result<()> {
-        if self.budget.is_some() {
+        if self.has_limit() {
             let (worker, reply) = (&self.worker_sha256, STANDARD.encode(answer));
             self.file
                 .append(
@@ -128,7 +148,10 @@ impl Ledger {
             lines.map(entry).collect::<Option<Vec<Entry>>>().ok_or(io::ErrorKind::InvalidData)?
         {
             match entry {
-                Entry::Charge { time, bits, .. } => read.charges.push((time.0, bits)),
+                Entry::Charge { time, tool, bits, .. } => {
+                    read.charges.push((time.0, bits));
+                    *read.by_tool.entry(tool).or_default() += u64::from(bits);
+                }
                 Entry::Answer { seq, question, worker, reply } if worker == self.worker_sha256 => {
                     read.answers.entry(question).or_insert((seq, reply));
                 }

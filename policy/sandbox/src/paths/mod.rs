@@ -3,6 +3,7 @@
 //! Each step is opened from the one before and judged on its descriptor, so that
 //! nothing can be swapped between a check and its use.
 
+mod identity;
 mod replace;
 mod survey;
 
@@ -19,6 +20,7 @@ use nix::fcntl::{AT_FDCWD, AtFlags, OFlag, openat};
 use nix::sys::stat::{Mode, SFlag, fstat, fstatat};
 
 use crate::guard;
+pub use identity::{is_in_place, is_same_file};
 pub use replace::replace;
 pub use survey::survey;
 

@@ -16,7 +16,6 @@ use hayro::hayro_syntax::page::Resources;
 use hayro::hayro_syntax::{Filter, Pdf};
 use memchr::memmem;
 
-const MAX_PAGES: usize = 500;
 /// Of the page tree, and of forms within forms.
 const MAX_DEPTH: usize = 32;
 const MAX_STREAM_BYTES: u64 = 64_000_000;
@@ -30,14 +29,14 @@ pub fn check_ends(bytes: &[u8]) -> Result<(), FormatError> {
     if memmem::find(&bytes[end..], b" obj").is_some() { Err(FormatError::Damaged) } else { Ok(()) }
 }
 
-pub fn check_pages(pdf: &Pdf) -> Result<(), FormatError> {
+pub fn check_pages(pdf: &Pdf, max_pages: usize) -> Result<(), FormatError> {
     let catalog = pdf.xref().get::<Dict>(pdf.xref().root_id());
     let tree =
         catalog.and_then(|catalog| catalog.get::<Dict>(PAGES)).ok_or(FormatError::Damaged)?;
     let found = count_pages(&tree, 0, &mut HashSet::new())?;
     if found != pdf.pages().len() || tree.get::<usize>(COUNT) != Some(found) {
         return Err(FormatError::Damaged);
-    } else if !(1..=MAX_PAGES).contains(&found) {
+    } else if !(1..=max_pages).contains(&found) {
         return Err(FormatError::PageLimit);
     }
 

@@ -1,7 +1,5 @@
 //! PDF: which pages have text, and pictures of those that do not.
 
-mod soundness;
-
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -13,13 +11,15 @@ use hayro::hayro_interpret::{
     InterpreterCache, InterpreterSettings, InterpreterWarning, RenderContent, SoftMask,
     TransformExt, interpret_page,
 };
-use hayro::hayro_syntax::{self, DecryptionError, LoadPdfError, Pdf};
+use hayro::hayro_syntax;
 use hayro::kurbo::{BezPath, Point, Rect};
 use hayro::vello_cpu::color::palette::css::WHITE;
 use hayro::{PixmapSettings, RenderCache, RenderSettings};
 
 use super::{MAX_PIXELS, picture};
+use crate::readers;
 
+const MAX_PAGES: usize = 500;
 const MAX_PICTURES: usize = 4;
 /// 150 dots an inch, which keeps small print readable.
 const PIXELS_A_POINT: f32 = 150.0 / 72.0;
@@ -27,15 +27,7 @@ const PIXELS_A_POINT: f32 = 150.0 / 72.0;
 const MAX_SIDE_POINTS: f32 = 200_000.0;
 
 pub fn facts(bytes: Vec<u8>, pictures: Option<&mut Vec<Picture>>) -> Result<PdfFacts, FormatError> {
-    soundness::check_ends(&bytes)?;
-    let pdf = Pdf::new(bytes).map_err(|error| match error {
-        LoadPdfError::Decryption(DecryptionError::PasswordProtected) => FormatError::NeedsPassword,
-        LoadPdfError::Decryption(DecryptionError::UnsupportedAlgorithm) => {
-            FormatError::UnsupportedFormat
-        }
-        _ => FormatError::Damaged,
-    })?;
-    soundness::check_pages(&pdf)?;
+    let pdf = readers::pdf::open(bytes, MAX_PAGES)?;
 
     // A comment or a stamp on a scan does not give the page text.
     let settings =

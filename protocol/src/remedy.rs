@@ -1,7 +1,7 @@
 //! Says why something was refused, and what mends it. No sentence here holds a
 //! path, so each is fit for the server's stderr.
 
-use guichet_protocol::{Cause, Fault};
+use crate::{Cause, Fault};
 
 /// What is wrong with a file or a folder, and the remedy.
 pub fn path(cause: Cause, is_folder: bool) -> (&'static str, &'static str) {

@@ -1,0 +1,255 @@
+//! Answers the three tools. Every answer about the sources comes from [`Gate::choose`].
+
+use std::os::fd::{AsFd, BorrowedFd};
+use std::rc::Rc;
+use std::time::Duration;
+
+use guichet_core::mcp::{Answer, Caller, Tool, Toolset};
+use guichet_core::{
+    Choices, Chosen, Gate, JobError, Released, Response, StartError, schema,
+};
+use guichet_policy::Grant;
+use guichet_protocol::checks::{Column, Compiled, Query, Source, Task, Work};
+use guichet_protocol::{Fault, Guard};
+use serde_json::{Map, Value, json};
+use tokio::sync::Mutex;
+
+use crate::tools::{self, AskQuestion, Name, RunChecks};
+use crate::{Ask, Check, ChecksFile, Flags, Folder, file};
+
+pub const ASK_TOOL: &str = Name::AskQuestion.code();
+const PROGRESS_EVERY: Duration = Duration::from_secs(10);
+
+#[derive(Clone)]
+pub struct Checks(Rc<Shared>);
+
+struct Shared {
+    file: ChecksFile,
+    folder: Folder,
+    gate: Rc<Gate>,
+    /// One worker runs at a time, so that none can be timed by another.
+    turn: Mutex<()>,
+}
+
+/// In UTC, as YYYY-MM-DD.
+pub fn today() -> String {
+    guichet_core::timestamp()[..10].into()
+}
+
+impl Flags {
+    /// The checks file and its folder, as a server takes them.
+    pub fn open(&self) -> Result<Option<(ChecksFile, Folder)>, StartError> {
+        let Some(path) = &self.checks else { return Ok(None) };
+        let file = ChecksFile::read(path, Guard::Unalterable, self.checks_folder.as_deref())?;
+        let key = if self.checks_folder.is_some() { "--checks-folder" } else { "--checks: `folder`" };
+        let folder = Folder::open(&file.folder).map_err(|problem| format!("{key} {problem}"))?;
+        Ok(Some((file, folder)))
+    }
+}
+
+impl Checks {
+    pub fn new(file: ChecksFile, folder: Folder, gate: &Rc<Gate>) -> Result<Self, StartError> {
+        if let Some(ask) = &file.ask {
+            let ledger = gate.ledger();
+            let ledger = ledger.ok_or("--checks: `[ask]` needs --journal, which keeps its budget")?;
+            ledger.allowance.set(Some((ASK_TOOL, ask.budget)));
+        }
+        Ok(Self(Rc::new(Shared { file, folder, gate: Rc::clone(gate), turn: Mutex::new(()) })))
+    }
+
+    pub fn folder(&self) -> BorrowedFd<'_> {
+        self.0.folder.as_fd()
+    }
+}
+
+impl Toolset for Checks {
+    type Name = Name;
+
+    fn names(&self) -> Vec<Name> {
+        let is_offered = |name: &Name| *name != Name::AskQuestion || self.0.file.ask.is_some();
+        Name::ALL.iter().copied().filter(is_offered).collect()
+    }
+
+    fn describe(&self, name: Name) -> Tool {
+        tools::describe(name)
+    }
+
+    fn instructions(&self) -> &'static str {
+        "For questions about private evidence, call list_checks, then run_checks. Only `pass` means \
+         that a rule holds: never report `empty` or `error` as a pass."
+    }
+
+    fn call(&self, name: Name, arguments: Map<String, Value>, caller: Caller) -> Answer {
+        let (this, arguments) = (Rc::clone(&self.0), Value::Object(arguments));
+        Answer::Later(Box::pin(async move {
+            let work = async {
+                match name {
+                    Name::ListChecks => this.list().await,
+                    Name::RunChecks => this.run(schema::parse(arguments).map_err(invalid)?).await,
+                    Name::AskQuestion => this.ask(schema::parse(arguments).map_err(invalid)?).await,
+                }
+            };
+            let answered = tokio::select! {
+                answered = work => answered,
+                never = keep_alive(&caller) => match never {},
+            };
+            answered.unwrap_or_else(|refusal| Released::from_request(*refusal)).into()
+        }))
+    }
+}
+
+/// The error depends on no source.
+type Answered = Result<Released<Response>, Box<Response>>;
+
+impl Shared {
+    async fn list(&self) -> Answered {
+        let check = |check: &Check| tools::ListedCheck {
+            id: check.id.clone(),
+            title: check.title.clone(),
+            controls: check.controls.clone(),
+            bits: check.bits(),
+            count_up_to: check.query.count_up_to,
+        };
+        let mut listing = tools::Listing {
+            title: self.file.title.clone(),
+            checks: self.file.checks.iter().map(check).collect(),
+            sources: None,
+            bits_left: None,
+        };
+        if let Some(ask) = &self.file.ask {
+            listing.sources = Some(ask.sources.iter().zip(&ask.descriptions).map(listed).collect());
+            listing.bits_left = Some(self.bits_left().await.map_err(failed)?);
+        }
+        Ok(Released::from_request(Response::result("ok", schema::to_json(&listing))))
+    }
+
+    async fn run(&self, RunChecks { ids }: RunChecks) -> Answered {
+        let ids = ids.unwrap_or_default();
+        let checks = self.file.selected(&ids).map_err(|_| {
+            Response::error("unknown_check", "One of `ids` is no check's. list_checks gives them.")
+        })?;
+        let _turn = self.turn.lock().await;
+        let chosen = self.choose(Name::RunChecks, self.file.work(&checks, today()), None).await?;
+        Ok(chosen.map(|Chosen { answers, bits_charged }| {
+            let result = |(check, answer): (&&Check, u16)| {
+                let (outcome, failing) = check.query.meaning_of(answer);
+                tools::CheckResult { id: check.id.clone(), outcome, failing }
+            };
+            let results = checks.iter().zip(answers).map(result).collect();
+            let results =
+                tools::Results { results, bits: bits_charged, limitation: tools::LIMITATION };
+            Response::result("ok", schema::to_json(&results))
+        }))
+    }
+
+    /// The journal keeps the question, whatever comes of it.
+    async fn ask(&self, question: AskQuestion) -> Answered {
+        let mut asked = schema::to_json(&question);
+        let AskQuestion { each, must, count_up_to, .. } = question;
+        let query = Query { each, must, count_up_to };
+        let (chosen, bits_left) = self.answer(&query).await.map_err(|refusal| {
+            Box::new(Response { asked: Some(asked.clone()), ..*refusal })
+        })?;
+        Ok(chosen.map(|Chosen { answers, bits_charged: bits }| {
+            let (outcome, failing) = query.meaning_of(answers[0]);
+            asked["answer"] = schema::to_json(&json!({ "outcome": outcome, "failing": failing }));
+            let answer = schema::to_json(&tools::Answer { outcome, failing, bits, bits_left });
+            Response { asked: Some(asked), ..Response::result("ok", answer) }
+        }))
+    }
+
+    async fn answer(&self, query: &Query) -> Result<(Released<Chosen>, u64), Box<Response>> {
+        let Ask { sources, duration, .. } =
+            self.file.ask.as_ref().ok_or_else(|| failed(Fault::NotStarted.into()))?;
+        let _turn = self.turn.lock().await;
+        let work = file::work(sources, vec![query.clone()], today());
+        if let Some(mistake) = self.mistake_in(query, &work.sources).await.map_err(failed)? {
+            return Err(Response::error("invalid_query", &mistake).into());
+        }
+        let chosen = self.choose(Name::AskQuestion, work, Some(*duration)).await?;
+        Ok((chosen, self.bits_left().await.map_err(failed)?))
+    }
+
+    /// The worker that finds it is handed no folder, so its words cost nothing.
+    async fn mistake_in(&self, query: &Query, open: &[Source]) -> Result<Option<String>, JobError> {
+        let as_listed = |source: &Source| Source {
+            name: source.name.clone(),
+            columns: Vec::from_iter(source.columns.iter().map(|column| Column {
+                exact: column.exact,
+                ..Column::new(&column.name, column.kind)
+            })),
+            ..Source::default()
+        };
+        let task = Task::Compile(open.iter().map(as_listed).collect(), query.clone());
+        let permit = self.gate.permit(Grant::Checks).ok_or(Fault::NotStarted)?;
+        let (worker, _) = self.gate.start(permit, guichet_protocol::Task::Checks(task), &[]).await?;
+        Ok(worker.answer::<Compiled>().await?.mistake)
+    }
+
+    async fn choose(
+        &self,
+        tool: Name,
+        work: Work,
+        duration: Option<Duration>,
+    ) -> Result<Released<Chosen>, Box<Response>> {
+        if !self.folder.is_in_place() {
+            let advice = "The evidence folder was moved or replaced after this server started. Ask \
+                          the user to reconnect the server.";
+            return Err(Response::error("folder_replaced", advice).into());
+        }
+        // Only a query that counts days is a new question tomorrow.
+        let counts_days = work.queries.iter().any(|query| query.mentions("age_days"));
+        let choices = Choices {
+            tool: tool.code(),
+            asked: json!([work.sources, work.queries, counts_days.then_some(&work.as_of)]),
+            counts: work.queries.iter().map(Query::answer_count).collect(),
+            task: guichet_protocol::Task::Checks(Task::Answer(work)),
+            folder: self.folder.as_fd(),
+            duration,
+        };
+        self.gate.choose(choices).await.map_err(|error| match (error, tool) {
+            (JobError::BudgetExhausted, Name::AskQuestion) => {
+                let advice = "The budget does not cover this question, so nothing was parsed. Do not \
+                    retry. The operator can raise `budget` under `[ask]` in the checks file, and \
+                    `--budget` if it is set, then reconnect this server.";
+                Response::error(error.code(), advice).into()
+            }
+            _ => failed(error),
+        })
+    }
+
+    async fn bits_left(&self) -> Result<u64, JobError> {
+        self.gate.ledger().ok_or(JobError::LedgerUnavailable)?.bits_left(ASK_TOOL).await
+    }
+}
+
+/// At fixed times, so that it tells nothing of the work.
+async fn keep_alive(caller: &Caller) -> std::convert::Infallible {
+    loop {
+        tokio::time::sleep(PROGRESS_EVERY).await;
+        caller.progress("Running checks");
+    }
+}
+
+fn listed((source, description): (&Source, &Option<String>)) -> tools::ListedSource {
+    let column = |column: &Column| tools::ListedColumn {
+        name: column.name.clone(),
+        kind: column.kind,
+        optional: column.optional.then_some(true),
+        exact: column.exact.then_some(true),
+        values: column.values.clone(),
+    };
+    tools::ListedSource {
+        name: source.name.clone(),
+        description: description.clone().unwrap_or_default(),
+        columns: source.columns.iter().map(column).collect(),
+    }
+}
+
+fn failed(error: JobError) -> Box<Response> {
+    Response::error(error.code(), error.advice()).into()
+}
+
+fn invalid(mismatches: Vec<schema::Mismatch>) -> Box<Response> {
+    Response::error("invalid_arguments", &schema::explain(&mismatches)).into()
+}

@@ -1,0 +1,95 @@
+//! The query worker: loads sources into SQLite, and runs checks on them.
+//!
+//! A wrong pass is the worst fault. So a source is loaded whole, exactly as it was declared, or it
+//! has no table at all, and every check that uses it is an error.
+
+mod draft;
+mod gather;
+mod sources;
+mod sql;
+mod table;
+mod text;
+mod values;
+
+use guichet_protocol::checks::{
+    Compiled, Draft, Finding, Loaded, Query, ReadFile, Source, Task, Work,
+};
+use guichet_protocol::choices::Chosen;
+use guichet_protocol::{Refusal, WORKER_FAILED, hex};
+use guichet_sandbox::os;
+use guichet_text::words::cut;
+use jiff::civil::Date;
+
+use crate::life::{self, Unsealed};
+use gather::{Found, Gathered};
+use sql::Engine;
+
+/// Of a message. Its policy allows four bytes for each.
+const MAX_MESSAGE_CHARACTERS: usize = 1000;
+
+/// For the operator: the place, the cause, and the key that mends it.
+type Problem = String;
+
+pub fn serve(task: Task, worker: Unsealed) -> Result<(), Refusal> {
+    match task {
+        Task::Compile(sources, query) => {
+            worker.seal()?;
+            life::send(&Compiled { mistake: compile(&sources, &query).err().map(shortened) });
+        }
+        Task::Answer(work) => {
+            let mut engine = load(&work, worker, None)?;
+            let answer = |query: &Query| {
+                let Finding { outcome, failing, .. } = examine(&mut engine, query, 0);
+                query.answer_for(outcome, failing)
+            };
+            life::send(&Chosen { answers: work.queries.iter().map(answer).collect() });
+            // Freeing each table would only take time.
+            os::exit_now(0);
+        }
+        Task::Examine { work, listed_rows, wants_digests } => {
+            let mut engine = load(&work, worker, Some(wants_digests))?;
+            for query in &work.queries {
+                life::send(&examine(&mut engine, query, listed_rows));
+            }
+            os::exit_now(0);
+        }
+        Task::Draft => {
+            let files = worker.open_and_seal(|folders| Ok(draft::gather(folders)))?;
+            life::send(&Draft { text: draft::write(files) });
+        }
+    }
+    Ok(())
+}
+
+fn compile(sources: &[Source], query: &Query) -> Result<(), Problem> {
+    let mut engine = Engine::new(Date::ZERO).map_err(|error| error.to_string())?;
+    for source in sources {
+        engine.load(source, |_| Ok(()))?;
+    }
+    engine.check_syntax(query)
+}
+
+/// `report` is set for the operator, who hears of each source, and perhaps of its digests.
+fn load(work: &Work, worker: Unsealed, report: Option<bool>) -> Result<Engine, Refusal> {
+    let mut gathered = worker.read_and_seal(|folders| Ok(vec![Gathered::read(folders, &work.sources)]))?;
+    let engine = work.as_of.parse().ok().and_then(|as_of| Engine::new(as_of).ok());
+    let mut engine = engine.unwrap_or_else(|| os::exit_now(WORKER_FAILED));
+    for (source, found) in work.sources.iter().zip(gathered.remove(0).0) {
+        let named = |file: &Found| ReadFile { name: file.name.clone(), sha256: hex(&file.sha256()) };
+        let files = found.iter().flatten().filter(|_| report == Some(true)).map(named).collect();
+        let rows = engine.load(source, |table| sources::load(source, found?, table));
+        if report.is_some() {
+            let problem = rows.clone().err().map(shortened);
+            life::send(&Loaded { rows: rows.unwrap_or(0), files, problem });
+        }
+    }
+    Ok(engine)
+}
+
+fn examine(engine: &mut Engine, query: &Query, listed_rows: u32) -> Finding {
+    engine.examine(query, listed_rows).unwrap_or_else(|problem| Finding::error(shortened(problem)))
+}
+
+fn shortened(problem: Problem) -> String {
+    cut(crate::secrets::masked(&problem), MAX_MESSAGE_CHARACTERS)
+}

@@ -1,0 +1,104 @@
+//! The text of DOCX and ODT files. A paragraph is a line, and so is a row of a table.
+
+use guichet_protocol::evidence::FormatError;
+
+use super::EXPANSION;
+use super::document::Page;
+use crate::readers::package::{Package, Step, attribute, walk};
+
+const ODT_TYPE: &[u8] = b"application/vnd.oasis.opendocument.text";
+/// Beside the body, these parts of a DOCX hold text. They are added to its last page.
+const WORD_PARTS: [&str; 5] =
+    ["word/header", "word/footer", "word/footnotes", "word/endnotes", "word/comments"];
+
+pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, FormatError> {
+    let mut package = Package::open(bytes, EXPANSION)?;
+    let names = package.names();
+    let named = |starts: &[&str]| {
+        let is_wanted = |name: &&String| name.ends_with(".xml") && starts.iter().any(|it| name.starts_with(it));
+        Vec::from_iter(names.iter().filter(is_wanted))
+    };
+    let is_open_document = package.has("mimetype") && package.part("mimetype")?.starts_with(ODT_TYPE);
+    let (body, others) = if is_open_document {
+        (named(&["content."]), named(&["styles."]))
+    } else {
+        (named(&["word/document"]), named(&WORD_PARTS))
+    };
+    if body.is_empty() {
+        return Err(FormatError::UnsupportedFormat);
+    }
+    let mut writer = Writer { is_open_document, ..Writer::default() };
+    for name in body {
+        walk(&package.part(name)?, |step| writer.take(step))?;
+    }
+    writer.end_page();
+    // Apart from the body, so that a footer does not make a scan pass for text.
+    let mut pages = std::mem::take(&mut writer.pages);
+    for name in others {
+        walk(&package.part(name)?, |step| writer.take(step))?;
+    }
+    writer.end_page();
+    let margins = writer.pages.into_iter().filter_map(|page| match page {
+        Page::Text(text) => Some(text),
+        // A logo.
+        Page::Scan => None,
+    });
+    match pages.last_mut() {
+        Some(Page::Text(last)) => last.extend(margins),
+        _ => pages.push(Page::Text(margins.collect())),
+    }
+    Ok(pages)
+}
+
+#[derive(Default)]
+struct Writer {
+    is_open_document: bool,
+    pages: Vec<Page>,
+    text: String,
+    has_picture: bool,
+    open_paragraphs: usize,
+    open_rows: usize,
+    /// A list of tab stops holds `tab` elements that are no characters.
+    is_in_tab_stops: bool,
+}
+
+impl Writer {
+    fn take(&mut self, step: Step) {
+        match step {
+            Step::Open("p" | "h", _) => self.open_paragraphs += 1,
+            Step::Close("p" | "h") => {
+                self.open_paragraphs -= 1;
+                self.text.push(if self.open_rows > 0 { '\t' } else { '\n' });
+            }
+            Step::Open("tr" | "table-row", _) => self.open_rows += 1,
+            Step::Close("tr" | "table-row") => {
+                self.open_rows -= 1;
+                self.text.push('\n');
+            }
+            Step::Open("tabs", _) => self.is_in_tab_stops = true,
+            Step::Close("tabs") => self.is_in_tab_stops = false,
+            Step::Open("tab", _) if !self.is_in_tab_stops => self.text.push('\t'),
+            Step::Open("s", _) => self.text.push(' '),
+            Step::Open("noBreakHyphen", _) => self.text.push('-'),
+            Step::Open("br", tag) if attribute(tag, "type").as_deref() == Some("page") => self.end_page(),
+            Step::Open("br" | "cr" | "line-break", _) => self.text.push('\n'),
+            // Where the editor last saw a page end. Inside a paragraph, it would cut a line in two.
+            Step::Open("lastRenderedPageBreak" | "soft-page-break", _) if self.text.ends_with('\n') && !self.text.trim().is_empty() => {
+                self.end_page();
+            }
+            Step::Open("blip" | "imagedata" | "image", _) => self.has_picture = true,
+            Step::Text("t" | "instrText", text) => self.text += text,
+            // Text that was deleted with changes tracked is still in the file.
+            Step::Text("delText", text) => self.text += &format!(" {text} "),
+            Step::Text(around, text) if self.is_open_document && self.open_paragraphs > 0 && around != "binary-data" => {
+                self.text += text;
+            }
+            _ => {}
+        }
+    }
+
+    fn end_page(&mut self) {
+        let (text, has_picture) = (std::mem::take(&mut self.text), std::mem::take(&mut self.has_picture));
+        self.pages.push(if has_picture && text.trim().is_empty() { Page::Scan } else { Page::Text(text) });
+    }
+}
