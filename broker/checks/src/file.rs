@@ -15,7 +15,7 @@ use toml::Spanned;
 use crate::grammar::{self, Named};
 
 const VERSION: u32 = 1;
-const MAX_BYTES: usize = 1 << 20;
+pub const MAX_BYTES: usize = 1 << 20;
 const MAX_SOURCES: usize = 200;
 const MAX_COLUMNS: usize = 500;
 pub const MAX_CHECKS: usize = 500;
@@ -138,6 +138,11 @@ impl ChecksFile {
         }
         let title = file.title.unwrap_or("Checks".into());
         Ok(Self { title, sha256, folder: file.folder.unwrap_or_default(), sources, checks, ask })
+    }
+
+    /// What it costs to run every check once.
+    pub fn bits(&self) -> u32 {
+        self.checks.iter().map(Check::bits).sum()
     }
 
     /// Those with these ids, in the file's order, or all if none is named. The error is an unknown id.

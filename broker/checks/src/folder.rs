@@ -2,9 +2,10 @@
 
 use std::fs::File;
 use std::io::ErrorKind;
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
+use guichet_policy::Place;
 use guichet_sandbox::paths;
 
 pub struct Folder {
@@ -23,6 +24,12 @@ impl Folder {
             _ => "cannot be read by this user",
         })?;
         Ok(Self { path, opened })
+    }
+
+    /// What the broker's wall must leave open, since workers inherit it.
+    pub fn place(&self) -> Result<(Place, OwnedFd), &'static str> {
+        let copy = self.opened.try_clone().map_err(|_| "--checks: too many files are open")?;
+        Ok((Place::ChecksFolder, copy.into()))
     }
 
     pub fn is_in_place(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Answers the three tools. Every answer about the sources comes from [`Gate::choose`].
 
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::AsFd;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -10,12 +10,12 @@ use guichet_core::{
 };
 use guichet_policy::Grant;
 use guichet_protocol::checks::{Column, Compiled, Query, Source, Task, Work};
-use guichet_protocol::{Fault, Guard};
+use guichet_protocol::Fault;
 use serde_json::{Map, Value, json};
 use tokio::sync::Mutex;
 
 use crate::tools::{self, AskQuestion, Name, RunChecks};
-use crate::{Ask, Check, ChecksFile, Flags, Folder, file};
+use crate::{Ask, Check, ChecksFile, Folder, file};
 
 pub const ASK_TOOL: &str = Name::AskQuestion.code();
 const PROGRESS_EVERY: Duration = Duration::from_secs(10);
@@ -36,17 +36,6 @@ pub fn today() -> String {
     guichet_core::timestamp()[..10].into()
 }
 
-impl Flags {
-    /// The checks file and its folder, as a server takes them.
-    pub fn open(&self) -> Result<Option<(ChecksFile, Folder)>, StartError> {
-        let Some(path) = &self.checks else { return Ok(None) };
-        let file = ChecksFile::read(path, Guard::Unalterable, self.checks_folder.as_deref())?;
-        let key = if self.checks_folder.is_some() { "--checks-folder" } else { "--checks: `folder`" };
-        let folder = Folder::open(&file.folder).map_err(|problem| format!("{key} {problem}"))?;
-        Ok(Some((file, folder)))
-    }
-}
-
 impl Checks {
     pub fn new(file: ChecksFile, folder: Folder, gate: &Rc<Gate>) -> Result<Self, StartError> {
         if let Some(ask) = &file.ask {
@@ -55,10 +44,6 @@ impl Checks {
             ledger.allowance.set(Some((ASK_TOOL, ask.budget)));
         }
         Ok(Self(Rc::new(Shared { file, folder, gate: Rc::clone(gate), turn: Mutex::new(()) })))
-    }
-
-    pub fn folder(&self) -> BorrowedFd<'_> {
-        self.0.folder.as_fd()
     }
 }
 

@@ -7,6 +7,7 @@ mod terminal;
 mod approve;
 mod audit;
 mod catalog;
+mod checks;
 mod compare;
 mod dedicated;
 mod demo;
@@ -15,6 +16,7 @@ mod evidence;
 mod findings;
 mod host_config;
 mod journal;
+mod page;
 mod policy;
 mod scratch;
 pub mod setup;
@@ -37,7 +39,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Show what an agent sees, on fictitious exports
+    /// Show what an agent sees, on fictitious exports and evidence
     Demo,
     /// Speak MCP on standard input and output
     Serve(Settings),
@@ -47,6 +49,9 @@ enum Command {
     Compare(compare::Arguments),
     /// Give the hash and the counts of texts, tables, PDFs and images
     Evidence(evidence::Arguments),
+    /// Run checks on a folder of evidence, or draft them
+    #[command(subcommand)]
+    Checks(checks::Command),
     /// Seal a design system into a pack, or export one
     #[command(subcommand)]
     Catalog(catalog::Command),
@@ -64,13 +69,13 @@ enum Command {
     /// Check a server's journal, or sum up what left it
     #[command(subcommand)]
     Journal(journal::Command),
-    /// Hand a new export to the dedicated account
+    /// Hand an export, a folder of evidence or a checks file to the dedicated account
     Select(dedicated::select::Arguments),
     /// Print the sudoers rules for one configuration of the dedicated account
     Sudoers {
         /// The configuration /etc/guichet/NAME.toml
         name: dedicated::Name,
-        /// The configuration serves the browser toolset, not exports
+        /// The configuration serves the browser toolset, not exports or checks
         #[arg(long)]
         browser: bool,
     },
@@ -125,6 +130,7 @@ fn run(command: Command) -> Result<Status, String> {
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Compare(arguments) => compare::run(&arguments),
         Command::Evidence(arguments) => evidence::run(&arguments),
+        Command::Checks(command) => checks::run(&command),
         Command::Catalog(command) => catalog::run(&command),
         Command::Doctor(settings) => doctor::run(settings),
         Command::Approve(arguments) => approve::run(&arguments),

@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 pub use guichet_text::words::inert;
 
@@ -30,6 +31,17 @@ pub fn paragraph(label: &str, text: &str) {
     // A path or a hash must stay in one piece.
     let options = options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
     say!("{}", textwrap::fill(text, options));
+}
+
+/// Prints `lines` in columns. The cells may hold anything.
+pub fn table(margin: &str, lines: &[Vec<String>]) {
+    let lines = Vec::from_iter(lines.iter().map(|line| Vec::from_iter(line.iter().map(|it| inert(it)))));
+    let width_of = |cell: &String| textwrap::core::display_width(cell);
+    let widest = |at| lines.iter().filter_map(|line| line.get(at)).map(width_of).max().unwrap_or(0);
+    for line in &lines {
+        let padded = |(at, cell): (usize, &String)| cell.clone() + &" ".repeat(widest(at) - width_of(cell));
+        say!("{margin}{}", Vec::from_iter(line.iter().enumerate().map(padded)).join("  ").trim_end());
+    }
 }
 
 pub fn shown(path: &Path) -> String {
@@ -66,6 +78,36 @@ impl Progress {
     pub fn hide(&self) {
         if self.is_shown {
             let _ = write!(io::stderr(), "\r\x1b[K");
+        }
+    }
+}
+
+/// For work whose length is not known: the present step and the time so far, on stderr, if that is
+/// a terminal.
+pub struct Clock(Instant);
+
+impl Clock {
+    /// Work that takes less shows nothing.
+    const TICK: Duration = Duration::from_millis(300);
+
+    pub fn start() -> Self {
+        Self(Instant::now())
+    }
+
+    pub async fn during<T>(&self, step: &str, work: impl Future<Output = T>) -> T {
+        let mut work = std::pin::pin!(work);
+        loop {
+            let is_shown = self.0.elapsed() >= Self::TICK && io::stderr().is_terminal();
+            if is_shown {
+                let _ = write!(io::stderr(), "\r[{} s] {step}", self.0.elapsed().as_secs());
+            }
+            let done = tokio::time::timeout(Self::TICK, &mut work).await;
+            if is_shown {
+                let _ = write!(io::stderr(), "\r\x1b[K");
+            }
+            if let Ok(done) = done {
+                return done;
+            }
         }
     }
 }

@@ -72,9 +72,9 @@ impl<'a> File<'a> {
         }
         let mut exports: guichet_exports::Flags = self.part()?;
         exports.detached = self.part()?;
-        let (evidence, browser, catalog, core) =
-            (self.part()?, self.part()?, self.part()?, self.part()?);
-        Ok(Settings { config: None, exports, evidence, browser, catalog, core, user })
+        let (evidence, checks, browser, catalog, core) =
+            (self.part()?, self.part()?, self.part()?, self.part()?, self.part()?);
+        Ok(Settings { config: None, exports, evidence, checks, browser, catalog, core, user })
     }
 
     /// Each toolset takes its own keys, and passes over the others.

@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use guichet_browser::Browser;
 use guichet_catalog::Catalog;
+use guichet_checks::Checks;
 use guichet_core::diagnostics::{self, Activity};
 use guichet_core::journal::{self, Journal};
 use guichet_core::ledger::{self, Ledger};
@@ -163,6 +164,10 @@ async fn open_and_confine(settings: &Settings, gate: Rc<Gate>) -> Result<Toolset
     if settings.evidence.is_on() {
         let barred = Vec::from_iter(settings.barred_paths().into_iter().map(|(_, path)| path));
         toolsets.add(Evidence::new(Rc::clone(&roots), Barred::new(&barred), &gate));
+    }
+    if let Some((file, folder)) = settings.checks.open()? {
+        opened.push(folder.place()?);
+        toolsets.add(Checks::new(file, folder, &gate)?);
     }
     if let Some(pack) = &settings.catalog.catalog {
         toolsets.add(Catalog::open(pack, &gate).await?);

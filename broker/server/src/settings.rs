@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use guichet_core::{StartError, journal, ledger};
-use guichet_policy::{Grant, Grants, PolicyName};
+use guichet_policy::{Grant, Grants};
 
 #[derive(Debug, Clone, Default, PartialEq, clap::Args)]
 pub struct Settings {
@@ -15,6 +15,8 @@ pub struct Settings {
     pub exports: guichet_exports::Flags,
     #[command(flatten)]
     pub evidence: guichet_evidence::Flags,
+    #[command(flatten)]
+    pub checks: guichet_checks::Flags,
     #[command(flatten)]
     pub browser: guichet_browser::Flags,
     #[command(flatten)]
@@ -38,10 +40,11 @@ impl Settings {
             self = crate::config::read(&path)?;
             self.user = user.or(self.user);
             // Hosts start a server in any folder.
-            let is_relative =
-                |pack: &PathBuf| pack.is_relative() && !guichet_catalog::is_builtin(pack);
-            if self.catalog.catalog.as_ref().is_some_and(is_relative) {
+            let pack = self.catalog.catalog.iter().filter(|it| !guichet_catalog::is_builtin(it));
+            if pack.into_iter().any(|pack| pack.is_relative()) {
                 return Err("--config: `catalog` must be an absolute path, or `builtin`".into());
+            } else if self.checks.has_relative_path() {
+                return Err("--config: `checks` and `checks-folder` must be absolute paths".into());
             }
         } else {
             // A configuration file is the whole grant, so only flags take from the environment.
@@ -51,32 +54,21 @@ impl Settings {
         let selects_export =
             self.exports.current.as_ref().is_some_and(|path| !path.as_os_str().is_empty());
         let holds_files = self.exports.local_only || selects_export || self.evidence.has_roots();
-        if self.browser.browser.is_some() && holds_files {
-            return Err("--browser excludes --local-only, --current and evidence roots: a server that holds \
+        if self.browser.browser.is_some() && (holds_files || self.checks.is_on()) {
+            return Err("--browser excludes --local-only, --current, --checks and evidence roots: a server that holds \
                 private files must have no way out; start two servers".into());
         } else if self.core.budget.is_some() && self.core.journal.is_none() {
             return Err("--budget needs --journal, in whose folder the charges are kept".into());
         }
+        self.checks.resolve()?;
         let starts_workers = self.starts_workers();
         self.exports.resolve(starts_workers)?;
         Ok(self)
     }
 
     fn starts_workers(&self) -> bool {
-        self.evidence.is_on() || self.browser.browser.is_some() || self.catalog.catalog.is_some()
-    }
-
-    /// Whether this deployment has a process under that policy.
-    pub fn runs(&self, policy: PolicyName) -> bool {
-        use PolicyName::*;
-        match policy {
-            Broker => true,
-            CatalogBuild => false,
-            Catalog => self.catalog.catalog.is_some(),
-            Chromium | Counter | Driver | Keeper | Reader | Usher => self.browser.browser.is_some(),
-            Export => self.exports.current.is_some(),
-            Image | Pdf | Table | Text => self.evidence.is_on(),
-        }
+        let gives_content = self.browser.browser.is_some() || self.catalog.catalog.is_some();
+        gives_content || self.evidence.is_on() || self.checks.is_on()
     }
 
     /// Those that last as long as the server.
@@ -87,6 +79,7 @@ impl Settings {
             Grant::Workers => self.starts_workers(),
             Grant::Browser => self.browser.browser.is_some(),
             Grant::Evidence => self.evidence.is_on(),
+            Grant::Checks => self.checks.is_on(),
             Grant::ShowPixels => !self.evidence.show_pixels.is_empty(),
             Grant::Catalog => self.catalog.catalog.is_some(),
             Grant::Starting | Grant::Operator => false,

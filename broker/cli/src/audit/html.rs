@@ -6,8 +6,6 @@ use super::{Finding, Report, conclusion};
 use crate::policy::Disclosed;
 use guichet_server::Settings;
 
-const STYLE: &str = include_str!("../../../../packaging/report.css");
-
 pub fn page(report: &Report) -> String {
     let facts = [
         ("Time", report.time.clone()),
@@ -35,17 +33,8 @@ pub fn page(report: &Report) -> String {
             )
         })
         .collect();
-    format!(
-        r#"<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>Guichet sandbox audit</title>
-<style>
-{STYLE}</style>
-<h1>Guichet sandbox audit</h1>
-<p class="verdict {class}">{conclusion}</p>
+    let body = format!(
+        r#"<p class="verdict {class}">{conclusion}</p>
 <dl class="facts">
 {facts}</dl>
 <h2>Processes</h2>
@@ -70,13 +59,13 @@ stopped it alone, after its control succeeded.</p>
 <h2>What this does not show</h2>
 <p>That the kernel has no flaw, that a worker's verdict is right, or that the host, root and other
 processes of the same user are contained. <code>guichet policy explain</code> gives every rule.</p>
-</html>
 "#,
         class = if report.passed { "passed" } else { "failed" },
         conclusion = escape(&conclusion(report)),
         diagram = diagram(&workers),
         matrix = matrix(&report.probes),
-    )
+    );
+    crate::page::whole("Guichet sandbox audit", &maud::PreEscaped(body))
 }
 
 fn matrix(findings: &[Finding]) -> String {
@@ -167,5 +156,5 @@ fn diagram(workers: &[Worker]) -> String {
 }
 
 fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    maud::html! { (text) }.into_string()
 }

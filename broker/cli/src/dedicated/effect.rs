@@ -96,6 +96,7 @@ impl Rules<'_> {
             self.name.inspection("verify", false)
         };
         let tried = sudo(&format!("-u {ACCOUNT} {command}"))?;
+        // Without its export or its terminal, the command itself exits 2.
         let was_refused = tried.status.code() == Some(1) && tried.stdout.is_empty();
         let problem = format!(
             "{} can run the operator's commands without typing a password, and so can an agent's shell; \

@@ -4,14 +4,18 @@
 //! so they cannot drift apart.
 
 pub mod effect;
+mod handover;
 pub mod select;
 
 use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{ChildStdin, Command, ExitStatus, Stdio};
 
 use clap::ValueEnum;
 use nix::unistd::{self, User};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::Status;
 use guichet_exports::Selection;
@@ -99,6 +103,10 @@ impl Name {
         format!("{BINARY} approve --dedicated {}{}", self.0, if watches { " --watch" } else { "" })
     }
 
+    pub fn relaying_checks(&self) -> String {
+        format!("{BINARY} checks relay {}", self.0)
+    }
+
     fn selecting(&self, slot: Slot) -> String {
         format!("{BINARY} select {} - --as {}", self.0, slot.word())
     }
@@ -109,7 +117,7 @@ pub fn is_account() -> bool {
 }
 
 /// `command` is one of [`Name`]'s, whose words hold no space.
-pub fn run_as_account(command: &str, input: Option<File>) -> Result<Status, String> {
+fn sudo(command: &str) -> Result<Command, String> {
     if User::from_name(ACCOUNT).ok().flatten().is_none() {
         return Err(format!(
             "there is no `{ACCOUNT}` account here; install the Debian package first"
@@ -117,14 +125,53 @@ pub fn run_as_account(command: &str, input: Option<File>) -> Result<Status, Stri
     }
     let mut sudo = Command::new(SUDO);
     sudo.args(["-u", ACCOUNT]).args(command.split(' '));
-    if let Some(input) = input {
-        sudo.stdin(input);
-    }
-    Ok(match sudo.status().map_err(|error| format!("cannot run {SUDO}: {error}"))?.code() {
+    Ok(sudo)
+}
+
+fn not_run(error: io::Error) -> String {
+    format!("cannot run {SUDO}: {error}")
+}
+
+fn status_of(ended: ExitStatus) -> Status {
+    match ended.code() {
         Some(0) => Status::Yes,
         Some(1) => Status::No,
         _ => Status::DriverError,
-    })
+    }
+}
+
+pub fn run_as_account(command: &str, input: Option<File>) -> Result<Status, String> {
+    let mut sudo = sudo(command)?;
+    if let Some(input) = input {
+        sudo.stdin(input);
+    }
+    sudo.status().map(status_of).map_err(not_run)
+}
+
+/// Runs `command` on what `write` writes. Also returns its output, if that is piped.
+fn feed(
+    command: &str,
+    output: Stdio,
+    write: impl FnOnce(ChildStdin) -> io::Result<()>,
+) -> Result<(Status, Vec<u8>), String> {
+    let mut child = sudo(command)?.stdin(Stdio::piped()).stdout(output).spawn().map_err(not_run)?;
+    let written = child.stdin.take().map_or(Ok(()), write);
+    let mut answer = Vec::new();
+    let read = child.stdout.take().map_or(Ok(0), |mut output| output.read_to_end(&mut answer));
+    let status = status_of(child.wait().map_err(not_run)?);
+    match written.and(read) {
+        // After a broken pipe, the other side has said why it stopped.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.to_string()),
+        _ => Ok((status, answer)),
+    }
+}
+
+/// The rules allow no argument, so a request goes by standard input.
+pub fn exchange<T: DeserializeOwned>(command: &str, request: &impl Serialize) -> Result<T, String> {
+    let write = |input| Ok(serde_json::to_writer(input, request)?);
+    let (status, answer) = feed(command, Stdio::piped(), write)?;
+    let answer = serde_json::from_slice(&answer).ok().filter(|_| status == Status::Yes);
+    answer.ok_or_else(|| format!("the `{ACCOUNT}` account gave no results"))
 }
 
 /// Without their arguments, which the assistant asks for instead.
@@ -146,7 +193,7 @@ pub fn sudoers(name: &Name, is_for_browser: bool) -> String {
     let (flag, kept, operating): (_, _, Vec<_>) = match is_for_browser {
         // So that the browser can have a window, if the display admits the account.
         true => (" --browser", "env_keep=DISPLAY", setting_up.chain(approving).collect()),
-        false => ("", "!env_keep", selecting.chain(inspecting).collect()),
+        false => ("", "!env_keep", selecting.chain(inspecting).chain([name.relaying_checks()]).collect()),
     };
     let operating = operating.join(", \\\n    ");
     let (serving, name) = (name.serving(), &name.0);

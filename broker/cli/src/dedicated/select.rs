@@ -14,9 +14,10 @@ use nix::errno::Errno;
 use nix::fcntl::{OFlag, renameat};
 use nix::unistd::{UnlinkatFlags, fsync, unlinkat};
 
-use super::Name;
-use crate::terminal::shown;
+use super::{Name, handover};
+use crate::terminal::{counted, shown};
 use crate::{Status, verify};
+use guichet_checks::ChecksFile;
 use guichet_core::StartError;
 use guichet_exports::Detached;
 use guichet_exports::{ExportError, Selection, wording};
@@ -30,7 +31,7 @@ pub struct Arguments {
     /// The configuration /etc/guichet/NAME.toml
     name: Name,
 
-    /// The file to hand over, or - for standard input
+    /// The file or the folder to hand over, or - for standard input
     file: PathBuf,
 
     /// What the file is. A new export drops the detached files of the one before
@@ -44,6 +45,10 @@ pub enum Slot {
     Signature,
     Revocation,
     RevocationSignature,
+    /// A checks file
+    Checks,
+    /// The folder that the checks read
+    Evidence,
 }
 
 impl Slot {
@@ -57,6 +62,9 @@ impl Slot {
             Self::Signature => settings.exports.detached.signature.first(),
             Self::Revocation => settings.exports.detached.revocation.as_ref(),
             Self::RevocationSignature => settings.exports.detached.signature.get(1),
+            // Without a fixed folder, a member's checks could read all that the account holds.
+            Self::Checks => settings.checks.checks_folder.as_ref().and(settings.checks.checks.as_ref()),
+            Self::Evidence => settings.checks.checks_folder.as_ref(),
         }
     }
 }
@@ -65,7 +73,10 @@ pub fn run(Arguments { name, file, slot }: &Arguments) -> Result<Status, String>
     let settings = name.settings()?;
     let target = slot
         .path(&settings)
-        .ok_or_else(|| format!("{} has no place for a {}", name.config(), slot.word()))?;
+        .ok_or_else(|| format!("{} has no place for `--as {}`", name.config(), slot.word()))?;
+    if *slot == Slot::Evidence {
+        return handover::run(&name.selecting(*slot), file, target);
+    }
     let input = if file == Path::new("-") {
         io::stdin().as_fd().try_clone_to_owned().map(File::from)
     } else {
@@ -88,6 +99,13 @@ pub fn run(Arguments { name, file, slot }: &Arguments) -> Result<Status, String>
     }
     let stored = Stored::at(target)?;
     let not_stored = |error| format!("nothing was selected: {error}");
+    if *slot == Slot::Checks {
+        let checks = parse_checks(&bytes).map_err(|it| format!("nothing was selected: {it}"))?;
+        stored.receive(&bytes).map_err(not_stored)?;
+        commit(&settings, *slot, &stored)?;
+        say!("Selected {}. Reconnect the server in the host.", counted(checks, "check"));
+        return Ok(Status::Yes);
+    }
     stored.receive(&bytes).map_err(not_stored)?;
     let admitted = admit(&settings, *slot, &target.with_file_name(INCOMING));
     // Selecting one export twice must not push the real previous one out.
@@ -111,12 +129,20 @@ pub fn run(Arguments { name, file, slot }: &Arguments) -> Result<Status, String>
     Ok(is_valid.into())
 }
 
+/// Returns the number of checks.
+fn parse_checks(bytes: &[u8]) -> Result<usize, String> {
+    if bytes.len() > guichet_checks::MAX_BYTES {
+        return Err("the file is larger than 1 MiB".into());
+    }
+    Ok(ChecksFile::parse(bytes).map_err(crate::checks::explain)?.checks.len())
+}
+
 /// Refuses a file that is not what `slot` takes, since storing it would drop
 /// others. A damaged export is let in, as `false`: the agent may be asked about it.
 fn admit(settings: &Settings, slot: Slot, incoming: &Path) -> Result<bool, String> {
     let mut detached = Detached::default();
     match slot {
-        Slot::Export => {}
+        Slot::Export | Slot::Checks | Slot::Evidence => {}
         Slot::Signature => detached.signature.push(incoming.into()),
         Slot::Revocation => detached.revocation = Some(incoming.into()),
         Slot::RevocationSignature => {

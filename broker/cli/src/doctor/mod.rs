@@ -1,6 +1,7 @@
 //! `guichet doctor`: every reason why `serve` would refuse these flags, with its remedy.
 
 mod browser;
+mod checks;
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -114,12 +115,16 @@ impl Examination {
             }
         }
         let operator = self.worker(operator)?;
-        self.is_filled_by_select = settings.exports.allow_missing;
+        self.is_filled_by_select =
+            settings.exports.allow_missing || settings.checks.checks_folder.is_some();
         let selection = Selection::granted(&settings.exports);
         for (flag, path, guard) in selection.iter().flat_map(Selection::files) {
             self.path(flag, path, guard, false);
         }
         self.roots(settings);
+        if let Some(path) = &settings.checks.checks {
+            self.checks(path, settings, operator.clone());
+        }
         if let (Some(pack), Some((gate, _))) = (&settings.catalog.catalog, &operator) {
             match block_on(Catalog::open(pack, gate))? {
                 Ok(_) => fine("--catalog", &shown(pack)),
@@ -149,7 +154,7 @@ impl Examination {
                 }
             }
         }
-        for (name, text) in super::policy::deployment(settings) {
+        for (name, text) in super::policy::Deployment::of(settings).rows() {
             line("grant", name, &text);
         }
         Ok(())

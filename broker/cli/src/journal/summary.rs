@@ -32,6 +32,7 @@ fn to_json(tally: &Tally) -> serde_json::Value {
         "denials": tally.denials,
         "content_calls": tally.content_calls.values().sum::<u64>(),
         "content_calls_by_tool": tally.content_calls,
+        "questions": tally.questions,
         "budget": tally.budget,
         "bits_left": tally.budget.map(|budget| tally.bits_left(budget)),
     })
@@ -61,11 +62,26 @@ fn print_text(tally: &Tally) {
     table("Bits by day (UTC)", &tally.by_day);
     table("Bits by tool", &tally.by_tool);
     table(
-        "Bits by subject (a file's SHA-256, as `sha256sum` prints it, or a page's origin)",
+        "Bits by subject (a file's SHA-256, one hash of all the files of some checks, or a page's origin)",
         &tally.by_subject,
     );
     table("Refusals", &tally.refusals);
     table("Calls that returned content, which no number of bits bounds", &tally.content_calls);
+    if !tally.questions.is_empty() {
+        say!("\nThe agent's own questions");
+    }
+    tally.questions.iter().for_each(|question| print_question(question, "  "));
+}
+
+pub fn print_question(question: &serde_json::Value, margin: &str) {
+    let text = |value: &serde_json::Value| value.as_str().map(inert);
+    let answer = text(&question["answer"]["outcome"]).or(text(&question["outcome"]));
+    let failing = question["answer"]["failing"].as_u64().map(|rows| format!(" ({rows})"));
+    let parts = [text(&question["time"]), Some("  ".into()), answer, failing];
+    say!("{margin}{}", String::from_iter(parts.into_iter().flatten()));
+    for key in ["intent", "each", "must"] {
+        text(&question[key]).iter().for_each(|it| paragraph(&format!("{margin}  {key:<8}"), it));
+    }
 }
 
 fn table(title: &str, sums: &BTreeMap<String, u64>) {

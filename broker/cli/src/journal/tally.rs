@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use guichet_core::ledger::{Budget, Entry, Time};
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 /// The outcomes of a call that is no refusal.
 const ANSWERS: &[&str] =
@@ -33,6 +34,8 @@ pub struct Tally {
     pub denials: u64,
     /// By tool.
     pub content_calls: Sums,
+    /// What the agent asked in its own words, and when.
+    pub questions: Vec<Value>,
     /// That of the latest start.
     pub budget: Option<Budget>,
     /// The highest that the journal refers to.
@@ -59,6 +62,7 @@ struct Line {
     budget: Option<Budget>,
     #[serde(default)]
     ledger_line: u64,
+    asked: Option<Value>,
 }
 
 fn add(sums: &mut Sums, key: &str, amount: u64) {
@@ -107,6 +111,12 @@ impl Tally {
         let tool = line.tool.as_deref().unwrap_or("unknown");
         self.calls += 1;
         self.denials += line.denied;
+        if let Some(asked) = &line.asked {
+            let time = humantime::format_rfc3339_seconds(line.time.0).to_string();
+            let mut question = json!({ "time": time, "outcome": line.outcome });
+            guichet_core::merge(&mut question, asked.clone());
+            self.questions.push(question);
+        }
         self.last_ledger_line = self.last_ledger_line.max(line.ledger_line);
         if !ANSWERS.contains(&line.outcome.as_str()) {
             add(&mut self.refusals, &line.outcome, 1);

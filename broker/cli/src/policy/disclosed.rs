@@ -65,6 +65,7 @@ fn flag(grant: Grant) -> Option<&'static str> {
         Grant::Browser => Some("--browser"),
         Grant::ShowPixels => Some("--show-pixels"),
         Grant::Catalog => Some("--catalog"),
+        Grant::Checks => Some("--checks"),
         Grant::Counters
         | Grant::Journal
         | Grant::Workers
@@ -83,6 +84,7 @@ pub fn condition(grant: Grant) -> &'static str {
         Grant::Evidence => "with `--evidence` or a root",
         Grant::ShowPixels => "for a root named by `--show-pixels`",
         Grant::Catalog => "with `--catalog`",
+        Grant::Checks => "with `--checks`",
         Grant::Starting => "in an exports-only server, until its one worker has ended",
         Grant::Operator => "at the operator's own terminal (never for `serve`)",
     }

@@ -1,5 +1,6 @@
 //! Words a policy for a reader who knows no Rust. All of it comes from the file.
 
+use guichet_checks::ChecksFile;
 use guichet_policy::{
     Arch, Field, Grant, Grants, Place, Policy, PolicyName, Range, ReplyRule, Resource, Right, Role,
     SyscallRule, disclosure, seccomp, word,
@@ -7,19 +8,23 @@ use guichet_policy::{
 use guichet_protocol::sha256_hex;
 use serde_json::{Value, json};
 
+use super::Deployment;
 use super::disclosed::{Disclosed, condition};
-use crate::terminal::{counted, inert, paragraph, shown};
-use guichet_exports::Selection;
+use crate::terminal::{counted, paragraph};
 use guichet_server::Settings;
 
 pub fn run(names: &[PolicyName], settings: Settings, as_json: bool) -> Result<(), String> {
     let is_deployment = settings != Settings::default();
     let settings = settings.resolve().map_err(|unusable| unusable.to_string())?;
     let grants = settings.grants();
+    let deployment = Deployment::of(&settings);
+    if let Some(Err(message)) = &deployment.checks {
+        return Err(message.clone());
+    }
     let mut policies = Vec::new();
     if is_deployment && !as_json {
         say!("This deployment");
-        deployment(&settings)
+        deployment.rows()
             .iter()
             .for_each(|(name, text)| paragraph(&format!("  {name:<16}"), text));
         say!();
@@ -31,9 +36,10 @@ pub fn run(names: &[PolicyName], settings: Settings, as_json: bool) -> Result<()
             (true, false) => grants.clone(),
             (true, true) => grants.clone().and(Grant::Starting),
         };
-        let runs = is_deployment.then(|| settings.runs(name));
-        let view =
-            View { policy: &policy, sha256: sha256_hex(text), grants: &grants, listed, runs };
+        let runs = is_deployment.then(|| deployment.runs(name));
+        let checks = deployment.checks_file().filter(|_| name == PolicyName::Query);
+        let (sha256, exact_bits) = (sha256_hex(text), checks.map(ChecksFile::bits));
+        let view = View { policy: &policy, sha256, grants: &grants, listed, runs, exact_bits };
         if as_json {
             policies.push(view.json());
         } else {
@@ -45,71 +51,19 @@ pub fn run(names: &[PolicyName], settings: Settings, as_json: bool) -> Result<()
         whole["grants"] = json!(grants.iter().collect::<Vec<_>>());
         if is_deployment {
             let row = |(name, text)| json!({ "name": name, "value": text });
-            whole["deployment"] = deployment(&settings).into_iter().map(row).collect();
+            whole["deployment"] = deployment.rows().into_iter().map(row).collect();
+        }
+        if let Some(file) = deployment.checks_file() {
+            let costs = file.checks.iter().map(|it| json!({ "id": it.id, "bits": it.bits() }));
+            whole["checks"] = json!({
+                "bits": file.bits(),
+                "costs": Vec::from_iter(costs),
+                "ask_budget": file.ask.as_ref().map(|ask| ask.budget),
+            });
         }
         say!("{whole:#}");
     }
     Ok(())
-}
-
-/// What these settings grant, a row for each thing.
-pub fn deployment(settings: &Settings) -> Vec<(&'static str, String)> {
-    let mut rows = Vec::new();
-    match Selection::granted(&settings.exports) {
-        None => {
-            rows.push(("exports", "none is selected: only the two public tools are listed".into()))
-        }
-        Some(selection) => {
-            rows.extend(
-                selection
-                    .files()
-                    .map(|(flag, path, _)| (flag, format!("{}, read once", shown(path)))),
-            );
-            let counters = if settings.grants().has(Grant::Counters) {
-                "and counters"
-            } else {
-                "but no counter"
-            };
-            rows.push(("the agent gets", format!("verdicts and reasons, {counters}")));
-            let (seconds, messages) = settings.exports.session_limits();
-            rows.push((
-                "session",
-                format!("{} or {}", counted(seconds, "second"), counted(messages, "message")),
-            ));
-        }
-    }
-    if let Some(profile) = &settings.browser.browser {
-        let gets = "masked PAGES (content) of the origins that it admits, and gestures there";
-        rows.push(("browser", format!("{}: {gets}", shown(profile))));
-    }
-    if settings.evidence.is_on() {
-        rows.push(("evidence", "hashes and counts of inline items".into()));
-    }
-    for (.., entry) in settings.evidence.root_entries() {
-        let shows_pixels =
-            settings.evidence.show_pixels.iter().any(|id| entry.starts_with(&format!("{id}=")));
-        let gets = if shows_pixels {
-            "hashes, counts and PICTURES (content)"
-        } else {
-            "hashes and counts"
-        };
-        rows.push(("root", format!("{}: {gets} of any file beneath it", inert(entry))));
-    }
-    if let Some(pack) = &settings.catalog.catalog {
-        rows.push(("catalog", format!("{}: all of its TEXT (content)", shown(pack))));
-    }
-    let otherwise = if settings.browser.browser.is_some() {
-        "only the browser's, in its vault"
-    } else {
-        "none"
-    };
-    rows.push(("journal", settings.core.journal.as_deref().map_or(otherwise.into(), shown)));
-    let budget = settings
-        .core
-        .budget
-        .map(|budget| format!("{budget} bits, for all bounded replies together"));
-    rows.push(("budget", budget.unwrap_or("none: each restart can give a fresh reply".into())));
-    rows
 }
 
 struct View<'a> {
@@ -121,6 +75,8 @@ struct View<'a> {
     listed: Grants,
     /// Whether the deployment starts such a process.
     runs: Option<bool>,
+    /// What a checks file allows, which is far less than the policy does.
+    exact_bits: Option<u32>,
 }
 
 impl View<'_> {
@@ -275,7 +231,9 @@ impl View<'_> {
     }
 
     fn disclosed(&self) -> Disclosed {
-        Disclosed::of(self.policy, self.grants, &self.listed)
+        let mut disclosed = Disclosed::of(self.policy, self.grants, &self.listed);
+        disclosed.bits = self.exact_bits.or(disclosed.bits);
+        disclosed
     }
 }
 
@@ -283,6 +241,7 @@ fn place(place: Place) -> &'static str {
     match place {
         Place::HandedDirectories => "the handed folders",
         Place::EvidenceRoots => "the evidence roots",
+        Place::ChecksFolder => "the checks' folder",
         Place::OwnProgram => "the worker, its loader",
         Place::Libraries => "its libraries",
         Place::NullDevice => "/dev/null",

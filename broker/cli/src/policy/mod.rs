@@ -1,5 +1,6 @@
 //! `guichet policy`: the embedded files, as they are and in plain words.
 
+mod deployment;
 mod diff;
 mod disclosed;
 mod explain;
@@ -9,7 +10,7 @@ use std::path::PathBuf;
 use guichet_policy::PolicyName;
 
 pub use disclosed::Disclosed;
-pub use explain::deployment;
+pub use deployment::Deployment;
 
 use super::{Status, terminal};
 use guichet_server::Settings;

@@ -1,0 +1,87 @@
+//! A report's folder. `results.json` holds the digest of every other file, so one signature covers all.
+
+mod oscal;
+mod page;
+mod rows;
+mod statement;
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use guichet_protocol::checks::Outcome;
+use guichet_protocol::sha256_hex;
+
+use super::Results;
+use crate::terminal::shown;
+
+const PAGE: &str = "report.html";
+const STATEMENT: &str = "results.json";
+const OSCAL: &str = "assessment-results.json";
+const SIGNATURE_NAMESPACE: &str = "guichet";
+
+pub struct Report {
+    folder: PathBuf,
+    key: Option<PathBuf>,
+}
+
+impl Report {
+    /// Refuses a folder that holds anything: an old signature or CSV would pass for part of the report.
+    pub fn prepare(folder: &Path, key: Option<&Path>) -> Result<Self, String> {
+        match fs::read_dir(folder).map(|mut entries| entries.next().is_none()) {
+            Ok(true) => {}
+            Ok(false) => return Err(format!("--report: {} is not empty; name a new folder", shown(folder))),
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            Err(error) => return Err(format!("--report: {}: {error}", shown(folder))),
+        }
+        if let Some(key) = key {
+            File::open(key).map_err(|error| format!("--sign: {}: {error}", shown(key)))?;
+        }
+        Ok(Self { folder: folder.into(), key: key.map(Into::into) })
+    }
+
+    /// Returns a sentence for the operator.
+    pub fn write(self, results: &Results) -> Result<String, String> {
+        let folder = shown(&self.folder);
+        self.write_files(results).map_err(|error| format!("--report: {folder}: {error}"))?;
+        let signed = self.key.as_deref().map(|key| self.sign(key).map(|()| ", signed")).transpose()?;
+        Ok(format!("The report is in {folder}{}. Open {PAGE}.", signed.unwrap_or_default()))
+    }
+
+    fn write_files(&self, results: &Results) -> io::Result<()> {
+        let program = results.program.as_ref();
+        let program = program.ok_or_else(|| io::Error::other("the executables cannot be read"))?;
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        let mut digests = Vec::new();
+        let mut add = |name: String, bytes: Vec<u8>| {
+            digests.push((name.clone(), sha256_hex(&bytes)));
+            self.create(&name, &bytes)
+        };
+        add(PAGE.into(), page::write(results, program).into())?;
+        add(OSCAL.into(), format!("{:#}\n", oscal::write(results)).into())?;
+        for check in results.checks.iter().filter(|check| check.outcome == Outcome::Fail) {
+            add(rows::file_name(check), rows::write(check)?)?;
+        }
+        let statement = statement::write(results, program, &digests);
+        self.create(STATEMENT, format!("{statement:#}\n").as_bytes())
+    }
+
+    /// For the user alone, since failing rows are private.
+    fn create(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        let path = self.folder.join(name);
+        File::options().write(true).create_new(true).mode(0o600).open(path)?.write_all(bytes)
+    }
+
+    fn sign(&self, key: &Path) -> Result<(), String> {
+        let mut keygen = Command::new("ssh-keygen");
+        keygen.args(["-q", "-Y", "sign", "-n", SIGNATURE_NAMESPACE, "-f"]).arg(key);
+        let problem = match keygen.arg("--").arg(self.folder.join(STATEMENT)).status() {
+            Ok(status) if status.success() => return Ok(()),
+            Ok(_) => "ssh-keygen could not sign with that key".into(),
+            Err(error) => format!("ssh-keygen cannot be run ({error}); install OpenSSH's client"),
+        };
+        Err(format!("--sign: the report is written, but NOT signed: {problem}"))
+    }
+}
