@@ -80,7 +80,9 @@ fn word(text: &str, before: &[u8]) -> Option<(&'static str, usize)> {
         (aws_access_key(text).map(|length| ("aws_access_key", length)))
             .or_else(|| jwt(text).map(|length| ("jwt", length)))
             .or_else(|| iban(text).map(|length| ("iban", length)))
-            .or_else(|| text.starts_with("PuTTY-User-Key-File-").then_some(("private_key", text.len())))
+            .or_else(|| {
+                text.starts_with("PuTTY-User-Key-File-").then_some(("private_key", text.len()))
+            })
     };
     token(text).or_else(others)
 }
@@ -126,16 +128,19 @@ fn jwt(text: &str) -> Option<usize> {
 /// All that follows the first line of the armour counts as the key.
 fn private_key(text: &str) -> Option<usize> {
     let label = text.strip_prefix("-----BEGIN ")?;
-    let label = run(label, |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' ');
+    let label =
+        run(label, |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' ');
     label.contains("PRIVATE KEY").then_some(text.len())
 }
 
 /// `text` begins where the scheme ends. The range is that of the password.
 fn url_password(text: &str) -> Option<Range<usize>> {
     let is_in_authority = |byte: u8| !byte.is_ascii_whitespace() && !b"/\"'<>".contains(&byte);
-    let (user, password) = run(text.strip_prefix("://")?, is_in_authority).rsplit_once('@')?.0.split_once(':')?;
-    let is_placeholder =
-        password.starts_with("${") || password.starts_with('{') || password.bytes().all(|it| b"*xX".contains(&it));
+    let (user, password) =
+        run(text.strip_prefix("://")?, is_in_authority).rsplit_once('@')?.0.split_once(':')?;
+    let is_placeholder = password.starts_with("${")
+        || password.starts_with('{')
+        || password.bytes().all(|it| b"*xX".contains(&it));
     let start = "://".len() + user.len() + 1;
     (!is_placeholder).then_some(start..start + password.len())
 }
@@ -164,7 +169,9 @@ fn card_number(text: &str) -> Option<usize> {
         let is_issued = match digits.len() {
             14 => matches!(issuer, 3000..=3059 | 3600..=3699 | 3800..=3999),
             15 => matches!(issuer, 3400..=3499 | 3700..=3799),
-            16 => matches!(issuer, 2221..=2720 | 3528..=3589 | 4000..=5599 | 6011 | 6200..=6299 | 6440..=6599),
+            16 => {
+                matches!(issuer, 2221..=2720 | 3528..=3589 | 4000..=5599 | 6011 | 6200..=6299 | 6440..=6599)
+            }
             _ => false,
         };
         is_issued && digits.bytes().all(|byte| byte.is_ascii_digit()) && passes_luhn(digits)
@@ -211,7 +218,10 @@ mod tests {
             ("FR14 2004 1010 0505 0001 3M02 606".into(), "iban"),
         ] {
             for (before, after) in [("", ""), ("clé=", ", 12"), ("a\\n", ". B"), ("k%3D", " 12")] {
-                assert_eq!(masked(&format!("{before}{secret}{after}")), format!("{before}<{kind}>{after}"));
+                assert_eq!(
+                    masked(&format!("{before}{secret}{after}")),
+                    format!("{before}<{kind}>{after}")
+                );
             }
         }
         assert_eq!(masked("pg://app:p@ss#1@db/x"), "pg://app:<url_password>@db/x");

@@ -56,7 +56,10 @@ pub enum FileError {
     /// The message names keys and entries, but no path.
     Mistake(String),
     /// The parser's message may quote a path, so it is for the operator's terminal alone.
-    Syntax { line: usize, message: String },
+    Syntax {
+        line: usize,
+        message: String,
+    },
 }
 
 impl From<FileError> for StartError {
@@ -245,8 +248,13 @@ fn read_source(
         closed.extend((column.ask == Some(false)).then(|| name.get_ref().clone()));
         if has_fixed_columns {
             let fixed = columns.iter_mut().find(|fixed| fixed.name == *name.get_ref());
-            let is_fixed = fixed.as_ref().is_some_and(|it| column.kind.is_none_or(|kind| kind == it.kind));
-            require(is_fixed, &name, "is not among this format's fixed columns, or has another type")?;
+            let is_fixed =
+                fixed.as_ref().is_some_and(|it| column.kind.is_none_or(|kind| kind == it.kind));
+            require(
+                is_fixed,
+                &name,
+                "is not among this format's fixed columns, or has another type",
+            )?;
             fixed.into_iter().for_each(|fixed| fixed.exact = column.exact);
         } else {
             columns.push(read_column(&name, column)?);

@@ -5,12 +5,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use guichet_core::mcp::{Answer, Caller, Tool, Toolset};
-use guichet_core::{
-    Choices, Chosen, Gate, JobError, Released, Response, StartError, schema,
-};
+use guichet_core::{Choices, Chosen, Gate, JobError, Released, Response, StartError, schema};
 use guichet_policy::Grant;
-use guichet_protocol::checks::{Column, Compiled, Query, Source, Task, Work};
 use guichet_protocol::Fault;
+use guichet_protocol::checks::{Column, Compiled, Query, Source, Task, Work};
 use serde_json::{Map, Value, json};
 use tokio::sync::Mutex;
 
@@ -40,7 +38,8 @@ impl Checks {
     pub fn new(file: ChecksFile, folder: Folder, gate: &Rc<Gate>) -> Result<Self, StartError> {
         if let Some(ask) = &file.ask {
             let ledger = gate.ledger();
-            let ledger = ledger.ok_or("--checks: `[ask]` needs --journal, which keeps its budget")?;
+            let ledger =
+                ledger.ok_or("--checks: `[ask]` needs --journal, which keeps its budget")?;
             ledger.allowance.set(Some((ASK_TOOL, ask.budget)));
         }
         Ok(Self(Rc::new(Shared { file, folder, gate: Rc::clone(gate), turn: Mutex::new(()) })))
@@ -132,9 +131,10 @@ impl Shared {
         let mut asked = schema::to_json(&question);
         let AskQuestion { each, must, count_up_to, .. } = question;
         let query = Query { each, must, count_up_to };
-        let (chosen, bits_left) = self.answer(&query).await.map_err(|refusal| {
-            Box::new(Response { asked: Some(asked.clone()), ..*refusal })
-        })?;
+        let (chosen, bits_left) = self
+            .answer(&query)
+            .await
+            .map_err(|refusal| Box::new(Response { asked: Some(asked.clone()), ..*refusal }))?;
         Ok(chosen.map(|Chosen { answers, bits_charged: bits }| {
             let (outcome, failing) = query.meaning_of(answers[0]);
             asked["answer"] = schema::to_json(&json!({ "outcome": outcome, "failing": failing }));
@@ -167,7 +167,8 @@ impl Shared {
         };
         let task = Task::Compile(open.iter().map(as_listed).collect(), query.clone());
         let permit = self.gate.permit(Grant::Checks).ok_or(Fault::NotStarted)?;
-        let (worker, _) = self.gate.start(permit, guichet_protocol::Task::Checks(task), &[]).await?;
+        let (worker, _) =
+            self.gate.start(permit, guichet_protocol::Task::Checks(task), &[]).await?;
         Ok(worker.answer::<Compiled>().await?.mistake)
     }
 

@@ -35,12 +35,17 @@ pub fn paragraph(label: &str, text: &str) {
 
 /// Prints `lines` in columns. The cells may hold anything.
 pub fn table(margin: &str, lines: &[Vec<String>]) {
-    let lines = Vec::from_iter(lines.iter().map(|line| Vec::from_iter(line.iter().map(|it| inert(it)))));
+    let lines =
+        Vec::from_iter(lines.iter().map(|line| Vec::from_iter(line.iter().map(|it| inert(it)))));
     let width_of = |cell: &String| textwrap::core::display_width(cell);
     let widest = |at| lines.iter().filter_map(|line| line.get(at)).map(width_of).max().unwrap_or(0);
     for line in &lines {
-        let padded = |(at, cell): (usize, &String)| cell.clone() + &" ".repeat(widest(at) - width_of(cell));
-        say!("{margin}{}", Vec::from_iter(line.iter().enumerate().map(padded)).join("  ").trim_end());
+        let padded =
+            |(at, cell): (usize, &String)| cell.clone() + &" ".repeat(widest(at) - width_of(cell));
+        say!(
+            "{margin}{}",
+            Vec::from_iter(line.iter().enumerate().map(padded)).join("  ").trim_end()
+        );
     }
 }
 

@@ -31,7 +31,11 @@ pub struct Found {
 pub enum Content {
     Bytes(Vec<u8>),
     /// For a source that only lists files.
-    Summary { bytes: u64, modified: i64, sha256: [u8; 32] },
+    Summary {
+        bytes: u64,
+        modified: i64,
+        sha256: [u8; 32],
+    },
 }
 
 impl Found {
@@ -60,7 +64,10 @@ impl Digested for Gathered {
             };
             (found.name.clone(), found.sha256(), modified)
         };
-        let sources = self.0.iter().map(|found| found.as_ref().ok().map(|it| Vec::from_iter(it.iter().map(file))));
+        let sources = self
+            .0
+            .iter()
+            .map(|found| found.as_ref().ok().map(|it| Vec::from_iter(it.iter().map(file))));
         Digest { sha256: sha256(serde_json::to_vec(&Vec::from_iter(sources)).unwrap_or_default()) }
     }
 }
@@ -131,7 +138,9 @@ pub fn matching(folders: &[Dir], pattern: &str) -> Result<Vec<PathBuf>, Problem>
     if top.symlink_metadata(pattern).is_ok_and(|file| !file.is_dir()) {
         return Ok(vec![pattern.into()]);
     } else if top.symlink_metadata(pattern).is_ok() {
-        return Err(format!("`{pattern}` is a folder; for its files, write `file = \"{pattern}/**\"`"));
+        return Err(format!(
+            "`{pattern}` is a folder; for its files, write `file = \"{pattern}/**\"`"
+        ));
     }
     let steps = pattern.split('/').map(Step::new).collect::<Result<Vec<_>, _>>()?;
     let mut search = Search::default();
@@ -154,7 +163,9 @@ impl Step {
         }
         // `*.csv` must not pass over `USERS.CSV`.
         let glob = GlobBuilder::new(step).case_insensitive(true).build();
-        Ok(Self::Name(glob.map_err(|error| format!("`file` is no glob: {error}"))?.compile_matcher()))
+        Ok(Self::Name(
+            glob.map_err(|error| format!("`file` is no glob: {error}"))?.compile_matcher(),
+        ))
     }
 }
 

@@ -71,11 +71,13 @@ fn compile(sources: &[Source], query: &Query) -> Result<(), Problem> {
 
 /// `report` is set for the operator, who hears of each source, and perhaps of its digests.
 fn load(work: &Work, worker: Unsealed, report: Option<bool>) -> Result<Engine, Refusal> {
-    let mut gathered = worker.read_and_seal(|folders| Ok(vec![Gathered::read(folders, &work.sources)]))?;
+    let mut gathered =
+        worker.read_and_seal(|folders| Ok(vec![Gathered::read(folders, &work.sources)]))?;
     let engine = work.as_of.parse().ok().and_then(|as_of| Engine::new(as_of).ok());
     let mut engine = engine.unwrap_or_else(|| os::exit_now(WORKER_FAILED));
     for (source, found) in work.sources.iter().zip(gathered.remove(0).0) {
-        let named = |file: &Found| ReadFile { name: file.name.clone(), sha256: hex(&file.sha256()) };
+        let named =
+            |file: &Found| ReadFile { name: file.name.clone(), sha256: hex(&file.sha256()) };
         let files = found.iter().flatten().filter(|_| report == Some(true)).map(named).collect();
         let rows = engine.load(source, |table| sources::load(source, found?, table));
         if report.is_some() {

@@ -29,7 +29,8 @@ impl Places {
     /// SQLite numbers a table's rows from 1, in the order in which they were added.
     pub fn of(&self, rowid: i64) -> Option<Place> {
         let index = usize::try_from(rowid).ok()?.checked_sub(1)?;
-        let (_, part) = self.parts[..self.parts.partition_point(|(first, _)| *first <= index)].last()?;
+        let (_, part) =
+            self.parts[..self.parts.partition_point(|(first, _)| *first <= index)].last()?;
         Some(Place { row: Some(*self.numbers.get(index)?).filter(|row| *row > 0), ..part.clone() })
     }
 }
@@ -56,7 +57,11 @@ impl<'a> Table<'a> {
     }
 
     /// `cells` has one for each column.
-    pub fn push<'c>(&mut self, row: u32, cells: impl IntoIterator<Item = Cell<'c>>) -> Result<(), Problem> {
+    pub fn push<'c>(
+        &mut self,
+        row: u32,
+        cells: impl IntoIterator<Item = Cell<'c>>,
+    ) -> Result<(), Problem> {
         if self.places.row_count() == MAX_SOURCE_ROWS {
             return Err(self.at(row, "a source may have 5,000,000 rows, and this one has more"));
         }
@@ -69,7 +74,9 @@ impl<'a> Table<'a> {
                 Value::Integer(number) => ValueRef::Integer(*number),
                 Value::Real(number) => ValueRef::Real(*number),
             });
-            self.insert.raw_bind_parameter(position, value).map_err(|error| self.at(row, &error.to_string()))?;
+            self.insert
+                .raw_bind_parameter(position, value)
+                .map_err(|error| self.at(row, &error.to_string()))?;
         }
         self.insert.raw_execute().map_err(|error| self.at(row, &error.to_string()))?;
         self.places.numbers.push(row);
@@ -79,7 +86,10 @@ impl<'a> Table<'a> {
     /// As [`Table::push`], for a format with fixed columns. The operator may have closed some.
     pub fn push_named(&mut self, row: u32, cells: &[(&str, Cell)]) -> Result<(), Problem> {
         let cell = |column: &Column| {
-            cells.iter().find(|(name, _)| *name == column.name).map_or(Cell::Empty, |(_, cell)| cell.clone())
+            cells
+                .iter()
+                .find(|(name, _)| *name == column.name)
+                .map_or(Cell::Empty, |(_, cell)| cell.clone())
         };
         self.push(row, self.columns.iter().map(cell))
     }

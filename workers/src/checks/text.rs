@@ -27,7 +27,11 @@ fn folded_characters(text: &str) -> impl Iterator<Item = char> {
 
 /// Equal for texts that differ only by case.
 pub fn folded(text: &str) -> String {
-    if text.is_ascii() { text.to_ascii_lowercase() } else { folded_characters(text).nfc().collect() }
+    if text.is_ascii() {
+        text.to_ascii_lowercase()
+    } else {
+        folded_characters(text).nfc().collect()
+    }
 }
 
 /// Without regard to case. Every join and index calls this, so ASCII takes a short way.
@@ -63,7 +67,8 @@ pub fn quoted(value: &str) -> String {
 fn the_short_way_orders_as_the_long_way_does() {
     let mut random = fastrand::Rng::with_seed(14);
     let pieces = ["a", "A", "b", "_", "é", "E\u{301}", "e", "ß", "SS", "Σ", "ς", "K", "\u{212A}"];
-    let mut text = || String::from_iter((0..random.usize(..4)).map(|_| pieces[random.usize(..pieces.len())]));
+    let mut text =
+        || String::from_iter((0..random.usize(..4)).map(|_| pieces[random.usize(..pieces.len())]));
     for _ in 0..20_000 {
         let (left, right) = (text(), text());
         let expected = folded_characters(&left).cmp(folded_characters(&right));

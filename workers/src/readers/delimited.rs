@@ -41,8 +41,11 @@ impl<'a> Rows<'a> {
         // The csv crate would skip a second byte-order mark, and so shift every offset.
         let text = text.trim_start_matches('\u{FEFF}');
         let mut builder = csv::ReaderBuilder::new();
-        let reader =
-            builder.has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes());
+        let reader = builder
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(delimiter)
+            .from_reader(text.as_bytes());
         Self { text, reader, record: StringRecord::new(), offset: 0, number: 0 }
     }
 
@@ -116,7 +119,8 @@ pub fn declared_delimiter(text: &str) -> Option<(&str, u8)> {
 /// evenly, and whether another does as well.
 pub fn guess_delimiter(text: &str, candidates: &[u8], default: u8) -> (u8, bool) {
     let fit = |candidate: u8| {
-        let (mut rows, mut sample, mut is_well_quoted) = (Rows::new(text, candidate), Vec::new(), true);
+        let (mut rows, mut sample, mut is_well_quoted) =
+            (Rows::new(text, candidate), Vec::new(), true);
         while let Some(row) = rows.next().filter(|row| row.number as usize <= SAMPLE_ROWS) {
             sample.push(row.cells.len());
             is_well_quoted &= matches!(row.quoting(), Quoting::Sound | Quoting::Unclosed);

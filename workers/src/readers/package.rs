@@ -34,7 +34,8 @@ pub fn is_container(bytes: &[u8]) -> bool {
 impl<'a> Package<'a> {
     pub fn open(bytes: &'a [u8], limits: Expansion) -> Result<Self, FormatError> {
         if bytes.starts_with(COMPOUND_FILE) {
-            let name: Vec<_> = "EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes).collect();
+            let name: Vec<_> =
+                "EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes).collect();
             return Err(match memchr::memmem::find(bytes, &name) {
                 Some(_) => FormatError::NeedsPassword,
                 None => FormatError::UnsupportedFormat,
@@ -140,7 +141,10 @@ pub fn walk(xml: &[u8], mut visit: impl FnMut(Step)) -> Result<(), FormatError> 
             Event::GeneralRef(reference) => {
                 let numbered = reference.resolve_char_ref().ok().flatten().map(String::from);
                 let named = quick_xml::escape::resolve_xml_entity(&reference);
-                visit(Step::Text(around, numbered.as_deref().or(named).ok_or(FormatError::Damaged)?));
+                visit(Step::Text(
+                    around,
+                    numbered.as_deref().or(named).ok_or(FormatError::Damaged)?,
+                ));
             }
             Event::Eof if has_root && open.is_empty() => return Ok(()),
             Event::Eof | Event::Start(_) | Event::DocType(_) => return Err(FormatError::Damaged),

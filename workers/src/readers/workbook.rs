@@ -37,7 +37,8 @@ impl<'a> Workbook<'a> {
         if !is_open_document && !names.iter().any(|name| name.contains("workbook")) {
             return Err(FormatError::NotDeclaredType);
         }
-        let mut read_later = names.iter().filter(|it| it.ends_with(".xml") || it.ends_with(".rels"));
+        let mut read_later =
+            names.iter().filter(|it| it.ends_with(".xml") || it.ends_with(".rels"));
         read_later.try_for_each(|name| package.verify(name))?;
         if is_open_document {
             let book = Ods::new(Cursor::new(bytes)).map_err(|error| match error {

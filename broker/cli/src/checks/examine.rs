@@ -39,7 +39,11 @@ pub fn day(text: &str) -> Result<String, &'static str> {
     midnight.map(|_| text.into()).map_err(|_| "a day is written as 2026-03-31")
 }
 
-pub fn examine(operator: Operator, file: &ChecksFile, request: &Request) -> Result<Results, String> {
+pub fn examine(
+    operator: Operator,
+    file: &ChecksFile,
+    request: &Request,
+) -> Result<Results, String> {
     let checks = file.selected(&request.ids);
     let checks = checks.map_err(|id| format!("no check has the id `{}`", inert(id)))?;
     if checks.is_empty() {

@@ -79,7 +79,8 @@ impl Results {
     pub fn summary(&self) -> String {
         let counts = Outcome::ALL.iter().map(|outcome| (self.count(*outcome), outcome.code()));
         let counts = counts.filter(|(count, _)| *count > 0).map(|(n, word)| format!("{n} {word}"));
-        let (all, counts) = (counted(self.checks.len(), "check"), Vec::from_iter(counts).join(", "));
+        let (all, counts) =
+            (counted(self.checks.len(), "check"), Vec::from_iter(counts).join(", "));
         match self.not_run.len() {
             0 => format!("{all}: {counts}."),
             others => format!("{all}: {counts}. Not run: {}.", counted(others, "other check")),

@@ -23,7 +23,11 @@ const LIMITS: &str = "a folder may have 100,000 files, and 64 GiB in all";
 
 #[derive(Serialize, Deserialize)]
 enum Item {
-    File { path: PathBuf, bytes: u64, modified: SystemTime },
+    File {
+        path: PathBuf,
+        bytes: u64,
+        modified: SystemTime,
+    },
     /// Without it, a transfer that was cut off would pass for a smaller folder.
     End,
 }
@@ -80,7 +84,11 @@ fn send(folder: &Path, files: &[PathBuf], output: impl Write) -> io::Result<()> 
         let whole = folder.join(path);
         let file = File::open(&whole).map_err(at(&whole))?;
         let (bytes, modified) = (file.metadata()?.len(), file.metadata()?.modified()?);
-        writeln!(output, "{}", serde_json::to_string(&Item::File { path: path.clone(), bytes, modified })?)?;
+        writeln!(
+            output,
+            "{}",
+            serde_json::to_string(&Item::File { path: path.clone(), bytes, modified })?
+        )?;
         copy_exactly(file, bytes, &mut output).map_err(at(&whole))?;
         sent += bytes;
         // A pipe holds less, so by now sudo has had its password.
@@ -117,7 +125,8 @@ fn receive(input: impl BufRead, target: &Path) -> io::Result<usize> {
         Ok(files)
     });
     // If the last rename failed, the old folder is all that there is.
-    let _ = if stored.is_ok() { fs::remove_dir_all(&outgoing) } else { fs::remove_dir_all(&incoming) };
+    let _ =
+        if stored.is_ok() { fs::remove_dir_all(&outgoing) } else { fs::remove_dir_all(&incoming) };
     stored
 }
 
@@ -127,9 +136,14 @@ fn unpack(mut input: impl BufRead, folder: &Path) -> io::Result<usize> {
         let mut line = Vec::new();
         input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)?;
         let item = serde_json::from_slice(&line);
-        let item = item.map_err(|_| io::Error::other("the transfer was cut short, or is no folder"))?;
+        let item =
+            item.map_err(|_| io::Error::other("the transfer was cut short, or is no folder"))?;
         let Item::File { path, bytes, modified } = item else {
-            return if files > 0 { Ok(files) } else { Err(io::Error::other("the folder is empty")) };
+            return if files > 0 {
+                Ok(files)
+            } else {
+                Err(io::Error::other("the folder is empty"))
+            };
         };
         if !path.components().all(|step| matches!(step, Component::Normal(_))) {
             return Err(io::Error::other("a name leads out of the folder"));

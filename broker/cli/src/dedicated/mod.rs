@@ -193,7 +193,9 @@ pub fn sudoers(name: &Name, is_for_browser: bool) -> String {
     let (flag, kept, operating): (_, _, Vec<_>) = match is_for_browser {
         // So that the browser can have a window, if the display admits the account.
         true => (" --browser", "env_keep=DISPLAY", setting_up.chain(approving).collect()),
-        false => ("", "!env_keep", selecting.chain(inspecting).chain([name.relaying_checks()]).collect()),
+        false => {
+            ("", "!env_keep", selecting.chain(inspecting).chain([name.relaying_checks()]).collect())
+        }
     };
     let operating = operating.join(", \\\n    ");
     let (serving, name) = (name.serving(), &name.0);

@@ -63,7 +63,9 @@ impl Slot {
             Self::Revocation => settings.exports.detached.revocation.as_ref(),
             Self::RevocationSignature => settings.exports.detached.signature.get(1),
             // Without a fixed folder, a member's checks could read all that the account holds.
-            Self::Checks => settings.checks.checks_folder.as_ref().and(settings.checks.checks.as_ref()),
+            Self::Checks => {
+                settings.checks.checks_folder.as_ref().and(settings.checks.checks.as_ref())
+            }
             Self::Evidence => settings.checks.checks_folder.as_ref(),
         }
     }

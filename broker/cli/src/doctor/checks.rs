@@ -11,9 +11,19 @@ use crate::checks::{self, Request};
 use crate::terminal::counted;
 
 impl Examination {
-    pub(super) fn checks(&mut self, path: &Path, settings: &Settings, gate: Option<checks::Operator>) {
+    pub(super) fn checks(
+        &mut self,
+        path: &Path,
+        settings: &Settings,
+        gate: Option<checks::Operator>,
+    ) {
         let faults = self.faults;
-        self.path("--checks", &std::path::absolute(path).unwrap_or_default(), Guard::Unalterable, false);
+        self.path(
+            "--checks",
+            &std::path::absolute(path).unwrap_or_default(),
+            Guard::Unalterable,
+            false,
+        );
         if self.faults > faults {
             return;
         }
@@ -33,10 +43,16 @@ impl Examination {
             Ok(results) => {
                 let errors = results.checks.iter().filter(|check| check.outcome == Outcome::Error);
                 match &Vec::from_iter(errors.map(|check| check.id.as_str()))[..] {
-                    [] => fine("worker", &format!("it ran {}", counted(file.checks.len(), "check"))),
+                    [] => {
+                        fine("worker", &format!("it ran {}", counted(file.checks.len(), "check")))
+                    }
                     ids => {
                         let advice = "`guichet checks run` shows why";
-                        line("note", "worker", &format!("`error` for {}: {advice}", ids.join(", ")));
+                        line(
+                            "note",
+                            "worker",
+                            &format!("`error` for {}: {advice}", ids.join(", ")),
+                        );
                     }
                 }
             }

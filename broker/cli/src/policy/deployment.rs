@@ -34,7 +34,9 @@ impl<'a> Deployment<'a> {
             Broker => true,
             CatalogBuild => false,
             Catalog => settings.catalog.catalog.is_some(),
-            Chromium | Counter | Driver | Keeper | Reader | Usher => settings.browser.browser.is_some(),
+            Chromium | Counter | Driver | Keeper | Reader | Usher => {
+                settings.browser.browser.is_some()
+            }
             Export => settings.exports.current.is_some(),
             Image | Pdf | Table | Text => settings.evidence.is_on(),
             Query => settings.checks.is_on(),
@@ -42,67 +44,65 @@ impl<'a> Deployment<'a> {
         }
     }
 
-/// What these settings grant, a row for each thing.
-pub fn rows(&self) -> Vec<(&'static str, String)> {
-    let (settings, mut rows) = (self.settings, Vec::new());
-    match Selection::granted(&settings.exports) {
-        None => {
-            rows.push(("exports", "none is selected: only the two public tools are listed".into()))
+    /// What these settings grant, a row for each thing.
+    pub fn rows(&self) -> Vec<(&'static str, String)> {
+        let (settings, mut rows) = (self.settings, Vec::new());
+        match Selection::granted(&settings.exports) {
+            None => rows
+                .push(("exports", "none is selected: only the two public tools are listed".into())),
+            Some(selection) => {
+                rows.extend(
+                    selection
+                        .files()
+                        .map(|(flag, path, _)| (flag, format!("{}, read once", shown(path)))),
+                );
+                let counters = if settings.grants().has(Grant::Counters) {
+                    "and counters"
+                } else {
+                    "but no counter"
+                };
+                rows.push(("the agent gets", format!("verdicts and reasons, {counters}")));
+                let (seconds, messages) = settings.exports.session_limits();
+                rows.push((
+                    "session",
+                    format!("{} or {}", counted(seconds, "second"), counted(messages, "message")),
+                ));
+            }
         }
-        Some(selection) => {
-            rows.extend(
-                selection
-                    .files()
-                    .map(|(flag, path, _)| (flag, format!("{}, read once", shown(path)))),
-            );
-            let counters = if settings.grants().has(Grant::Counters) {
-                "and counters"
+        if let Some(profile) = &settings.browser.browser {
+            let gets = "masked PAGES (content) of the origins that it admits, and gestures there";
+            rows.push(("browser", format!("{}: {gets}", shown(profile))));
+        }
+        if settings.evidence.is_on() {
+            rows.push(("evidence", "hashes and counts of inline items".into()));
+        }
+        for (.., entry) in settings.evidence.root_entries() {
+            let shows_pixels =
+                settings.evidence.show_pixels.iter().any(|id| entry.starts_with(&format!("{id}=")));
+            let gets = if shows_pixels {
+                "hashes, counts and PICTURES (content)"
             } else {
-                "but no counter"
+                "hashes and counts"
             };
-            rows.push(("the agent gets", format!("verdicts and reasons, {counters}")));
-            let (seconds, messages) = settings.exports.session_limits();
-            rows.push((
-                "session",
-                format!("{} or {}", counted(seconds, "second"), counted(messages, "message")),
-            ));
+            rows.push(("root", format!("{}: {gets} of any file beneath it", inert(entry))));
         }
-    }
-    if let Some(profile) = &settings.browser.browser {
-        let gets = "masked PAGES (content) of the origins that it admits, and gestures there";
-        rows.push(("browser", format!("{}: {gets}", shown(profile))));
-    }
-    if settings.evidence.is_on() {
-        rows.push(("evidence", "hashes and counts of inline items".into()));
-    }
-    for (.., entry) in settings.evidence.root_entries() {
-        let shows_pixels =
-            settings.evidence.show_pixels.iter().any(|id| entry.starts_with(&format!("{id}=")));
-        let gets = if shows_pixels {
-            "hashes, counts and PICTURES (content)"
+        rows.extend(self.checks_rows());
+        if let Some(pack) = &settings.catalog.catalog {
+            rows.push(("catalog", format!("{}: all of its TEXT (content)", shown(pack))));
+        }
+        let otherwise = if settings.browser.browser.is_some() {
+            "only the browser's, in its vault"
         } else {
-            "hashes and counts"
+            "none"
         };
-        rows.push(("root", format!("{}: {gets} of any file beneath it", inert(entry))));
+        rows.push(("journal", settings.core.journal.as_deref().map_or(otherwise.into(), shown)));
+        let budget = settings
+            .core
+            .budget
+            .map(|budget| format!("{budget} bits, for all bounded replies together"));
+        rows.push(("budget", budget.unwrap_or("none: each restart can give a fresh reply".into())));
+        rows
     }
-    rows.extend(self.checks_rows());
-    if let Some(pack) = &settings.catalog.catalog {
-        rows.push(("catalog", format!("{}: all of its TEXT (content)", shown(pack))));
-    }
-    let otherwise = if settings.browser.browser.is_some() {
-        "only the browser's, in its vault"
-    } else {
-        "none"
-    };
-    rows.push(("journal", settings.core.journal.as_deref().map_or(otherwise.into(), shown)));
-    let budget = settings
-        .core
-        .budget
-        .map(|budget| format!("{budget} bits, for all bounded replies together"));
-    rows.push(("budget", budget.unwrap_or("none: each restart can give a fresh reply".into())));
-    rows
-}
-
 
     fn checks_rows(&self) -> Vec<(&'static str, String)> {
         let Some(file) = self.checks_file() else { return Vec::new() };
@@ -110,7 +110,9 @@ pub fn rows(&self) -> Vec<(&'static str, String)> {
         let folder = shown(&file.folder);
         let mut rows = vec![(
             "checks",
-            format!("{checks} on {folder}: their outcomes cost {bits} in all, each time that the files change"),
+            format!(
+                "{checks} on {folder}: their outcomes cost {bits} in all, each time that the files change"
+            ),
         )];
         let Some(ask) = &file.ask else { return rows };
         let (budget, seconds) = (counted(ask.budget, "bit"), ask.duration.as_secs_f64());

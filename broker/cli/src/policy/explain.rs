@@ -24,9 +24,7 @@ pub fn run(names: &[PolicyName], settings: Settings, as_json: bool) -> Result<()
     let mut policies = Vec::new();
     if is_deployment && !as_json {
         say!("This deployment");
-        deployment.rows()
-            .iter()
-            .for_each(|(name, text)| paragraph(&format!("  {name:<16}"), text));
+        deployment.rows().iter().for_each(|(name, text)| paragraph(&format!("  {name:<16}"), text));
         say!();
     }
     for name in names.iter().copied() {

@@ -9,8 +9,8 @@ use std::path::PathBuf;
 
 use guichet_policy::PolicyName;
 
-pub use disclosed::Disclosed;
 pub use deployment::Deployment;
+pub use disclosed::Disclosed;
 
 use super::{Status, terminal};
 use guichet_server::Settings;

@@ -19,8 +19,18 @@ const HEADER_ROWS: usize = 30;
 const MAX_LISTED: usize = 6;
 const LEAST_REPEATS: usize = 4;
 /// What files say in place of a date, a number or a boolean.
-const NO_VALUE: [&str; 10] =
-    ["n/a", "never", "none", "null", "unknown", "-", "not_supported", "no_information", "jamais", "nie"];
+const NO_VALUE: [&str; 10] = [
+    "n/a",
+    "never",
+    "none",
+    "null",
+    "unknown",
+    "-",
+    "not_supported",
+    "no_information",
+    "jamais",
+    "nie",
+];
 const DATE_FORMATS: [&str; 5] = ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y"];
 /// A column with one of these words in its header is never listed, however few its values.
 const PRIVATE_WORDS: &str = "name user username login owner manager assignee author by email mail \
@@ -45,9 +55,12 @@ impl<'a> Sample<'a> {
         let mut rows = rows.split_off(above);
         let headers: Vec<String> = rows.remove(0).iter().map(|cell| cell.text().into()).collect();
         let recurs = |(at, header): (usize, &String)| {
-            !header.is_empty() && rows.iter().any(|row| row.get(at).is_some_and(|cell| cell.text() == *header))
+            !header.is_empty()
+                && rows.iter().any(|row| row.get(at).is_some_and(|cell| cell.text() == *header))
         };
-        if headers.iter().any(|header| looks_like_data(header)) || headers.iter().enumerate().any(recurs) {
+        if headers.iter().any(|header| looks_like_data(header))
+            || headers.iter().enumerate().any(recurs)
+        {
             return Err("no row looks like a header; add one, or declare the source by hand".into());
         }
         Ok(Self { headers, rows })
@@ -61,30 +74,45 @@ impl<'a> Sample<'a> {
             for (name, value) in object.as_object().into_iter().flatten() {
                 let found = match value {
                     Value::Object(inner) if is_plain_member(name) => Vec::from_iter(
-                        inner.iter().filter(|(it, _)| is_plain_member(it)).map(|(it, value)| (format!("$.{name}.{it}"), value)),
+                        inner
+                            .iter()
+                            .filter(|(it, _)| is_plain_member(it))
+                            .map(|(it, value)| (format!("$.{name}.{it}"), value)),
                     ),
                     _ => vec![(name.clone(), value)],
                 };
-                for (header, value) in found.into_iter().filter(|(header, _)| !looks_like_data(header)) {
+                for (header, value) in
+                    found.into_iter().filter(|(header, _)| !looks_like_data(header))
+                {
                     columns.entry(header).or_default().insert(row, sources::json_cell(value));
                 }
             }
         }
         // A member that few rows have may be named after data.
-        columns.retain(|_, cells| cells.len() * 5 >= objects.len() && (cells.len() > 1 || objects.len() == 1));
-        let row = |row| columns.values().map(|cells| cells.get(&row).cloned().unwrap_or(Cell::Empty)).collect();
+        columns.retain(|_, cells| {
+            cells.len() * 5 >= objects.len() && (cells.len() > 1 || objects.len() == 1)
+        });
+        let row = |row| {
+            columns.values().map(|cells| cells.get(&row).cloned().unwrap_or(Cell::Empty)).collect()
+        };
         Self { rows: (0..objects.len()).map(row).collect(), headers: columns.into_keys().collect() }
     }
 
     /// The lines of the source's `columns` table.
     pub fn declarations(&self) -> String {
         let (mut names, mut lines) = (BTreeSet::new(), String::new());
-        let is_usable = |header: &String| !header.is_empty() && self.headers.iter().filter(|it| *it == header).count() == 1;
-        for (at, header) in self.headers.iter().enumerate().filter(|(_, it)| is_usable(it)).take(MAX_COLUMNS) {
-            let cells = Vec::from_iter(self.rows.iter().map(|row| row.get(at).unwrap_or(&Cell::Empty)));
+        let is_usable = |header: &String| {
+            !header.is_empty() && self.headers.iter().filter(|it| *it == header).count() == 1
+        };
+        for (at, header) in
+            self.headers.iter().enumerate().filter(|(_, it)| is_usable(it)).take(MAX_COLUMNS)
+        {
+            let cells =
+                Vec::from_iter(self.rows.iter().map(|row| row.get(at).unwrap_or(&Cell::Empty)));
             let name = identifier(header, "column", &mut names);
             let (column, remark) = judge(header, &cells);
-            let is_found_by_name = !header.starts_with('$') && same_header(&name, header)
+            let is_found_by_name = !header.starts_with('$')
+                && same_header(&name, header)
                 && self.headers.iter().filter(|other| same_header(other, header)).count() == 1;
             let from = (!is_found_by_name).then_some(header.as_str());
             lines += &format!("{name} = {}{remark}\n", declaration(&column, from));
@@ -118,7 +146,8 @@ pub fn identifier(text: &str, fallback: &str, taken: &mut BTreeSet<String>) -> S
     } else if KEYWORDS.split(' ').any(|keyword| keyword == name) {
         name.push('_');
     }
-    let mut candidates = [name.clone()].into_iter().chain((2..).map(|number| format!("{name}_{number}")));
+    let mut candidates =
+        [name.clone()].into_iter().chain((2..).map(|number| format!("{name}_{number}")));
     candidates.find(|candidate| taken.insert(candidate.clone())).unwrap_or_default()
 }
 
@@ -127,38 +156,60 @@ fn judge(header: &str, cells: &[&Cell]) -> (Column, &'static str) {
     let is_present = |word: &&str| cells.iter().any(|cell| text::same(&cell.text(), word));
     let missing = Vec::from_iter(NO_VALUE.into_iter().filter(is_present).map(String::from));
     let has_blanks = cells.iter().any(|cell| cell.is_blank());
-    let typed = |kind| Column { optional: has_blanks || !missing.is_empty(), missing: missing.clone(), ..Column::new("", kind) };
+    let typed = |kind| Column {
+        optional: has_blanks || !missing.is_empty(),
+        missing: missing.clone(),
+        ..Column::new("", kind)
+    };
     let fits = |column: &Column| {
         let mut values = cells.iter().map(|cell| values::convert(cell, column));
-        values.clone().all(|value| value.is_ok()) && values.any(|value| value != Ok(values::Value::Null))
+        values.clone().all(|value| value.is_ok())
+            && values.any(|value| value != Ok(values::Value::Null))
     };
     // `007` is a code, and not the number 7.
-    let is_code = cells.iter().any(|cell| matches!(cell.text().as_bytes(), [b'0', b'0'..=b'9', ..] | [b'+', ..]));
-    let kinds = [Kind::Boolean, Kind::Number, Kind::Date].into_iter().filter(|kind| *kind != Kind::Number || !is_code);
+    let is_code = cells
+        .iter()
+        .any(|cell| matches!(cell.text().as_bytes(), [b'0', b'0'..=b'9', ..] | [b'+', ..]));
+    let kinds = [Kind::Boolean, Kind::Number, Kind::Date]
+        .into_iter()
+        .filter(|kind| *kind != Kind::Number || !is_code);
     if let Some(column) = kinds.map(typed).find(fits) {
         return (column, "");
     }
-    let formats = DATE_FORMATS.map(|format| Column { format: Some(format.into()), ..typed(Kind::Date) });
+    let formats =
+        DATE_FORMATS.map(|format| Column { format: Some(format.into()), ..typed(Kind::Date) });
     let marks = ['.', ','].map(|mark| Column { decimal: Some(mark), ..typed(Kind::Number) });
-    let mut fitting = Vec::from_iter(formats.into_iter().chain(marks.into_iter().filter(|_| !is_code)).filter(fits));
+    let mut fitting = Vec::from_iter(
+        formats.into_iter().chain(marks.into_iter().filter(|_| !is_code)).filter(fits),
+    );
     let plain = Column { optional: has_blanks, ..Column::new("", Kind::Text) };
     match (fitting.pop(), fitting.is_empty()) {
         (Some(only), true) => (only, ""),
-        (Some(Column { kind: Kind::Date, .. }), false) => {
-            (plain, "  # Review: a date, but is the day first? Set type = \"date\", and format = \"%d/%m/%Y\" or \"%m/%d/%Y\".")
-        }
-        (Some(_), false) => (plain, "  # Review: a number, but which mark is decimal? Set type = \"number\", and decimal = \".\" or \",\"."),
+        (Some(Column { kind: Kind::Date, .. }), false) => (
+            plain,
+            "  # Review: a date, but is the day first? Set type = \"date\", and format = \"%d/%m/%Y\" or \"%m/%d/%Y\".",
+        ),
+        (Some(_), false) => (
+            plain,
+            "  # Review: a number, but which mark is decimal? Set type = \"number\", and decimal = \".\" or \",\".",
+        ),
         (None, _) => match closed_list(header, cells) {
             None => (plain, ""),
-            values => (Column { values, ..plain }, "  # Review: these values come from the file. With `ask`, the agent sees them."),
+            values => (
+                Column { values, ..plain },
+                "  # Review: these values come from the file. With `ask`, the agent sees them.",
+            ),
         },
     }
 }
 
 fn closed_list(header: &str, cells: &[&Cell]) -> Option<Vec<String>> {
-    let is_private = identifier_words(header).iter().any(|word| PRIVATE_WORDS.split(' ').any(|it| it == word));
+    let is_private =
+        identifier_words(header).iter().any(|word| PRIVATE_WORDS.split(' ').any(|it| it == word));
     let is_label = |value: &str| {
-        value.len() <= 24 && value.chars().all(|c| c.is_alphabetic() || " _-".contains(c)) && !looks_like_data(value)
+        value.len() <= 24
+            && value.chars().all(|c| c.is_alphabetic() || " _-".contains(c))
+            && !looks_like_data(value)
     };
     let (mut values, mut count) = (BTreeMap::new(), 0);
     for value in cells.iter().map(|cell| cell.text()).filter(|value| !value.is_empty()) {
@@ -167,11 +218,14 @@ fn closed_list(header: &str, cells: &[&Cell]) -> Option<Vec<String>> {
         (values.len() <= MAX_LISTED).then_some(())?;
         count += 1;
     }
-    (values.len() > 1 && count >= values.len() * LEAST_REPEATS).then(|| values.into_values().collect())
+    (values.len() > 1 && count >= values.len() * LEAST_REPEATS)
+        .then(|| values.into_values().collect())
 }
 
 fn declaration(column: &Column, from: Option<&str>) -> String {
-    let list = |words: &Vec<String>| format!("[{}]", Vec::from_iter(words.iter().map(|it| string(it))).join(", "));
+    let list = |words: &Vec<String>| {
+        format!("[{}]", Vec::from_iter(words.iter().map(|it| string(it))).join(", "))
+    };
     let keys = [
         ("from", from.map(string)),
         ("type", Some(string(column.kind.code()))),
@@ -181,6 +235,8 @@ fn declaration(column: &Column, from: Option<&str>) -> String {
         ("missing", Some(&column.missing).filter(|words| !words.is_empty()).map(list)),
         ("values", column.values.as_ref().map(list)),
     ];
-    let keys = Vec::from_iter(keys.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}", value?))));
+    let keys = Vec::from_iter(
+        keys.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}", value?))),
+    );
     if keys.len() == 1 { string(column.kind.code()) } else { format!("{{ {} }}", keys.join(", ")) }
 }

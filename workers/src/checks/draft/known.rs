@@ -12,7 +12,8 @@ pub const DELIVERY: &str = include_str!("ready/delivery.toml");
 
 pub fn of_header(headers: &[String]) -> Option<&'static str> {
     let has = |wanted: &&str| headers.iter().any(|header| same_header(header, wanted));
-    let is_credential_report = ["user", "arn", "mfa_active", "access_key_2_last_rotated"].iter().all(has);
+    let is_credential_report =
+        ["user", "arn", "mfa_active", "access_key_2_last_rotated"].iter().all(has);
     is_credential_report.then_some(include_str!("ready/aws-credential-report.toml"))
 }
 

@@ -37,7 +37,10 @@ pub fn gather(folders: &[Dir]) -> Vec<Result<Found, Problem>> {
         Err(problem) => return vec![Err(problem)],
     };
     let (mut room, mut files) = (MAX_TOTAL_BYTES, Vec::new());
-    for path in paths.iter().filter(|path| !path.iter().any(|step| step.as_encoded_bytes().starts_with(b"."))) {
+    for path in paths
+        .iter()
+        .filter(|path| !path.iter().any(|step| step.as_encoded_bytes().starts_with(b".")))
+    {
         let name = path.to_string_lossy().into_owned();
         files.push(match Format::of_name(&name) {
             // A document's columns are fixed, so its name is enough.
@@ -56,8 +59,11 @@ pub fn write(files: Vec<Result<Found, Problem>>) -> String {
     let mut draft = Draft::default();
     draft.names.extend(["documents".into(), "files".into()]);
     for file in files {
-        if draft.names.len() > MAX_SOURCES || draft.sources.len() + draft.checks.len() > MAX_DRAFT_BYTES {
-            draft.sources += "\n# There are more files, which are not drafted. Join alike ones with a glob.\n";
+        if draft.names.len() > MAX_SOURCES
+            || draft.sources.len() + draft.checks.len() > MAX_DRAFT_BYTES
+        {
+            draft.sources +=
+                "\n# There are more files, which are not drafted. Join alike ones with a glob.\n";
             break;
         }
         if let Err(problem) = file.and_then(|file| draft.add(file)) {
@@ -65,7 +71,8 @@ pub fn write(files: Vec<Result<Found, Problem>>) -> String {
         }
     }
     if !draft.document_extensions.is_empty() {
-        let extensions = Vec::from_iter(draft.document_extensions.iter().map(String::as_str)).join(",");
+        let extensions =
+            Vec::from_iter(draft.document_extensions.iter().map(String::as_str)).join(",");
         draft.add_known(known::DOCUMENTS, "documents", &format!("**/*.{{{extensions}}}"), "");
     }
     draft.add_known(known::FILES, "files", "**", "");
@@ -93,10 +100,12 @@ fn string(text: &str) -> String {
 impl Draft {
     fn add(&mut self, Found { name: file, content }: Found) -> Result<(), Problem> {
         let Content::Bytes(bytes) = content else { return Ok(()) };
-        let input = Input { oversized: bytes.len() > guichet_protocol::export::MAX_FILE_BYTES, bytes };
+        let input =
+            Input { oversized: bytes.len() > guichet_protocol::export::MAX_FILE_BYTES, bytes };
         let drafted = match Format::of_name(&file) {
             Some(Format::Document) => {
-                self.document_extensions.extend(file.rsplit('.').next().map(str::to_ascii_lowercase));
+                self.document_extensions
+                    .extend(file.rsplit('.').next().map(str::to_ascii_lowercase));
                 Ok(())
             }
             Some(Format::Json) | None if Unpacked::new(&input).verify().delivery.is_some() => {
@@ -106,14 +115,19 @@ impl Draft {
             }
             Some(Format::Csv) => self.add_delimited(&file, &input.bytes),
             Some(Format::Xlsx | Format::Ods) => self.add_workbook(&file, &input.bytes),
-            Some(format @ (Format::Json | Format::Jsonl)) => self.add_json(&file, &input.bytes, format),
-            Some(Format::Files | Format::Delivery) | None => Err("it is an archive, and no valid export".into()),
+            Some(format @ (Format::Json | Format::Jsonl)) => {
+                self.add_json(&file, &input.bytes, format)
+            }
+            Some(Format::Files | Format::Delivery) | None => {
+                Err("it is an archive, and no valid export".into())
+            }
         };
         drafted.map_err(|problem| format!("{file}: {problem}"))
     }
 
     fn name_for(&mut self, file: &str, sheet: Option<&str>) -> String {
-        let stem = file.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default();
+        let stem =
+            file.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default();
         identifier(&format!("{stem} {}", sheet.unwrap_or_default()), "source", &mut self.names)
     }
 
@@ -121,7 +135,8 @@ impl Draft {
     fn add_known(&mut self, template: &str, name: &str, file: &str, keys: &str) {
         let text = template.replace("@id@", &name.replace('_', "-")).replace("@name@", name);
         let (source, checks) = text.split_at(text.find("\n[[checks]]").unwrap_or(text.len()));
-        self.sources += &format!("\n{}", source.replace("\"@file@\"\n", &format!("{}\n{keys}", string(file))));
+        self.sources +=
+            &format!("\n{}", source.replace("\"@file@\"\n", &format!("{}\n{keys}", string(file))));
         self.checks += checks;
     }
 
@@ -160,8 +175,15 @@ impl Draft {
             })?;
             let keys = format!("sheet = {}\n", string(sheet));
             match Sample::of_grid(grid) {
-                Ok(sample) => self.add_table(file, (sheets.len() > 1).then_some(sheet), &keys, &sample),
-                Err(problem) => self.sources += &format!("\n# Left out: {}\n", inert(&format!("{file}, sheet {sheet}: {problem}"))),
+                Ok(sample) => {
+                    self.add_table(file, (sheets.len() > 1).then_some(sheet), &keys, &sample)
+                }
+                Err(problem) => {
+                    self.sources += &format!(
+                        "\n# Left out: {}\n",
+                        inert(&format!("{file}, sheet {sheet}: {problem}"))
+                    )
+                }
             }
         }
         Ok(())
@@ -169,17 +191,25 @@ impl Draft {
 
     fn add_json(&mut self, file: &str, bytes: &[u8], format: Format) -> Result<(), Problem> {
         let text = sources::text(bytes, &Source::default())?;
-        let values = serde_json::Deserializer::from_str(&text).into_iter::<Value>().take(SAMPLE_ROWS);
-        let mut values = values.collect::<Result<Vec<_>, _>>().map_err(|error| format!("it is not JSON ({error})"))?;
+        let values =
+            serde_json::Deserializer::from_str(&text).into_iter::<Value>().take(SAMPLE_ROWS);
+        let mut values = values
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(|error| format!("it is not JSON ({error})"))?;
         let is_lines = format == Format::Jsonl || values.len() > 1;
         let tree = if is_lines { values.into() } else { values.pop().unwrap_or_default() };
-        let mut keys = String::from(if is_lines && format != Format::Jsonl { "format = \"jsonl\"\n" } else { "" });
+        let mut keys = String::from(if is_lines && format != Format::Jsonl {
+            "format = \"jsonl\"\n"
+        } else {
+            ""
+        });
         if let Some(template) = known::of_json(&tree) {
             let name = self.name_for(file, None);
             self.add_known(template, &name, file, &keys);
             return Ok(());
         }
-        let (path, rows) = longest_list(&tree, 0).ok_or("it holds no list of objects; declare it by hand, with `rows`")?;
+        let (path, rows) = longest_list(&tree, 0)
+            .ok_or("it holds no list of objects; declare it by hand, with `rows`")?;
         if !path.is_empty() {
             keys += &format!("rows = {}\n", string(&format!("${path}[*]")));
         }
@@ -192,11 +222,18 @@ impl Draft {
 /// is keyed by data, such as people's names, and is not entered.
 fn longest_list(tree: &Value, depth: usize) -> Option<(String, &[Value])> {
     match tree {
-        Value::Array(items) if !items.is_empty() && items.iter().all(Value::is_object) => Some((String::new(), items)),
-        Value::Object(members) if depth < 3 && (members.len() < 4 || !members.values().all(|it| it.is_array() || it.is_object())) => {
+        Value::Array(items) if !items.is_empty() && items.iter().all(Value::is_object) => {
+            Some((String::new(), items))
+        }
+        Value::Object(members)
+            if depth < 3
+                && (members.len() < 4
+                    || !members.values().all(|it| it.is_array() || it.is_object())) =>
+        {
             let plain = members.iter().filter(|(name, _)| columns::is_plain_member(name));
             let lists = plain.filter_map(|(name, value)| {
-                longest_list(value, depth + 1).map(|(path, items)| (format!(".{name}{path}"), items))
+                longest_list(value, depth + 1)
+                    .map(|(path, items)| (format!(".{name}{path}"), items))
             });
             lists.max_by_key(|(_, items)| items.len())
         }

@@ -38,7 +38,10 @@ pub fn load(file: &str, bytes: Vec<u8>, source: &Source, table: &mut Table) -> R
             lines_before += 1;
             if !text.is_blank() {
                 let (page, line) = (Cell::Integer(page_number), Cell::Integer(line));
-                table.push_named(lines_before, &[("file", file.into()), ("page", page), ("line", line), ("text", text)])?;
+                table.push_named(
+                    lines_before,
+                    &[("file", file.into()), ("page", page), ("line", line), ("text", text)],
+                )?;
             }
         }
     }
@@ -55,7 +58,11 @@ fn pages(name: &str, bytes: Vec<u8>, source: &Source, depth: usize) -> Result<Ve
     } else if image::guess_format(&bytes).is_ok() && str::from_utf8(&bytes).is_err() {
         Ok(vec![Page::Scan])
     } else if has_extension(".eml") {
-        message(&MessageParser::new().parse(&bytes).ok_or("it is not an e-mail message")?, source, depth)
+        message(
+            &MessageParser::new().parse(&bytes).ok_or("it is not an e-mail message")?,
+            source,
+            depth,
+        )
     } else {
         Ok(vec![Page::Text(super::text(&bytes, source)?.into_owned())])
     }
@@ -68,20 +75,27 @@ fn message(message: &Message, source: &Source, depth: usize) -> Result<Vec<Page>
     }
     let mut first = String::new();
     for (name, written) in message.headers_raw() {
-        let value = message.subject().filter(|_| name.eq_ignore_ascii_case("subject")).unwrap_or(written);
+        let value =
+            message.subject().filter(|_| name.eq_ignore_ascii_case("subject")).unwrap_or(written);
         first += &format!("{name}: {}\n", Vec::from_iter(value.split_whitespace()).join(" "));
     }
     let mut attached = Vec::new();
     for part in &message.parts {
         let name = part.attachment_name().unwrap_or_default();
         match &part.body {
-            _ if part.is_encoding_problem => return Err("a part of it cannot be decoded; get the file again".into()),
-            PartType::Text(text) | PartType::Html(text) if text.contains(['\0', char::REPLACEMENT_CHARACTER]) => {
+            _ if part.is_encoding_problem => {
+                return Err("a part of it cannot be decoded; get the file again".into());
+            }
+            PartType::Text(text) | PartType::Html(text)
+                if text.contains(['\0', char::REPLACEMENT_CHARACTER]) =>
+            {
                 return Err("a part of it is not text in the encoding that it states; save that part as a file".into());
             }
             PartType::Text(text) => first += &format!("\n{text}"),
             // The markup too, since a link's address may hold what is sought.
-            PartType::Html(html) => first += &format!("\n{}\n{html}", mail_parser::decoders::html::html_to_text(html)),
+            PartType::Html(html) => {
+                first += &format!("\n{}\n{html}", mail_parser::decoders::html::html_to_text(html))
+            }
             PartType::Binary(bytes) | PartType::InlineBinary(bytes) => attached.extend(
                 pages(name, bytes.to_vec(), source, depth + 1)
                     .map_err(|problem| format!("in the attachment \"{name}\", {problem}"))?,

@@ -26,7 +26,11 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(columns: &'a [Column]) -> Self {
-        Self { columns, keys: columns.iter().map(|it| header_key(&it.from)).collect(), nearest: None }
+        Self {
+            columns,
+            keys: columns.iter().map(|it| header_key(&it.from)).collect(),
+            nearest: None,
+        }
     }
 
     pub fn try_row(&mut self, row: u32, cells: &[Cell]) -> Result<Option<Header>, Problem> {
@@ -37,14 +41,19 @@ impl<'a> Search<'a> {
         if !lacking.is_empty() {
             let found = self.columns.len() - lacking.len();
             if self.nearest.as_ref().is_none_or(|(most, _)| found > *most) {
-                let held = Vec::from_iter(texts.iter().take(30).map(|text| quoted(text))).join(", ");
-                self.nearest = Some((found, format!("row {row} lacks {}, and has {held}", lacking.join(", "))));
+                let held =
+                    Vec::from_iter(texts.iter().take(30).map(|text| quoted(text))).join(", ");
+                self.nearest = Some((
+                    found,
+                    format!("row {row} lacks {}, and has {held}", lacking.join(", ")),
+                ));
             }
             return Ok(None);
         }
         let locate = |(column, key): (&Column, &String)| {
             let alike = Vec::from_iter((0..keys.len()).filter(|at| keys[*at] == *key));
-            let exact = Vec::from_iter(alike.iter().copied().filter(|at| texts[*at] == column.from));
+            let exact =
+                Vec::from_iter(alike.iter().copied().filter(|at| texts[*at] == column.from));
             match (&alike[..], &exact[..]) {
                 ([at], _) | (_, [at]) => Ok((*at, texts[*at].to_string())),
                 _ => Err(format!(
@@ -74,9 +83,14 @@ impl Header {
     }
 
     /// Where files were joined, the second header would otherwise pass for a row.
-    pub fn refuse_repeat<'a>(&self, cell_at: impl Fn(usize) -> Cell<'a>) -> Result<(), &'static str> {
+    pub fn refuse_repeat<'a>(
+        &self,
+        cell_at: impl Fn(usize) -> Cell<'a>,
+    ) -> Result<(), &'static str> {
         if self.columns.iter().all(|(position, written)| cell_at(*position).text() == *written) {
-            return Err("it repeats the header; remove it, or keep the parts apart and join them with a glob");
+            return Err(
+                "it repeats the header; remove it, or keep the parts apart and join them with a glob",
+            );
         }
         Ok(())
     }

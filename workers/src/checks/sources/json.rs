@@ -32,7 +32,8 @@ pub fn load(text: &str, is_lines: bool, source: &Source, table: &mut Table) -> R
     } else if selector.is_some() {
         take(table, None, text)?;
     } else if text.trim_ascii_start().starts_with('[') {
-        let items: Vec<&RawValue> = serde_json::from_str(text).map_err(|it| table.at(0, &not_json(&it, false)))?;
+        let items: Vec<&RawValue> =
+            serde_json::from_str(text).map_err(|it| table.at(0, &not_json(&it, false)))?;
         items.iter().try_for_each(|item| take(table, None, item.get()))?;
         has_empty_list = true;
     } else {
@@ -40,20 +41,29 @@ pub fn load(text: &str, is_lines: bool, source: &Source, table: &mut Table) -> R
         return Err(table.at(0, "it is no list; say where its rows are, as `rows = \"$.users[*]\"`, or `rows = \"$\"` for one row"));
     }
     if reader.rows == 0 && !has_empty_list && !source.may_be_empty {
-        return Err(table.at(0, "no row was found; check `rows`, or set `may_be_empty = true` if that is usual"));
+        return Err(table.at(
+            0,
+            "no row was found; check `rows`, or set `may_be_empty = true` if that is usual",
+        ));
     }
     reader.finish().map_err(|problem| table.at(0, &problem))
 }
 
 fn parse(json: &str, is_line: bool) -> Result<Value, Problem> {
     if json.len() > MAX_TREE_BYTES {
-        return Err("JSON of over 256 MiB must be a top-level list without `rows`, or JSON Lines".into());
+        return Err(
+            "JSON of over 256 MiB must be a top-level list without `rows`, or JSON Lines".into()
+        );
     }
     serde_json::from_str(json).map_err(|error| not_json(&error, is_line))
 }
 
 fn not_json(error: &serde_json::Error, is_line: bool) -> Problem {
-    let other = if is_line { "one document needs `format = \"json\"`" } else { "a value on each line needs `format = \"jsonl\"`" };
+    let other = if is_line {
+        "one document needs `format = \"json\"`"
+    } else {
+        "a value on each line needs `format = \"jsonl\"`"
+    };
     format!("it is not JSON ({error}); it may be cut short, and {other}")
 }
 
@@ -70,7 +80,8 @@ struct Selector {
 impl Selector {
     fn new(text: &str) -> Result<Self, Problem> {
         let before_brackets = text.rmatch_indices('[').map(|(at, _)| &text[..at]);
-        let list = before_brackets.filter(|_| text.ends_with(']')).find_map(|it| JsonPath::parse(it).ok());
+        let list =
+            before_brackets.filter(|_| text.ends_with(']')).find_map(|it| JsonPath::parse(it).ok());
         Ok(Self { path: path("rows", text)?, list })
     }
 
@@ -112,16 +123,26 @@ impl<'a> Reader<'a> {
             _ => Ok(Origin::Member(header_key(&column.from))),
         };
         let origins = columns.iter().map(origin).collect::<Result<_, _>>()?;
-        Ok(Self { columns, origins, was_seen: vec![false; columns.len()], keys: HashMap::new(), rows: 0 })
+        Ok(Self {
+            columns,
+            origins,
+            was_seen: vec![false; columns.len()],
+            keys: HashMap::new(),
+            rows: 0,
+        })
     }
 
     fn push(&mut self, table: &mut Table, line: Option<u32>, row: &Value) -> Result<(), Problem> {
         self.rows += 1;
         let (number, mut cells) = (line.unwrap_or(self.rows), Vec::new());
-        for ((column, origin), was_seen) in self.columns.iter().zip(&self.origins).zip(&mut self.was_seen) {
+        for ((column, origin), was_seen) in
+            self.columns.iter().zip(&self.origins).zip(&mut self.was_seen)
+        {
             let found = match (origin, row) {
                 (Origin::Path(path), _) => path.query(row).all(),
-                (Origin::Member(key), Value::Object(members)) => member(members, column, key, &mut self.keys),
+                (Origin::Member(key), Value::Object(members)) => {
+                    member(members, column, key, &mut self.keys)
+                }
                 (Origin::Member(_), _) => {
                     return Err(table.at(number, "it is no object; check `rows`, or take the value itself with `from = \"$\"`"));
                 }
@@ -131,10 +152,15 @@ impl<'a> Reader<'a> {
                 [value] => cell(value),
                 [] if column.optional => Cell::Empty,
                 [] => {
-                    let problem = format!("`{name}` is missing; give its name in `from`, or set `optional = true`");
+                    let problem = format!(
+                        "`{name}` is missing; give its name in `from`, or set `optional = true`"
+                    );
                     return Err(table.at(number, &problem));
                 }
-                _ => return Err(table.at(number, &format!("`{name}` has several values; make `from` name one"))),
+                _ => {
+                    return Err(table
+                        .at(number, &format!("`{name}` has several values; make `from` name one")));
+                }
             });
             *was_seen |= !found.is_empty();
         }
@@ -144,7 +170,8 @@ impl<'a> Reader<'a> {
     /// An optional column that is misspelt would otherwise be NULL in every row.
     fn finish(self) -> Result<(), Problem> {
         let mut columns = self.columns.iter().zip(self.was_seen);
-        match columns.find(|(column, was_seen)| self.rows > 0 && !was_seen && !column.may_be_absent) {
+        match columns.find(|(column, was_seen)| self.rows > 0 && !was_seen && !column.may_be_absent)
+        {
             None => Ok(()),
             Some((column, _)) => Err(format!(
                 "no row has {}; check `from`, or set `may_be_absent = true` if that is usual",

@@ -41,7 +41,9 @@ pub fn load(source: &Source, files: Vec<Found>, table: &mut Table) -> Result<(),
             }
         };
         match source.format.or(Format::of_name(&name).filter(|it| *it != Format::Document)) {
-            Some(Format::Csv) => delimited::load(&text(&bytes, source).map_err(|it| table.at(0, &it))?, table)?,
+            Some(Format::Csv) => {
+                delimited::load(&text(&bytes, source).map_err(|it| table.at(0, &it))?, table)?
+            }
             Some(Format::Xlsx | Format::Ods) => workbook::load(&name, &bytes, source, table)?,
             Some(format @ (Format::Json | Format::Jsonl)) => {
                 let text = text(&bytes, source).map_err(|problem| table.at(0, &problem))?;
@@ -80,7 +82,9 @@ pub fn explain(error: FormatError) -> &'static str {
         FormatError::NotDeclaredType => "it is not of the format that its name or `format` says",
         FormatError::Damaged => "it is damaged, or was cut short; get the file again",
         FormatError::NeedsPassword => "it has a password; save a copy without one",
-        FormatError::UnsupportedFormat => "its format is not read; save it as XLSX, ODS, DOCX, ODT or PDF",
+        FormatError::UnsupportedFormat => {
+            "its format is not read; save it as XLSX, ODS, DOCX, ODT or PDF"
+        }
         FormatError::NoCells => "it is empty",
         FormatError::PageLimit => "a PDF must have from 1 to 10,000 pages",
         FormatError::PixelLimit | FormatError::ExpansionLimit => {
@@ -89,8 +93,15 @@ pub fn explain(error: FormatError) -> &'static str {
     }
 }
 
-fn list_file(name: &str, bytes: u64, modified: i64, sha256: &[u8], table: &mut Table) -> Result<(), Problem> {
-    let modified = Timestamp::from_second(modified).map_or(Cell::Empty, |it| Cell::Date(dates::in_utc(it)));
+fn list_file(
+    name: &str,
+    bytes: u64,
+    modified: i64,
+    sha256: &[u8],
+    table: &mut Table,
+) -> Result<(), Problem> {
+    let modified =
+        Timestamp::from_second(modified).map_or(Cell::Empty, |it| Cell::Date(dates::in_utc(it)));
     let cells = [
         ("file", name.into()),
         ("bytes", Cell::Integer(bytes.cast_signed())),
@@ -104,7 +115,8 @@ fn load_delivery(name: &str, bytes: Vec<u8>, table: &mut Table) -> Result<(), Pr
     let input = Input { oversized: bytes.len() > guichet_protocol::export::MAX_FILE_BYTES, bytes };
     let unpacked = Unpacked::new(&input);
     let delivery = unpacked.verify().delivery;
-    let delivery = delivery.ok_or_else(|| table.at(0, "it is not a valid export; `guichet verify` says why"))?;
+    let delivery = delivery
+        .ok_or_else(|| table.at(0, "it is not a valid export; `guichet verify` says why"))?;
     for (number, question) in delivery.questions() {
         let cells = [
             ("file", name.into()),

@@ -15,10 +15,12 @@ pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, FormatError> {
     let mut package = Package::open(bytes, EXPANSION)?;
     let names = package.names();
     let named = |starts: &[&str]| {
-        let is_wanted = |name: &&String| name.ends_with(".xml") && starts.iter().any(|it| name.starts_with(it));
+        let is_wanted =
+            |name: &&String| name.ends_with(".xml") && starts.iter().any(|it| name.starts_with(it));
         Vec::from_iter(names.iter().filter(is_wanted))
     };
-    let is_open_document = package.has("mimetype") && package.part("mimetype")?.starts_with(ODT_TYPE);
+    let is_open_document =
+        package.has("mimetype") && package.part("mimetype")?.starts_with(ODT_TYPE);
     let (body, others) = if is_open_document {
         (named(&["content."]), named(&["styles."]))
     } else {
@@ -80,17 +82,23 @@ impl Writer {
             Step::Open("tab", _) if !self.is_in_tab_stops => self.text.push('\t'),
             Step::Open("s", _) => self.text.push(' '),
             Step::Open("noBreakHyphen", _) => self.text.push('-'),
-            Step::Open("br", tag) if attribute(tag, "type").as_deref() == Some("page") => self.end_page(),
+            Step::Open("br", tag) if attribute(tag, "type").as_deref() == Some("page") => {
+                self.end_page()
+            }
             Step::Open("br" | "cr" | "line-break", _) => self.text.push('\n'),
             // Where the editor last saw a page end. Inside a paragraph, it would cut a line in two.
-            Step::Open("lastRenderedPageBreak" | "soft-page-break", _) if self.text.ends_with('\n') && !self.text.trim().is_empty() => {
+            Step::Open("lastRenderedPageBreak" | "soft-page-break", _)
+                if self.text.ends_with('\n') && !self.text.trim().is_empty() =>
+            {
                 self.end_page();
             }
             Step::Open("blip" | "imagedata" | "image", _) => self.has_picture = true,
             Step::Text("t" | "instrText", text) => self.text += text,
             // Text that was deleted with changes tracked is still in the file.
             Step::Text("delText", text) => self.text += &format!(" {text} "),
-            Step::Text(around, text) if self.is_open_document && self.open_paragraphs > 0 && around != "binary-data" => {
+            Step::Text(around, text)
+                if self.is_open_document && self.open_paragraphs > 0 && around != "binary-data" =>
+            {
                 self.text += text;
             }
             _ => {}
@@ -98,7 +106,12 @@ impl Writer {
     }
 
     fn end_page(&mut self) {
-        let (text, has_picture) = (std::mem::take(&mut self.text), std::mem::take(&mut self.has_picture));
-        self.pages.push(if has_picture && text.trim().is_empty() { Page::Scan } else { Page::Text(text) });
+        let (text, has_picture) =
+            (std::mem::take(&mut self.text), std::mem::take(&mut self.has_picture));
+        self.pages.push(if has_picture && text.trim().is_empty() {
+            Page::Scan
+        } else {
+            Page::Text(text)
+        });
     }
 }

@@ -29,7 +29,8 @@ pub fn pages(bytes: Vec<u8>) -> Result<Vec<Page>, FormatError> {
         let (width, height) = page.render_dimensions();
         let area = Rect::new(0.0, 0.0, width.into(), height.into());
         let upright = page.initial_transform(true).to_kurbo();
-        let mut context = Context::new(upright, area, &cache, pdf.xref(), InterpreterSettings::default());
+        let mut context =
+            Context::new(upright, area, &cache, pdf.xref(), InterpreterSettings::default());
         let mut typist = Typist::default();
         interpret_page(page, &mut context, &mut typist);
         pages.push(typist.finish(area.area()));
@@ -50,7 +51,8 @@ struct Typist {
 
 impl Typist {
     fn finish(self, page_area: f64) -> Page {
-        let characters = self.text.chars().filter(|c| !c.is_whitespace()).count() - self.unknown_glyphs;
+        let characters =
+            self.text.chars().filter(|c| !c.is_whitespace()).count() - self.unknown_glyphs;
         let is_scan = (characters == 0 && self.has_drawing)
             || (characters < STAMP_CHARACTERS && self.pictured_area > page_area / 2.0)
             // Its fonts do not say which letters they draw.
@@ -64,7 +66,10 @@ impl Typist {
             Some(BfString::String(letters)) => letters,
             None => String::new(),
         };
-        let is_unreadable = |c: char| (c.is_control() && !c.is_whitespace()) || matches!(c, '\u{E000}'..='\u{F8FF}' | '\u{FFFD}');
+        let is_unreadable = |c: char| {
+            (c.is_control() && !c.is_whitespace())
+                || matches!(c, '\u{E000}'..='\u{F8FF}' | '\u{FFFD}')
+        };
         if letters.is_empty() || letters.contains(is_unreadable) {
             self.unknown_glyphs += 1;
             self.text.push(char::REPLACEMENT_CHARACTER);
@@ -96,7 +101,8 @@ impl<'a> Device<'a> for Typist {
                 Glyph::Outline(glyph) => glyph.advance_width(),
                 Glyph::Type3(glyph) => glyph.advance_width(),
             };
-            self.last = Some((origin, origin + em * advance.map_or(0.5, |width| f64::from(width) / EM)));
+            self.last =
+                Some((origin, origin + em * advance.map_or(0.5, |width| f64::from(width) / EM)));
             self.type_out(glyph.as_unicode());
         }
     }

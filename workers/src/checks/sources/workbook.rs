@@ -29,17 +29,24 @@ pub fn load(file: &str, bytes: &[u8], source: &Source, table: &mut Table) -> Res
         header.refuse_repeat(cell_at).map_err(|problem| table.at(number, problem))?;
         table.push(number, header.positions().map(cell_at))
     };
-    let stopped = rows(&mut book, &sheet, |number, cells| push(number, cells).map_or_else(Break, Continue));
+    let stopped =
+        rows(&mut book, &sheet, |number, cells| push(number, cells).map_or_else(Break, Continue));
     stopped.map_err(|problem| table.at(0, &problem))?.map_or(Ok(()), Err)
 }
 
 /// The named sheet, or else the only one that has the columns.
 fn find_sheet(book: &mut Workbook, source: &Source) -> Result<(String, Header), Problem> {
     let all = book.sheet_names();
-    let listed = |names: Vec<&String>| Vec::from_iter(names.into_iter().map(|it| quoted(it))).join(", ");
-    let is_meant = |name: &&String| source.sheet.as_ref().is_none_or(|it| text::same(it, text::trim(name)) || it == *name);
+    let listed =
+        |names: Vec<&String>| Vec::from_iter(names.into_iter().map(|it| quoted(it))).join(", ");
+    let is_meant = |name: &&String| {
+        source.sheet.as_ref().is_none_or(|it| text::same(it, text::trim(name)) || it == *name)
+    };
     if !all.iter().any(|name| is_meant(&name)) {
-        return Err(format!("no sheet has the name in `sheet`; it has {}", listed(all.iter().collect())));
+        return Err(format!(
+            "no sheet has the name in `sheet`; it has {}",
+            listed(all.iter().collect())
+        ));
     }
     let (mut search, mut found) = (Search::new(&source.columns), Vec::new());
     for name in all.iter().filter(is_meant) {
@@ -92,7 +99,9 @@ fn cell(found: workbook::Cell) -> Cell<'static> {
         Data::Int(number) => Cell::Integer(number),
         Data::Float(number) => Cell::Real(number),
         Data::Bool(truth) => Cell::Boolean(truth),
-        Data::String(text) | Data::DateTimeIso(text) | Data::DurationIso(text) => Cell::Text(text.into()),
+        Data::String(text) | Data::DateTimeIso(text) | Data::DurationIso(text) => {
+            Cell::Text(text.into())
+        }
         Data::DateTime(moment) => date(moment).map_or(Cell::Real(moment.as_f64()), Cell::Date),
         Data::Error(error) => Cell::Fault(error.to_string()),
     }

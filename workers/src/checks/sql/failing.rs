@@ -63,7 +63,10 @@ impl Aggregate<Kept, String> for Keep {
     fn step(&self, call: &mut Context, kept: &mut Kept) -> Result<()> {
         kept.count += 1;
         // A query may call this function itself, with too few arguments.
-        if call.len() >= 2 && kept.count <= call.get::<u32>(0)?.into() && kept.bytes < MAX_KEPT_BYTES {
+        if call.len() >= 2
+            && kept.count <= call.get::<u32>(0)?.into()
+            && kept.bytes < MAX_KEPT_BYTES
+        {
             let cells = Vec::from_iter((2..call.len()).map(|at| shown(call.get_raw(at))));
             kept.bytes += cells.iter().map(|cell| cell.to_string().len()).sum::<usize>();
             kept.rows.push((call.get(1)?, cells));
@@ -72,7 +75,8 @@ impl Aggregate<Kept, String> for Keep {
     }
 
     fn finalize(&self, _: &mut Context, kept: Option<Kept>) -> Result<String> {
-        serde_json::to_string(&kept.unwrap_or_default()).map_err(|error| refusal(&error.to_string()))
+        serde_json::to_string(&kept.unwrap_or_default())
+            .map_err(|error| refusal(&error.to_string()))
     }
 }
 
@@ -89,7 +93,11 @@ fn shown(value: ValueRef) -> Value {
 }
 
 /// The number of failing rows, and those that were kept, as a reply has them.
-pub fn read(kept: &str, columns: &[Selected], places: Option<&Places>) -> Result<(u64, String), Problem> {
+pub fn read(
+    kept: &str,
+    columns: &[Selected],
+    places: Option<&Places>,
+) -> Result<(u64, String), Problem> {
     let Kept { count, rows, .. } = serde_json::from_str(kept).map_err(|error| error.to_string())?;
     let typed = |(cell, column): (Value, &Selected)| match cell.as_i64() {
         Some(truth @ (0 | 1)) if column.is_boolean => Value::Bool(truth == 1),

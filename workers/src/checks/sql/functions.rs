@@ -17,7 +17,8 @@ use crate::checks::text::{self, quoted};
 use crate::checks::values::dates;
 use crate::secrets;
 
-pub const PURE: FunctionFlags = FunctionFlags::SQLITE_UTF8.union(FunctionFlags::SQLITE_DETERMINISTIC);
+pub const PURE: FunctionFlags =
+    FunctionFlags::SQLITE_UTF8.union(FunctionFlags::SQLITE_DETERMINISTIC);
 
 /// These may give text, which is then compared without regard to case.
 const TEXTUAL: &str = "cast char coalesce concat concat_ws first_value format hex if ifnull iif \
@@ -38,7 +39,9 @@ fn is_among(list: &str, name: &str) -> bool {
 }
 
 pub fn is_allowed(name: &str) -> bool {
-    [TEXTUAL, AGGREGATES, CALENDAR, OTHERS, failing::FAILS, failing::KEEP].iter().any(|list| is_among(list, name))
+    [TEXTUAL, AGGREGATES, CALENDAR, OTHERS, failing::FAILS, failing::KEEP]
+        .iter()
+        .any(|list| is_among(list, name))
 }
 
 pub fn gives_text(name: &str) -> bool {
@@ -62,7 +65,10 @@ fn is_clock_word(text: &str) -> bool {
 pub fn refuse_the_clock(tokens: &[Token]) -> Result<(), Problem> {
     for (at, pair) in tokens.windows(2).enumerate() {
         let arguments = tokens[at + 2..].iter().take_while(|token| token.depth > pair[1].depth);
-        let reads_clock = || arguments.clone().count() == 0 || arguments.clone().filter_map(Token::literal).any(is_clock_word);
+        let reads_clock = || {
+            arguments.clone().count() == 0
+                || arguments.clone().filter_map(Token::literal).any(is_clock_word)
+        };
         if is_among(CALENDAR, pair[0].text) && pair[1].is("(") && reads_clock() {
             return Err(NO_CLOCK.into());
         }
@@ -72,7 +78,9 @@ pub fn refuse_the_clock(tokens: &[Token]) -> Result<(), Problem> {
 
 pub fn add(database: &Connection, as_of: Date) -> Result<()> {
     let on_text = |name, apply: fn(&str) -> Option<String>| {
-        database.create_scalar_function(name, 1, PURE, move |call| Ok(text_at(call, 0).and_then(|text| apply(&text))))
+        database.create_scalar_function(name, 1, PURE, move |call| {
+            Ok(text_at(call, 0).and_then(|text| apply(&text)))
+        })
     };
     on_text("secret_kind", |text| secrets::find(text).next().map(|secret| secret.kind.into()))?;
     // SQLite's own know only ASCII.
@@ -86,7 +94,9 @@ pub fn add(database: &Connection, as_of: Date) -> Result<()> {
     })?;
     for arguments in [1, 2] {
         database.create_scalar_function("to_date", arguments, PURE, |call| to_date(call))?;
-        database.create_scalar_function("regexp_extract", arguments + 1, PURE, |call| regexp_extract(call))?;
+        database.create_scalar_function("regexp_extract", arguments + 1, PURE, |call| {
+            regexp_extract(call)
+        })?;
     }
     add_guarded(database)
 }
@@ -101,7 +111,9 @@ fn add_guarded(database: &Connection) -> Result<()> {
             let arguments = arguments(name, call)?;
             let sql = format!("select {name}({})", vec!["?"; arguments.len()].join(","));
             let plain = plain.lock().map_err(|_| refusal("a function has failed"))?;
-            plain.prepare_cached(&sql)?.query_row(params_from_iter(arguments), |row| row.get::<_, Value>(0))
+            plain
+                .prepare_cached(&sql)?
+                .query_row(params_from_iter(arguments), |row| row.get::<_, Value>(0))
         })
     };
     CALENDAR.split(' ').try_for_each(|name| guard(name, -1, without_clock))?;
@@ -111,7 +123,9 @@ fn add_guarded(database: &Connection) -> Result<()> {
 fn without_clock(name: &str, call: &Context) -> Result<Vec<Value>> {
     let positions = 0..call.len();
     let lacks_a_date = call.len() <= usize::from(name == "strftime");
-    if lacks_a_date || positions.clone().filter_map(|at| text_at(call, at)).any(|text| is_clock_word(&text)) {
+    if lacks_a_date
+        || positions.clone().filter_map(|at| text_at(call, at)).any(|text| is_clock_word(&text))
+    {
         return Err(refusal(NO_CLOCK));
     }
     positions.map(|at| call.get(at)).collect()
@@ -136,24 +150,35 @@ fn instr(call: &Context) -> Option<u32> {
 }
 
 fn pattern_at(call: &Context, position: u8) -> Result<Arc<Regex>> {
-    call.get_or_create_aux(position.into(), |pattern| -> Result<_, Box<dyn std::error::Error + Send + Sync>> {
-        Ok(RegexBuilder::new(pattern.as_str()?).case_insensitive(true).build()?)
-    })
+    call.get_or_create_aux(
+        position.into(),
+        |pattern| -> Result<_, Box<dyn std::error::Error + Send + Sync>> {
+            Ok(RegexBuilder::new(pattern.as_str()?).case_insensitive(true).build()?)
+        },
+    )
 }
 
 /// The numbered group, or else the first, or else the whole match.
 fn regexp_extract(call: &Context) -> Result<Option<String>> {
     let Some(text) = text_at(call, 0) else { return Ok(None) };
     let pattern = pattern_at(call, 1)?;
-    let group = if call.len() == 3 { call.get::<u16>(2)?.into() } else { usize::from(pattern.captures_len() > 1) };
+    let group = if call.len() == 3 {
+        call.get::<u16>(2)?.into()
+    } else {
+        usize::from(pattern.captures_len() > 1)
+    };
     Ok(pattern.captures(&text).and_then(|found| Some(found.get(group)?.as_str().into())))
 }
 
 /// An error for text that is no date: NULL would drop the row from `each` in silence.
 fn age_days(call: &Context, as_of: Date) -> Result<Option<i64>> {
     let Some(text) = text_at(call, 0) else { return Ok(None) };
-    let date = dates::parse(&text)
-        .ok_or_else(|| refusal(&format!("age_days takes a date, and got {}; use to_date(text, format)", quoted(&text))))?;
+    let date = dates::parse(&text).ok_or_else(|| {
+        refusal(&format!(
+            "age_days takes a date, and got {}; use to_date(text, format)",
+            quoted(&text)
+        ))
+    })?;
     Ok(Some(as_of.duration_since(date).as_hours() / 24))
 }
 

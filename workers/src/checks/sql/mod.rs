@@ -54,7 +54,8 @@ impl Engine {
         let steps_left = Arc::new(AtomicU64::new(u64::MAX));
         let counter = Arc::clone(&steps_left);
         let spend = |left: u64| left.checked_sub(STEPS_BETWEEN_COUNTS.into());
-        let is_spent = move || counter.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend).is_err();
+        let is_spent =
+            move || counter.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend).is_err();
         database.progress_handler(STEPS_BETWEEN_COUNTS.into(), Some(is_spent))?;
         Ok(Self { database, sources: BTreeMap::new(), columns: Vec::new(), steps_left })
     }
@@ -66,9 +67,12 @@ impl Engine {
         fill: impl FnOnce(&mut Table) -> Result<(), Problem>,
     ) -> Result<u64, Problem> {
         let Source { name, columns, .. } = source;
-        let filled = self.create(name, columns, fill).unwrap_or_else(|error| Err(error.to_string()));
+        let filled =
+            self.create(name, columns, fill).unwrap_or_else(|error| Err(error.to_string()));
         let filled = filled.map_err(|problem| format!("source `{name}`: {problem}"));
-        if filled.is_err() && self.database.execute_batch(&format!("drop table if exists \"{name}\"")).is_err() {
+        if filled.is_err()
+            && self.database.execute_batch(&format!("drop table if exists \"{name}\"")).is_err()
+        {
             // No query may see a part of a source.
             guichet_sandbox::os::exit_now(guichet_protocol::WORKER_FAILED);
         }
@@ -118,7 +122,8 @@ impl Engine {
         });
         self.steps_left.store(u64::MAX, Ordering::Relaxed);
         let (examined, kept) = counted.map_err(|error| self.explain(&error))?;
-        let places = statement.located_in.as_ref().and_then(|name| self.sources.get(name)?.as_ref().ok());
+        let places =
+            statement.located_in.as_ref().and_then(|name| self.sources.get(name)?.as_ref().ok());
         let (failing, rows) = failing::read(&kept, &statement.columns, places)?;
         let outcome = match (examined, failing) {
             (0, _) => Outcome::Empty,
@@ -137,8 +142,11 @@ impl Engine {
 
     fn explain(&self, error: &rusqlite::Error) -> Problem {
         let message = statement::message(error);
-        let table = message.strip_prefix("no such table: ").map(|name| name.trim_start_matches("main."));
-        if let Some(Err(problem)) = table.and_then(|name| self.sources.get(&name.to_ascii_lowercase())) {
+        let table =
+            message.strip_prefix("no such table: ").map(|name| name.trim_start_matches("main."));
+        if let Some(Err(problem)) =
+            table.and_then(|name| self.sources.get(&name.to_ascii_lowercase()))
+        {
             return problem.clone();
         }
         match error.sqlite_error_code() {
@@ -158,9 +166,9 @@ impl Engine {
 fn only_reading(context: AuthContext) -> Authorization {
     let is_allowed = match context.action {
         AuthAction::Select | AuthAction::Recursive => true,
-        AuthAction::Read { table_name, .. } => {
-            !["sqlite_", "pragma_"].iter().any(|own| table_name.to_ascii_lowercase().starts_with(own))
-        }
+        AuthAction::Read { table_name, .. } => !["sqlite_", "pragma_"]
+            .iter()
+            .any(|own| table_name.to_ascii_lowercase().starts_with(own)),
         AuthAction::Function { function_name } => functions::is_allowed(function_name),
         _ => false,
     };

@@ -63,7 +63,10 @@ pub fn needs_format(text: &str) -> bool {
     let day = text.split([' ', ',', 'T']).next().unwrap_or_default();
     let parts: Vec<_> = day.split(['/', '.', '-']).collect();
     let is_number = |part: &&str| part.parse::<u16>().is_ok();
-    parts.len() == 3 && parts[0].len() <= 2 && [2, 4].contains(&parts[2].len()) && parts.iter().all(is_number)
+    parts.len() == 3
+        && parts[0].len() <= 2
+        && [2, 4].contains(&parts[2].len())
+        && parts.iter().all(is_number)
 }
 
 pub fn in_utc(instant: Timestamp) -> Date {
@@ -91,7 +94,9 @@ pub fn formatted(text: &str, format: &str) -> Option<Date> {
     let (parsed, length) = strtime::BrokenDownTime::parse_prefix(format, text).ok()?;
     let rest = text.get(length..)?;
     let time = rest.trim_start_matches([' ', ',', 'T']);
-    let is_time = time.len() < rest.len() && time.starts_with(|c: char| c.is_ascii_digit()) && time.contains(':');
+    let is_time = time.len() < rest.len()
+        && time.starts_with(|c: char| c.is_ascii_digit())
+        && time.contains(':');
     let date = parsed.to_timestamp().map(in_utc).or_else(|_| parsed.to_date()).ok()?;
     // `%Y` would take `26` for a year of the first century.
     ((rest.is_empty() || is_time) && date.year() >= 1000).then_some(date)
@@ -125,14 +130,36 @@ fn serial(text: &str) -> Option<Date> {
 #[test]
 fn a_date_is_read_one_way_or_not_at_all() {
     for text in [
-        "2026-03-04", "20260304", "2026/3/4", "2026-03-04 10:30", "2026-03-04T10:30:00.5Z",
-        "2026-03-03T23:30:00-02:00", "2026-03-04 10:30:00 UTC", "Tue, 3 Mar 2026 23:30:00 -0200",
-        "4 March 2026", "March 4th, 2026", "04-MAR-2026 10:30 AM", "mercredi 4 mars 2026", "4. März 2026",
-        "4 de marzo de 2026", "46085", "46085.75",
+        "2026-03-04",
+        "20260304",
+        "2026/3/4",
+        "2026-03-04 10:30",
+        "2026-03-04T10:30:00.5Z",
+        "2026-03-03T23:30:00-02:00",
+        "2026-03-04 10:30:00 UTC",
+        "Tue, 3 Mar 2026 23:30:00 -0200",
+        "4 March 2026",
+        "March 4th, 2026",
+        "04-MAR-2026 10:30 AM",
+        "mercredi 4 mars 2026",
+        "4. März 2026",
+        "4 de marzo de 2026",
+        "46085",
+        "46085.75",
     ] {
         assert_eq!(of_cell(text, None), Ok(date(2026, 3, 4)), "{text}");
     }
-    for text in ["03/04/2026", "25.04.2026", "3-4-26", "04032026", "04-Mar-26", "March 2026", "2026", "2026-02-30", "90"] {
+    for text in [
+        "03/04/2026",
+        "25.04.2026",
+        "3-4-26",
+        "04032026",
+        "04-Mar-26",
+        "March 2026",
+        "2026",
+        "2026-02-30",
+        "90",
+    ] {
         assert!(of_cell(text, None).unwrap_err().contains("`format"), "{text}");
     }
     for text in ["04/03/2026", "4/3/2026 10:30", "2026-03-04"] {

@@ -13,13 +13,51 @@ use super::text::{self, quoted, same};
 
 /// In English, French, German and Spanish.
 const TRUE_WORDS: &[&str] = &[
-    "true", "yes", "y", "1", "on", "enabled", "vrai", "oui", "o", "activé", "activée", "wahr", "ja", "j",
-    "an", "ein", "aktiviert", "verdadero", "sí", "si", "s", "activado", "activada", "habilitado",
+    "true",
+    "yes",
+    "y",
+    "1",
+    "on",
+    "enabled",
+    "vrai",
+    "oui",
+    "o",
+    "activé",
+    "activée",
+    "wahr",
+    "ja",
+    "j",
+    "an",
+    "ein",
+    "aktiviert",
+    "verdadero",
+    "sí",
+    "si",
+    "s",
+    "activado",
+    "activada",
+    "habilitado",
     "habilitada",
 ];
 const FALSE_WORDS: &[&str] = &[
-    "false", "no", "n", "0", "off", "disabled", "faux", "non", "désactivé", "désactivée", "falsch",
-    "nein", "aus", "deaktiviert", "falso", "desactivado", "desactivada", "deshabilitado",
+    "false",
+    "no",
+    "n",
+    "0",
+    "off",
+    "disabled",
+    "faux",
+    "non",
+    "désactivé",
+    "désactivée",
+    "falsch",
+    "nein",
+    "aus",
+    "deaktiviert",
+    "falso",
+    "desactivado",
+    "desactivada",
+    "deshabilitado",
     "deshabilitada",
 ];
 
@@ -74,12 +112,16 @@ impl Cell<'_> {
 pub fn convert<'a>(cell: &'a Cell, column: &'a Column) -> Result<Value<'a>, Problem> {
     let text = cell.text();
     if text.is_empty() || column.missing.iter().any(|word| same(text::trim(word), &text)) {
-        let found = || if text.is_empty() { "is empty".into() } else { format!("holds {}", quoted(&text)) };
-        let problem = || format!("{}, and the column is not optional; set `optional = true`", found());
+        let found =
+            || if text.is_empty() { "is empty".into() } else { format!("holds {}", quoted(&text)) };
+        let problem =
+            || format!("{}, and the column is not optional; set `optional = true`", found());
         return column.optional.then_some(Value::Null).ok_or_else(problem);
     }
     let value = match (column.kind, cell) {
-        (_, Cell::Fault(_)) => Err("is no value; mend the workbook, or list it in `missing`".into()),
+        (_, Cell::Fault(_)) => {
+            Err("is no value; mend the workbook, or list it in `missing`".into())
+        }
         (Kind::Text, _) => return as_text(text, column),
         (Kind::Number, Cell::Integer(number)) => Ok(Value::Integer(*number)),
         (Kind::Number, Cell::Real(number)) => Ok(Value::Real(*number)),
@@ -113,7 +155,8 @@ fn as_boolean(text: &str, column: &Column) -> Result<bool, Problem> {
         (false, true) => Ok(false),
         (true, true) => Err("is among both `true_values` and `false_values`".into()),
         (false, false) => {
-            Err("is neither true nor false; list it in `true_values`, `false_values` or `missing`".into())
+            Err("is neither true nor false; list it in `true_values`, `false_values` or `missing`"
+                .into())
         }
     }
 }

@@ -32,7 +32,9 @@ impl Report {
     pub fn prepare(folder: &Path, key: Option<&Path>) -> Result<Self, String> {
         match fs::read_dir(folder).map(|mut entries| entries.next().is_none()) {
             Ok(true) => {}
-            Ok(false) => return Err(format!("--report: {} is not empty; name a new folder", shown(folder))),
+            Ok(false) => {
+                return Err(format!("--report: {} is not empty; name a new folder", shown(folder)));
+            }
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => return Err(format!("--report: {}: {error}", shown(folder))),
         }
@@ -46,7 +48,8 @@ impl Report {
     pub fn write(self, results: &Results) -> Result<String, String> {
         let folder = shown(&self.folder);
         self.write_files(results).map_err(|error| format!("--report: {folder}: {error}"))?;
-        let signed = self.key.as_deref().map(|key| self.sign(key).map(|()| ", signed")).transpose()?;
+        let signed =
+            self.key.as_deref().map(|key| self.sign(key).map(|()| ", signed")).transpose()?;
         Ok(format!("The report is in {folder}{}. Open {PAGE}.", signed.unwrap_or_default()))
     }
 

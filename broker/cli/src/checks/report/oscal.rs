@@ -16,7 +16,8 @@ const NAMESPACE: &str = "urn:guichet:checks:v1";
 
 pub fn write(results: &Results) -> Value {
     let uuids = BTreeMap::from_iter(results.checks.iter().map(|it| (it.id.as_str(), new_uuid())));
-    let observe = |check: &Examined| observation(check, &uuids[check.id.as_str()], &results.started);
+    let observe =
+        |check: &Examined| observation(check, &uuids[check.id.as_str()], &results.started);
     let mut result = json!({
         "uuid": new_uuid(),
         "title": plain(&results.title),

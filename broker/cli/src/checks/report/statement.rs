@@ -8,10 +8,12 @@ use crate::checks::results::{Examined, Program, ReadSource, Results};
 
 /// `files` are the report's other files, by name and SHA-256.
 pub fn write(results: &Results, program: &Program, files: &[(String, String)]) -> Value {
-    let resource = |name: &str, sha256: &str| json!({ "name": name, "digest": { "sha256": sha256 } });
+    let resource =
+        |name: &str, sha256: &str| json!({ "name": name, "digest": { "sha256": sha256 } });
     let read = results.sources.iter().flat_map(|source| &source.loaded.files);
     let read = BTreeSet::from_iter(read.map(|file| (&file.name, &file.sha256)));
-    let mut subjects = Vec::from_iter(read.into_iter().map(|(name, sha256)| resource(name, sha256)));
+    let mut subjects =
+        Vec::from_iter(read.into_iter().map(|(name, sha256)| resource(name, sha256)));
     // A statement must have a subject.
     if subjects.is_empty() {
         subjects.push(resource("checks", &results.checks_sha256));
