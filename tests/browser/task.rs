@@ -183,7 +183,13 @@ fn removing_any_one_of_the_browsers_syscall_rules_breaks_honest_work() {
             let is_ours = name != PolicyName::Broker || rule.when == Some(Grant::Browser);
             let is_for_here =
                 rule.needed_by.is_none() && rule.arch.is_none_or(|arch| arch == Arch::NATIVE);
-            let without_it = || Lab::patched(name, |policy| drop(policy.syscalls.remove(at)));
+            let without_it = || {
+                Lab::patched(name, |policy| {
+                    policy.syscalls.remove(at);
+                    // These are not in effect here, and make room for longer filters.
+                    policy.syscalls.retain(|rule| rule.when != Some(Grant::Starting));
+                })
+            };
             if is_ours && is_for_here && works(&mut desk, &without_it()) {
                 unneeded.push(format!("{name:?}: {}", rule.name));
             }

@@ -2,7 +2,7 @@
 
 use guichet_protocol::checks::{Column, MAX_SOURCE_ROWS, Place};
 use rusqlite::Statement;
-use rusqlite::types::{ToSqlOutput, ValueRef};
+use rusqlite::types::ValueRef;
 
 use super::Problem;
 use super::values::{self, Cell, Value};
@@ -68,12 +68,12 @@ impl<'a> Table<'a> {
         for ((position, column), cell) in (1_usize..).zip(self.columns).zip(cells) {
             let value = values::convert(&cell, column)
                 .map_err(|problem| self.at(row, &format!("`{}` {problem}", column.name)))?;
-            let value = ToSqlOutput::Borrowed(match &value {
+            let value = match &value {
                 Value::Null => ValueRef::Null,
                 Value::Text(text) => ValueRef::Text(text.as_bytes()),
                 Value::Integer(number) => ValueRef::Integer(*number),
                 Value::Real(number) => ValueRef::Real(*number),
-            });
+            };
             self.insert
                 .raw_bind_parameter(position, value)
                 .map_err(|error| self.at(row, &error.to_string()))?;

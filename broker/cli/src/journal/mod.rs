@@ -17,6 +17,7 @@ use super::Status;
 use super::findings::row;
 use super::terminal::{counted, shown};
 use chain::{Break, Chain};
+pub use summary::print_question;
 use tally::Tally;
 
 #[derive(clap::Subcommand)]
@@ -92,6 +93,12 @@ pub fn bits_left(folder: &Path, budget: Budget) -> Result<u64, String> {
         walked.map_err(|broken| format!("{}: {}", shown(&file), broken.problem))?;
     }
     Ok(tally.bits_left(budget))
+}
+
+/// What the agent asked in its own words.
+pub fn questions(folder: &Path) -> Result<Vec<serde_json::Value>, String> {
+    let (_, tally) = read(&journal_file(folder), None)?.map_err(|broken| broken.problem)?;
+    Ok(tally.questions)
 }
 
 fn journal_file(path: &Path) -> PathBuf {

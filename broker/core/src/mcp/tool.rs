@@ -38,6 +38,7 @@ pub enum Reach {
     ActsElsewhere,
 }
 
+#[expect(clippy::large_enum_variant, reason = "one is made for each call, and used at once")]
 pub enum Answer {
     Now(Outcome),
     /// Dropped unfinished if the call is cancelled.

@@ -158,8 +158,10 @@ impl<'a> Reader<'a> {
                     return Err(table.at(number, &problem));
                 }
                 _ => {
-                    return Err(table
-                        .at(number, &format!("`{name}` has several values; make `from` name one")));
+                    return Err(table.at(
+                        number,
+                        &format!("`{name}` has several values; make `from` name one"),
+                    ));
                 }
             });
             *was_seen |= !found.is_empty();

@@ -46,7 +46,7 @@ impl Statement {
             format!("select * from ({})", with_columns(each, declared, more))
         };
         let selected = prepare(&rows(&each, ""), "each")?;
-        let columns = Vec::from_iter(selected.columns().iter().map(|column| Selected {
+        let columns = Vec::from_iter(selected.columns().map(|column| Selected {
             name: column.name().into(),
             shown: cut(column.name().replace(&format!(" collate {FOLD}"), "").trim().into(), 200),
             is_boolean: column.decl_type() == Some(failing::BOOLEAN),
