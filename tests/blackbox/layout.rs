@@ -22,11 +22,12 @@ fn linked_by(package: &str) -> BTreeSet<String> {
     listing.lines().filter_map(|line| line.split(' ').next()).map(str::to_owned).collect()
 }
 
-const TOOLSETS: [&str; 4] =
-    ["guichet-browser", "guichet-catalog", "guichet-evidence", "guichet-exports"];
+const TOOLSETS: [&str; 5] =
+    ["guichet-browser", "guichet-catalog", "guichet-checks", "guichet-evidence", "guichet-exports"];
 /// The crates in which a message from the host is handled.
-const SERVING: [&str; 9] = [
+const SERVING: [&str; 10] = [
     "broker/browser",
+    "broker/checks",
     "broker/catalog",
     "broker/core",
     "broker/evidence",
@@ -56,7 +57,8 @@ fn guichet_links_no_document_parser() {
     assert!(!main.contains("guichet_workers"));
     let workers = linked_by("guichet-workers");
     let linked = ["guichet-cli", "guichet-helpers", "guichet-server"].map(linked_by);
-    for parser in ["guichet-workers", "flate2", "zip", "p256", "hayro", "image", "quick-xml"] {
+    let parsers = ["calamine", "flate2", "hayro", "image", "p256", "quick-xml", "rusqlite", "zip"];
+    for parser in ["guichet-workers"].into_iter().chain(parsers) {
         assert!(
             workers.contains(parser) && !linked.iter().any(|crates| crates.contains(parser)),
             "{parser}"

@@ -11,6 +11,7 @@ mod abuse;
 mod audit;
 mod budget;
 mod catalog;
+mod checks;
 mod clients;
 mod command_line;
 mod conformance;

@@ -343,6 +343,61 @@ mod as_root {
 
     #[test]
     #[ignore = "needs root"]
+    fn the_operator_hands_over_a_folder_and_gets_a_report_without_root() {
+        let root = Root::with_package();
+        let source = "sources.users = { file = 'idp/*.csv', ask = true, columns.mfa = 'boolean' }";
+        let check = "checks = [{ id = 'mfa', each = 'select * from users', must = 'mfa' }]";
+        let file = format!("version = 1\nfolder = '/etc'\nask.budget = 9\n{source}\n{check}");
+        root.give("review.toml", file.as_bytes());
+        let quarter = |mfa| format!("mkdir -p q/idp && printf 'mfa\\n{mfa}\\n' >q/idp/{mfa}.csv");
+        let day = format!(
+            "{} && guichet select checks review.toml --as checks && guichet select checks q --as evidence \
+             && rm -r q && guichet checks run --dedicated checks mfa --report report",
+            quarter("no")
+        );
+        let (code, screen, asked) = root.operate(&day);
+        assert!(code == 1 && asked == 3 && screen.contains("idp/no.csv, row 2"), "{screen}");
+        root.run("member", "cat report/mfa.csv").exits(0).says("idp/no.csv");
+
+        let outcome = || {
+            root.server_of("member", "checks").initialized().result("run_checks")["results"][0]["outcome"].take()
+        };
+        assert_eq!(outcome(), "fail");
+        root.run("root", "guichet doctor --config /etc/guichet/checks.toml --user guichet")
+            .exits(0);
+        for (attempt, denial) in [
+            ("cat /var/lib/guichet/checks/evidence/idp/no.csv", "Permission denied"),
+            ("guichet checks run --dedicated checks", "password is required"),
+            ("guichet select checks /home/member/review.toml --as checks", "password is required"),
+        ] {
+            root.run("member", attempt).exits_otherwise_than(0).says(denial);
+            assert!(!root.run("root", attempt).stdout.is_empty());
+        }
+
+        // No bad selection costs the folder that is there, and a good one leaves none of it.
+        let select = |script: &str| {
+            root.run("root", &format!("{script} guichet select checks q --as evidence"))
+        };
+        let item = |path| {
+            format!(
+                r#"{{"File":{{"path":"{path}","bytes":0,"modified":{{"secs_since_epoch":0,"nanos_since_epoch":0}}}}}}"#
+            )
+        };
+        for (sent, problem) in [(item("a"), "cut short"), (item("../a"), "leads out")] {
+            let script =
+                format!("echo '{sent}' | sudo -u guichet guichet select checks - --as evidence");
+            root.run("root", &script).exits(2).says(problem);
+        }
+        select("mkdir q;").exits(2).says("empty");
+        select("ln -s /etc/passwd q/link;").exits(2).says("q/link");
+        root.run("root", "guichet select checks /etc/passwd --as checks").exits(2).says("line 1");
+        assert_eq!(outcome(), "fail");
+        select(&format!("rm q/link; {};", quarter("yes"))).exits(0).says("Selected 1 file");
+        assert_eq!(outcome(), "pass");
+    }
+
+    #[test]
+    #[ignore = "needs root"]
     fn the_installed_binary_serves_evidence_and_a_catalog() {
         let root = Root::with_package();
         let script = "mkdir system; echo ':root { --ink: #111 }' >system/theme.css

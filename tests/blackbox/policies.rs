@@ -153,6 +153,8 @@ fn a_reply_field_that_the_policy_does_not_name_is_refused() {
 fn works(lab: &Lab, policy: &str, with_evidence: bool) -> bool {
     if policy.starts_with("catalog") {
         return crate::catalog::works(lab, policy);
+    } else if policy.starts_with("query") {
+        return crate::checks::works(lab);
     }
     let call = |name, arguments| ("tools/call", json!({ "name": name, "arguments": arguments }));
     let review = |kind, bytes: Vec<u8>| {
@@ -213,7 +215,9 @@ fn removing_any_one_syscall_rule_breaks_honest_work() {
     use PolicyName::*;
     let mut unneeded = Vec::new();
     // The browser's own tests do the same for its rules.
-    for name in [Broker, CatalogBuild, Catalog, Export, Image, Pdf, Table, Text] {
+    for name in
+        [Broker, CatalogBuild, Catalog, Export, Image, Pdf, Query, QueryCompile, Table, Text]
+    {
         let is_for_evidence = ![Broker, Export].contains(&name);
         assert!(works(&Lab::new(), name.code(), is_for_evidence), "{name:?}");
         for (at, rule) in parsed(name).syscalls.into_iter().enumerate() {
@@ -229,7 +233,8 @@ fn removing_any_one_syscall_rule_breaks_honest_work() {
             };
             let with_evidence =
                 is_for_evidence || matches!(rule.when, Some(Grant::Evidence | Grant::Workers));
-            if !is_for_elsewhere && works(&without_it(), name.code(), with_evidence) {
+            let work = if rule.when == Some(Grant::Checks) { Query } else { name };
+            if !is_for_elsewhere && works(&without_it(), work.code(), with_evidence) {
                 unneeded.push(format!("{name:?}: {} {:?}", rule.name, rule.when));
             }
         }

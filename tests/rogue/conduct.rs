@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 
 use guichet_protocol::{Digest, FileName, Guard, Opened, Opening, Proceed, Refusal};
-use guichet_sandbox::input::{self, Input};
+use guichet_sandbox::input::{self, Digested, Input};
 use guichet_sandbox::life::{self, Unsealed};
 use guichet_sandbox::os;
 

@@ -2,6 +2,7 @@
 
 mod browser;
 mod catalog;
+mod checks;
 mod conduct;
 mod evidence;
 mod export;
@@ -11,6 +12,7 @@ use guichet_protocol::browser::Task::{Count, Drive, Read};
 use guichet_protocol::browser::driver::Link;
 use guichet_protocol::catalog::Question::GetComponent;
 use guichet_protocol::catalog::Task::Ask;
+use guichet_protocol::checks::Task::Answer;
 use guichet_sandbox::life;
 
 fn main() -> ! {
@@ -24,6 +26,7 @@ fn main() -> ! {
             (Task::Export(task), _) => export::serve(task, worker),
             (Task::Evidence(task), _) => evidence::serve(task, worker),
             (Task::Catalog(Ask(_, GetComponent(asked))), _) => catalog::serve(asked, worker),
+            (Task::Checks(Answer(work)), _) => checks::serve(work, worker),
             (Task::Browser(Drive(Link::Socket)), _) => browser::drive(worker),
             (Task::Browser(Read(_)), Some(conduct)) => browser::read(conduct, worker),
             (Task::Browser(Count(_)), Some(conduct)) => browser::count(conduct, worker),

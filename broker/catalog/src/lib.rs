@@ -22,7 +22,7 @@ use guichet_core::{
 };
 use guichet_policy::Grant;
 use guichet_protocol::catalog::{
-    Answered, Checked, MAX_PACK_BYTES, Pack, PackError, Question, Task, is_invisible,
+    Answered, Checked, MAX_PACK_BYTES, Pack, Question, Task, is_invisible,
 };
 use guichet_protocol::{Cause, Fault, Guard, Reply};
 use guichet_sandbox::paths;

@@ -1,0 +1,134 @@
+//! What a query means, and what it cannot do.
+
+use serde_json::{Value, json};
+
+use super::findings;
+use crate::support::Lab;
+
+const SOURCES: &str = "
+    [sources.users]
+    file = 'users.csv'
+    [sources.users.columns]
+    name = 'text'
+    code = { type = 'text', exact = true }
+    mfa = { type = 'boolean', optional = true }
+    seen = 'date'
+    [sources.leavers]
+    file = 'leavers.csv'
+    columns.name = 'text'";
+const USERS: &str = "select * from users";
+
+fn on_users(queries: &[(&str, &str)]) -> Vec<Value> {
+    let lab = Lab::new();
+    lab.put("users.csv", "name,code,mfa,seen\nÉMILE,Ab,yes,2026-03-01\nStraße,ab,,2025-03-04\n");
+    lab.put("leavers.csv", "name\némile\nSTRASSE\n");
+    findings(&lab, SOURCES, queries)
+}
+
+/// Each case is `each`, `must`, the outcome, and the number of failing rows.
+#[track_caller]
+fn expect(cases: &[(&str, &str, &str, u8)]) {
+    let found = on_users(&Vec::from_iter(cases.iter().map(|case| (case.0, case.1))));
+    for (case, found) in cases.iter().zip(found) {
+        assert_eq!(
+            json!([found["outcome"], found["failing"]]),
+            json!([case.2, case.3]),
+            "{case:?}: {found}"
+        );
+    }
+}
+
+#[test]
+fn only_a_rule_that_is_true_of_some_rows_and_all_of_them_passes() {
+    expect(&[
+        (USERS, "name is not null", "pass", 0),
+        (USERS, "mfa", "fail", 1),
+        (USERS, "not mfa", "fail", 2),
+        ("select * from users where name = 'nobody'", "true", "empty", 0),
+        ("select count(*) as n from users; -- all", "n = 2 -- both", "pass", 0),
+        (
+            "with it as (select name from users) select * from it order by 1 limit 1",
+            "name = 'émile'",
+            "pass",
+            0,
+        ),
+    ]);
+}
+
+#[test]
+fn text_compares_without_case_everywhere_unless_it_is_exact() {
+    expect(&[
+        (USERS, "name not in (select name from leavers)", "fail", 2),
+        (USERS, "not exists (select 1 from leavers where leavers.name = each.name)", "fail", 2),
+        (USERS, "not exists (select 1 from leavers where leavers.name = users.name)", "fail", 2),
+        ("select u.name from users u join leavers l on l.name = u.name", "false", "fail", 2),
+        (USERS, "name not in ('émile', 'strasse')", "fail", 2),
+        (USERS, "coalesce(name, '') != 'émile'", "fail", 1),
+        (USERS, "substr(name, 1, 2) != 'ém'", "fail", 1),
+        (USERS, "name not like 'ém%'", "fail", 1),
+        (USERS, "name not regexp '^émile$'", "fail", 1),
+        (
+            "select name from (select name from users union all select name from leavers) group by name",
+            "false",
+            "fail",
+            2,
+        ),
+        (USERS, "code = 'ab'", "fail", 1),
+    ]);
+}
+
+#[test]
+fn the_added_functions_give_their_values() {
+    let token = format!("secret_kind('key: ghp_{}') = 'github_token'", "a1B2".repeat(9));
+    let truths = [
+        "age_days(seen) in (3, 365)",
+        "age_days('2026-03-05') = -1",
+        "regexp_extract('v12.5', '(\\d+)\\.') = '12'",
+        "to_date('4 mars 2026') = '2026-03-04' and to_date('soon') is null",
+        "to_date('04/03/2026', '%d/%m/%Y') = '2026-03-04'",
+        "date(seen, '+1 day') > seen",
+        "(select sum(value) from json_each('[1,2]')) = 3",
+        &token,
+        "secret_kind('https://me:hunter2@example.com') = 'url_password'",
+        "secret_kind('4111 1111 1111 1111') is not null and secret_kind('4111 1111 1111 1112') is null",
+        "secret_kind('GB82 WEST 1234 5698 7654 32') is not null and secret_kind('GB83 WEST 1234 5698 7654 32') is null",
+        "secret_kind('Passwords are changed each year.') is null",
+    ];
+    expect(&truths.map(|must| (USERS, must, "pass", 0)));
+}
+
+#[test]
+fn a_query_can_only_read_and_a_mistake_is_never_a_pass() {
+    let endless = "with recursive n(i) as (select 1 union all select i + 1 from n) select * from n";
+    let cases = [
+        ("attach ':memory:' as other", "true", "must be a SELECT"),
+        ("pragma database_list", "true", "must be a SELECT"),
+        ("with x as (select 1) delete from users returning *", "true", "can only read"),
+        ("select * from users; drop table users", "true", "more than one statement"),
+        ("select * from pragma_database_list", "true", "`each`"),
+        ("select * from sqlite_schema", "true", "can only read"),
+        (USERS, "load_extension('x')", "`must`"),
+        (USERS, "random() != 0", "chance"),
+        (USERS, "seen < date('now')", "clock"),
+        (USERS, "seen < date('n' || 'ow')", "clock"),
+        (USERS, "seen < current_date", "clock"),
+        (USERS, "false) or (true", "brackets"),
+        (USERS, "\"nmae\" != 'x'", "no such column"),
+        (USERS, "mfa != 'no'", "is a boolean"),
+        (USERS, "seen > '03/04/2026'", "is a date"),
+        (USERS, "seen", "gives text"),
+        (USERS, "max(mfa)", "aggregate"),
+        (USERS, "age_days(name) < 9", "takes a date"),
+        (USERS, "to_date('03/04/2026') is null", "`format`"),
+        (USERS, "name not regexp '('", "regex"),
+        (endless, "true", "too many steps"),
+    ];
+    let mut queries = Vec::from_iter(cases.map(|(each, must, _)| (each, must)));
+    queries.push((USERS, "(select count(*) from users) = 2"));
+    let mut found = on_users(&queries);
+    assert_eq!(found.pop().unwrap()["outcome"], "pass");
+    for (case, found) in cases.iter().zip(found) {
+        let message = found["message"].as_str().unwrap_or_default();
+        assert!(found["outcome"] == "error" && message.contains(case.2), "{case:?}: {found}");
+    }
+}
