@@ -6,10 +6,12 @@ mod support;
 
 mod browser;
 mod catalog;
+mod checks;
 mod evidence;
 mod exports;
 mod plot;
 
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use plot::Plot;
@@ -25,9 +27,10 @@ fn main() {
         return report_peak(arguments);
     }
     let only = std::env::var("GUICHET_BENCH").ok();
-    let all: [(_, Benchmark); 4] = [
+    let all: [(_, Benchmark); 5] = [
         ("exports", exports::run),
         ("evidence", evidence::run),
+        ("checks", checks::run),
         ("browser", browser::run),
         ("catalog", catalog::run),
     ];
@@ -63,11 +66,18 @@ fn timed<T>(work: impl FnOnce() -> T) -> Duration {
 
 /// The highest resident size, in MiB, of any one process of `guichet ARGUMENTS`.
 fn peak_mib(lab: &support::Lab, arguments: &[&str], input: &str) -> f64 {
-    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
-    command.arg("--peak").arg(&lab.binary).args(arguments);
+    let mut command = Command::new(&lab.binary);
+    command.current_dir(lab.root()).args(arguments);
     command.args(
         ["--user", "nobody"].iter().filter(|_| support::lab::is_root() && arguments[0] == "serve"),
     );
+    peak_mib_of(&command, input)
+}
+
+fn peak_mib_of(measured: &Command, input: &str) -> f64 {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.arg("--peak").arg(measured.get_program()).args(measured.get_args());
+    command.current_dir(measured.get_current_dir().unwrap());
     let ran = support::Ran::from(command.stdin(std::fs::File::open(input).unwrap())).exits(0);
     ran.stdout.trim().parse::<f64>().unwrap() / 1024.0
 }
@@ -75,8 +85,10 @@ fn peak_mib(lab: &support::Lab, arguments: &[&str], input: &str) -> f64 {
 /// In a process of its own, since the kernel keeps one maximum for all of a process's children.
 fn report_peak(mut command: impl Iterator<Item = std::ffi::OsString>) {
     use nix::sys::resource::{UsageWho, getrusage};
-    let mut child = std::process::Command::new(command.next().unwrap());
-    assert!(child.args(command).stdout(std::process::Stdio::null()).status().unwrap().success());
+    let mut child = Command::new(command.next().unwrap());
+    let ended = child.args(command).stdout(std::process::Stdio::null()).status().unwrap();
+    // A check that fails exits 1.
+    assert!(matches!(ended.code(), Some(0 | 1)));
     println!("{}", getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss());
 }
 

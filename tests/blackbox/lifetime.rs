@@ -182,7 +182,8 @@ mod as_root {
         let lab = Lab::new();
         let script =
             format!("exec ./guichet serve --local-only --current {} 20</dev/zero", export(&lab));
-        let server = Server::start(lab.program("bash").args(["-c", &script])).initialized();
+        let mut server = Server::start(lab.program("bash").args(["-c", &script])).initialized();
+        assert_eq!(server.result(VERIFY)["valid"], true);
         let held = std::fs::read_dir(format!("/proc/{}/fd", server.pid())).unwrap();
         let held: Vec<_> = held.map(|entry| entry.unwrap().path().read_link().unwrap()).collect();
         let policy = guichet_policy::parsed(guichet_policy::PolicyName::Broker);

@@ -172,6 +172,8 @@ fn works(lab: &Lab, policy: &str, with_evidence: bool) -> bool {
             "table" => vec![
                 xlsx(&[&cell("=1").repeat(9_000), &cell(&"1&#49;".repeat(400_000))], &[])
                     .to_bytes(),
+                // One cell makes a large block grow.
+                format!("a\n{}", "b".repeat(3_000_000)).into(),
             ],
             "pdf" => vec![pdf(&vec!["0 0 9 9 re f ".repeat(2_000).as_str(); 200])],
             "image" => vec![noise(700, 700, Jpeg), noise(700, 700, Png), noise(90_000, 4, Png)],

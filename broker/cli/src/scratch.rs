@@ -18,8 +18,9 @@ impl Scratch {
                 Self(unistd::mkdtemp(&parent.canonicalize().ok()?.join("guichet-XXXXXX")).ok()?);
             paths::private_folder(&this.0).is_ok().then_some(this)
         };
-        let made =
-            [std::env::temp_dir(), "/tmp".into(), "/dev/shm".into()].into_iter().find_map(make);
+        // Root's own may be closed to the user as whom its servers run.
+        let own = (!unistd::geteuid().is_root()).then(std::env::temp_dir);
+        let made = own.into_iter().chain(["/tmp".into(), "/dev/shm".into()]).find_map(make);
         made.ok_or(
             "cannot make a private temporary folder; set TMPDIR to a folder of your own".into(),
         )

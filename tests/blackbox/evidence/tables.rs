@@ -220,7 +220,7 @@ fn a_workbook_that_is_damaged_locked_or_something_else_says_which() {
         edited(&[(22, &[9, 0]), (central + 24, &[9, 0])]),
         book("<row><c>").to_bytes(),
         book(r#"<row><c t="s"><v>7</v></c></row>"#).to_bytes(),
-        book(&"<a>".repeat(100_000)).to_bytes(),
+        book(&format!("<row><c>{}", "<a>".repeat(100_000))).to_bytes(),
     ] {
         assert_eq!(desk.refusal("table", damaged), "INVALID_REQUEST damaged");
     }

@@ -16,19 +16,19 @@ const EXPANSION: Expansion =
     Expansion { max_part_bytes: 100_000_000, max_total_bytes: 200_000_000 };
 
 pub fn facts(bytes: &[u8]) -> Result<TableFacts, FormatError> {
-    let mut book = Workbook::open(bytes, EXPANSION)?;
+    let mut book = Workbook::open(bytes, EXPANSION, MAX_SHEETS)?;
     if matches!(book, Workbook::Ods(_)) {
         return Err(FormatError::UnsupportedFormat);
     }
     let (sheets, mut grid) = (book.sheet_names(), Grid::new(Dialect::Xlsx, Encoding::Utf8));
-    for sheet in sheets.iter().take(MAX_SHEETS) {
+    for sheet in 0..sheets.len().min(MAX_SHEETS) {
         add_sheet(&mut book, sheet, &mut grid)?;
     }
     grid.0.notes.extend((sheets.len() > MAX_SHEETS).then_some(TableNote::SheetLimit));
     grid.finish()
 }
 
-fn add_sheet(book: &mut Workbook, sheet: &str, grid: &mut Grid) -> Result<(), FormatError> {
+fn add_sheet(book: &mut Workbook, sheet: usize, grid: &mut Grid) -> Result<(), FormatError> {
     let (mut rows, mut columns) = (0, 0);
     let (mut filled, mut formulas) = (Filled::default(), HashSet::new());
     book.visit(sheet, |Cell { row, column, value, is_formula }| {

@@ -6,3 +6,4 @@ pub mod package;
 pub mod pdf;
 mod soundness;
 pub mod workbook;
+mod xlsx;

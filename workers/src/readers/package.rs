@@ -54,7 +54,7 @@ impl<'a> Package<'a> {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.parts.contains_key(name)
+        self.parts.contains_key(&normal_name(name))
     }
 
     /// In lower case, and sorted.
@@ -69,13 +69,9 @@ impl<'a> Package<'a> {
         self.expand(name, &mut part).map(|()| part)
     }
 
-    /// Checks a part's size and CRC, for a reader that would stop short of both.
-    pub fn verify(&mut self, name: &str) -> Result<(), FormatError> {
-        self.expand(name, &mut io::sink())
-    }
-
-    fn expand(&mut self, name: &str, out: &mut impl Write) -> Result<(), FormatError> {
-        let index = *self.parts.get(name).ok_or(FormatError::Damaged)?;
+    /// Fails unless the part has the size and the CRC that the archive states.
+    pub fn expand(&mut self, name: &str, out: &mut impl Write) -> Result<(), FormatError> {
+        let index = *self.parts.get(&normal_name(name)).ok_or(FormatError::Damaged)?;
         let entry = self.archive.by_index_data(index).map_err(|_| FormatError::Damaged)?;
         let size = entry.size();
         self.expanded = self.expanded.saturating_add(size);
@@ -163,5 +159,5 @@ pub fn attribute(tag: &BytesStart, name: &str) -> Option<String> {
         .with_checks(false)
         .flatten()
         .find(|it| it.key.local_name().into_inner() == name)?;
-    Some(found.value.into_owned())
+    Some(quick_xml::escape::unescape(&found.value).ok()?.into_owned())
 }

@@ -1,17 +1,19 @@
 //! XLSX and ODS workbooks, cell by cell. calamine reads them, once their archive has passed.
 
-use std::io::Cursor;
+use std::io::{self, Cursor};
 use std::ops::ControlFlow;
 
 use calamine::{Data, DataRef, Ods, OdsError, Reader, Xlsx, XlsxError};
 use guichet_protocol::evidence::FormatError;
 
 use super::package::{Expansion, Package};
+use super::xlsx;
 
 const ODS_TYPE: &[u8] = b"application/vnd.oasis.opendocument.spreadsheet";
 
 pub enum Workbook<'a> {
-    Xlsx(Box<Xlsx<Cursor<&'a [u8]>>>),
+    /// With the names of its sheets, which calamine knows by their positions.
+    Xlsx(Box<Xlsx<Cursor<Vec<u8>>>>, Vec<String>),
     Ods(Box<Ods<Cursor<&'a [u8]>>>),
 }
 
@@ -25,44 +27,45 @@ pub struct Cell {
 }
 
 impl<'a> Workbook<'a> {
-    pub fn open(bytes: &'a [u8], limits: Expansion) -> Result<Self, FormatError> {
+    /// Of an XLSX, only the first `max_sheets` can be visited.
+    pub fn open(
+        bytes: &'a [u8],
+        limits: Expansion,
+        max_sheets: usize,
+    ) -> Result<Self, FormatError> {
         let mut package = Package::open(bytes, limits)?;
-        let is_open_document = package.has("mimetype");
-        if package.has("xl/workbook.bin")
-            || (is_open_document && !package.part("mimetype")?.starts_with(ODS_TYPE))
-        {
+        if xlsx::is_office_file(&package) {
+            let (plain, names) = xlsx::repack(&mut package, max_sheets)?;
+            let book = Xlsx::new(Cursor::new(plain)).map_err(|_| FormatError::Damaged)?;
+            return Ok(Self::Xlsx(book.into(), names));
+        } else if !package.has("mimetype") {
+            return Err(FormatError::NotDeclaredType);
+        } else if !package.part("mimetype")?.starts_with(ODS_TYPE) {
             return Err(FormatError::UnsupportedFormat);
         }
+        // calamine stops short of a part's CRC, and has no limit on its size.
         let names = package.names();
-        if !is_open_document && !names.iter().any(|name| name.contains("workbook")) {
-            return Err(FormatError::NotDeclaredType);
-        }
-        let mut read_later =
-            names.iter().filter(|it| it.ends_with(".xml") || it.ends_with(".rels"));
-        read_later.try_for_each(|name| package.verify(name))?;
-        if is_open_document {
-            let book = Ods::new(Cursor::new(bytes)).map_err(|error| match error {
-                OdsError::Password => FormatError::NeedsPassword,
-                _ => FormatError::Damaged,
-            })?;
-            Ok(Self::Ods(book.into()))
-        } else {
-            Ok(Self::Xlsx(Xlsx::new(Cursor::new(bytes)).map_err(|_| FormatError::Damaged)?.into()))
+        let mut read_later = names.iter().filter(|name| name.ends_with(".xml"));
+        read_later.try_for_each(|name| package.expand(name, &mut io::sink()))?;
+        match Ods::new(Cursor::new(bytes)) {
+            Ok(book) => Ok(Self::Ods(book.into())),
+            Err(OdsError::Password) => Err(FormatError::NeedsPassword),
+            Err(_) => Err(FormatError::Damaged),
         }
     }
 
     /// In the workbook's order, hidden ones included.
     pub fn sheet_names(&self) -> Vec<String> {
         match self {
-            Self::Xlsx(book) => book.sheet_names(),
+            Self::Xlsx(_, names) => names.clone(),
             Self::Ods(book) => book.sheet_names(),
         }
     }
 
-    /// Visits the cells that hold a value or a formula, in the file's order.
+    /// Visits the cells that hold a value or a formula, in the file's order. `sheet` is a position.
     pub fn visit(
         &mut self,
-        sheet: &str,
+        sheet: usize,
         mut visit: impl FnMut(Cell) -> ControlFlow<()>,
     ) -> Result<(), FormatError> {
         let mut stops_at = |(row, column): (u32, u32), value: Data, is_formula: bool| {
@@ -71,8 +74,8 @@ impl<'a> Workbook<'a> {
             (is_formula || !is_blank) && visit(Cell { row, column, value, is_formula }).is_break()
         };
         match self {
-            Self::Xlsx(book) => {
-                let mut cells = match book.worksheet_cells_reader(sheet) {
+            Self::Xlsx(book, _) => {
+                let mut cells = match book.worksheet_cells_reader(&sheet.to_string()) {
                     // A chart.
                     Err(XlsxError::NotAWorksheet(_)) => return Ok(()),
                     cells => cells.map_err(|_| FormatError::Damaged)?,
@@ -87,6 +90,7 @@ impl<'a> Workbook<'a> {
                 }
             }
             Self::Ods(book) => {
+                let sheet = &book.sheet_names()[sheet];
                 let values = book.worksheet_range(sheet).map_err(|_| FormatError::Damaged)?;
                 let formulas = book.worksheet_formula(sheet).map_err(|_| FormatError::Damaged)?;
                 let (top, left) = values.start().unwrap_or_default();

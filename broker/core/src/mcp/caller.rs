@@ -1,6 +1,6 @@
 //! What a call in progress can learn from its client, and say to it.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
 const MAX_CLIENT_BYTES: usize = 64;
@@ -44,18 +44,6 @@ impl Caller {
     /// A static string, since progress would be one more way out for private text.
     pub fn progress(&self, message: &'static str) {
         let _ = self.signals.send(Signal::Progress(message));
-    }
-
-    /// Whether the person said yes, or `None` if the client could not ask.
-    pub async fn elicit_approval(&self, message: &str) -> Option<bool> {
-        // Some clients accept a form that has no field by themselves.
-        let approve = json!({ "type": "boolean", "title": "Approve", "default": false });
-        let form = json!({ "type": "object", "properties": { "approve": approve }, "required": ["approve"] });
-        let (sender, result) = oneshot::channel();
-        let params = json!({ "message": message, "requestedSchema": form });
-        self.signals.send(Signal::Elicit(params, sender)).ok()?;
-        let result = result.await.ok()?;
-        Some(result.get("action")? == "accept" && result["content"]["approve"] == true)
     }
 
     pub fn is_cancelled(&self) -> bool {

@@ -5,6 +5,7 @@ use tokio::sync::oneshot;
 
 use super::Server;
 use super::call::{MAX_CALLS_IN_FLIGHT, Running};
+use super::caller::{Caller, Signal};
 use super::message::Request;
 
 /// The key of our one form in a stateless client's `inputRequests`.
@@ -71,5 +72,19 @@ impl Server {
                 json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params }),
             );
         }
+    }
+}
+
+impl Caller {
+    /// Whether the person said yes, or `None` if the client could not ask.
+    pub async fn elicit_approval(&self, message: &str) -> Option<bool> {
+        // Some clients accept a form that has no field by themselves.
+        let approve = json!({ "type": "boolean", "title": "Approve", "default": false });
+        let form = json!({ "type": "object", "properties": { "approve": approve }, "required": ["approve"] });
+        let (sender, result) = oneshot::channel();
+        let params = json!({ "message": message, "requestedSchema": form });
+        self.signals.send(Signal::Elicit(params, sender)).ok()?;
+        let result = result.await.ok()?;
+        Some(result.get("action")? == "accept" && result["content"]["approve"] == true)
     }
 }

@@ -5,6 +5,7 @@
 
 #[cfg(feature = "worker")]
 pub mod attempts;
+mod passing;
 
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
@@ -15,6 +16,7 @@ use nix::errno::Errno;
 use nix::libc::{self, c_int};
 use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
 use nix::unistd::Pid;
+pub use passing::receive_with_descriptor;
 
 /// The first descriptor after standard input, output and error.
 pub const FIRST_HANDED: RawFd = 3;
@@ -77,24 +79,6 @@ pub fn pidfd_open(process: Pid) -> nix::Result<OwnedFd> {
     let raw = RawFd::try_from(raw).map_err(|_| Errno::EBADF)?;
     // SAFETY: the kernel has just made this descriptor for us.
     Ok(unsafe { OwnedFd::from_raw_fd(raw) })
-}
-
-/// Receives one packet, and the descriptor that came with it, if any.
-pub fn receive_with_descriptor(
-    socket: BorrowedFd,
-    buffer: &mut [u8],
-) -> nix::Result<(usize, Option<OwnedFd>)> {
-    use nix::sys::socket::{ControlMessageOwned, MsgFlags, recvmsg};
-    let mut control = nix::cmsg_space!(RawFd);
-    let mut buffers = [std::io::IoSliceMut::new(buffer)];
-    let flags = MsgFlags::MSG_CMSG_CLOEXEC;
-    let packet = recvmsg::<()>(socket.as_raw_fd(), &mut buffers, Some(&mut control), flags)?;
-    let received = packet.cmsgs()?.flat_map(|message| match message {
-        ControlMessageOwned::ScmRights(descriptors) => descriptors,
-        _ => Vec::new(),
-    });
-    // SAFETY: the kernel has just made each of these for us.
-    Ok((packet.bytes, received.map(|raw| unsafe { OwnedFd::from_raw_fd(raw) }).last()))
 }
 
 /// The `fstat` syscall itself. The C library's function uses `newfstatat`, which

@@ -14,13 +14,12 @@ use guichet_text::words::inert;
 use serde_json::Value;
 
 use super::gather::{self, Content, Found};
-use super::sources::{self, EXPANSION, explain};
+use super::sources;
 use super::values::Cell;
 use super::{Problem, text};
 use crate::export::Unpacked;
 use crate::input::Input;
 use crate::readers::delimited::{DELIMITERS, Rows, declared_delimiter, guess_delimiter};
-use crate::readers::workbook::Workbook;
 use columns::{Sample, identifier};
 
 const MAX_SOURCES: usize = 150;
@@ -165,11 +164,11 @@ impl Draft {
     }
 
     fn add_workbook(&mut self, file: &str, bytes: &[u8]) -> Result<(), Problem> {
-        let mut book = Workbook::open(bytes, EXPANSION).map_err(explain)?;
+        let mut book = sources::open_workbook(bytes)?;
         let sheets = book.sheet_names();
-        for sheet in &sheets {
+        for (position, sheet) in sheets.iter().enumerate() {
             let mut grid = Vec::new();
-            sources::sheet_rows(&mut book, sheet, |_, cells| {
+            sources::sheet_rows(&mut book, position, |_, cells| {
                 grid.push(cells.to_vec());
                 if grid.len() < SAMPLE_ROWS { Continue(()) } else { Break(()) }
             })?;

@@ -25,9 +25,9 @@ use crate::input::Input;
 use crate::readers::package::{self, Expansion};
 pub use delimited::cell as delimited_cell;
 pub use json::cell as json_cell;
-pub use workbook::rows as sheet_rows;
+pub use workbook::{open as open_workbook, rows as sheet_rows};
 
-pub const EXPANSION: Expansion =
+const EXPANSION: Expansion =
     Expansion { max_part_bytes: MAX_SOURCE_BYTES as u64, max_total_bytes: MAX_SOURCE_BYTES as u64 };
 
 pub fn load(source: &Source, files: Vec<Found>, table: &mut Table) -> Result<(), Problem> {

@@ -17,10 +17,14 @@ use crate::readers::workbook::{self, Workbook};
 /// Excel's own limit.
 const MAX_COLUMNS: u32 = 16_384;
 
+pub fn open(bytes: &[u8]) -> Result<Workbook<'_>, &'static str> {
+    Workbook::open(bytes, EXPANSION, usize::MAX).map_err(explain)
+}
+
 pub fn load(file: &str, bytes: &[u8], source: &Source, table: &mut Table) -> Result<(), Problem> {
-    let mut book = Workbook::open(bytes, EXPANSION).map_err(|error| table.at(0, explain(error)))?;
+    let mut book = open(bytes).map_err(|problem| table.at(0, problem))?;
     let (sheet, header) = find_sheet(&mut book, source).map_err(|problem| table.at(0, &problem))?;
-    table.begin(file, Some(&sheet));
+    table.begin(file, Some(&book.sheet_names()[sheet]));
     let mut push = |number: u32, cells: &[Cell]| {
         if number <= header.row || cells.iter().all(Cell::is_blank) {
             return Ok(());
@@ -30,12 +34,12 @@ pub fn load(file: &str, bytes: &[u8], source: &Source, table: &mut Table) -> Res
         table.push(number, header.positions().map(cell_at))
     };
     let stopped =
-        rows(&mut book, &sheet, |number, cells| push(number, cells).map_or_else(Break, Continue));
+        rows(&mut book, sheet, |number, cells| push(number, cells).map_or_else(Break, Continue));
     stopped.map_err(|problem| table.at(0, &problem))?.map_or(Ok(()), Err)
 }
 
-/// The named sheet, or else the only one that has the columns.
-fn find_sheet(book: &mut Workbook, source: &Source) -> Result<(String, Header), Problem> {
+/// The position of the named sheet, or else of the only one that has the columns.
+fn find_sheet(book: &mut Workbook, source: &Source) -> Result<(usize, Header), Problem> {
     let all = book.sheet_names();
     let listed =
         |names: Vec<&String>| Vec::from_iter(names.into_iter().map(|it| quoted(it))).join(", ");
@@ -49,15 +53,15 @@ fn find_sheet(book: &mut Workbook, source: &Source) -> Result<(String, Header), 
         ));
     }
     let (mut search, mut found) = (Search::new(&source.columns), Vec::new());
-    for name in all.iter().filter(is_meant) {
-        let header = rows(book, name, |number, cells| match search.try_row(number, cells) {
+    for (sheet, _) in all.iter().enumerate().filter(|(_, name)| is_meant(name)) {
+        let header = rows(book, sheet, |number, cells| match search.try_row(number, cells) {
             Ok(None) if number < MAX_ROWS_ABOVE => Continue(()),
             found => Break(found),
         })?;
-        found.extend(header.transpose()?.flatten().map(|header| (name.clone(), header)));
+        found.extend(header.transpose()?.flatten().map(|header| (sheet, header)));
     }
     if found.len() > 1 {
-        let names = listed(found.iter().map(|(name, _)| name).collect());
+        let names = listed(found.iter().map(|(sheet, _)| &all[*sheet]).collect());
         return Err(format!("several sheets have the columns ({names}); choose one with `sheet`"));
     }
     found.pop().ok_or_else(|| search.why_none())
@@ -66,7 +70,7 @@ fn find_sheet(book: &mut Workbook, source: &Source) -> Result<(String, Header), 
 /// Visits each row that has a cell, until `visit` breaks. Returns what it broke with.
 pub fn rows<T>(
     book: &mut Workbook,
-    sheet: &str,
+    sheet: usize,
     mut visit: impl FnMut(u32, &[Cell<'static>]) -> ControlFlow<T>,
 ) -> Result<Option<T>, Problem> {
     let (mut number, mut cells, mut stopped, mut is_disordered) = (0, Vec::new(), None, false);
