@@ -8,9 +8,14 @@ use serde_json::json;
 use crate::support::{Lab, Ran};
 use crate::{Plot, medians, milliseconds, peak_mib_of, timed};
 
-/// Each number of accounts, with how many times faster than DuckDB it must be.
-const SIZES: [(usize, Option<f64>); 3] =
-    [(2_000, Some(10.0)), (20_000, None), (200_000, Some(1.0 / 1.5))];
+/// The number of accounts, their domain, and how many times faster than DuckDB the checks must be.
+/// An accent makes every comparison take the longer way.
+const SIZES: [(usize, &str, Option<f64>); 4] = [
+    (2_000, "example.com", Some(10.0)),
+    (20_000, "example.com", None),
+    (200_000, "example.com", Some(1.0 / 1.5)),
+    (200_000, "exämple.com", None),
+];
 const MAX_GROWTH: f64 = 12.0;
 const AS_OF: &str = "2026-12-31";
 
@@ -52,7 +57,7 @@ const CHECKS: [(&str, &str); 20] = [
     ("select * from users where not active", "tokens = 0"),
     ("select * from users where role = 'guest'", "tokens < 2"),
     ("select * from users where team = 'finance'", "role != 'guest'"),
-    (USERS, "email like '%@example.com'"),
+    (USERS, "email like '%@%.com'"),
     (USERS, "manager != email"),
     (USERS, "tokens between 0 and 8"),
     (USERS, "last_login <= '2026-12-31'"),
@@ -65,10 +70,10 @@ const CHECKS: [(&str, &str); 20] = [
     ("select * from leavers where age_days(last_day) > 30", "email not in (select email from users where tokens > 0)"),
 ];
 
-fn stage(accounts: usize) -> Lab {
+fn stage(accounts: usize, domain: &str) -> Lab {
     let (lab, mut random) = (Lab::new(), fastrand::Rng::with_seed(14));
     let address = |number: usize| {
-        format!("{:08x}.{number}@example.com", number.wrapping_mul(2_654_435_761) % (1 << 32))
+        format!("{:08x}.{number}@{domain}", number.wrapping_mul(2_654_435_761) % (1 << 32))
     };
     let day = |random: &mut fastrand::Rng| {
         format!("2026-{:02}-{:02}", random.u8(1..=12), random.u8(1..=28))
@@ -135,8 +140,8 @@ pub fn run(plot: &mut Plot) -> bool {
     );
     plot.heading("Twenty checks, against DuckDB");
     let (mut all_met, mut before) = (true, None);
-    for (accounts, target) in SIZES {
-        let lab = stage(accounts);
+    for (accounts, domain, target) in SIZES {
+        let lab = stage(accounts, domain);
         assert_same_counts(&lab);
         let mut jobs: [Box<dyn FnMut() -> Duration>; 2] = [
             Box::new(|| timed(|| Ran::from(&mut guichet(&lab)).exits(1))),
@@ -150,7 +155,7 @@ pub fn run(plot: &mut Plot) -> bool {
             && growth.is_none_or(|growth| growth <= MAX_GROWTH)
             && ours < theirs;
         println!(
-            "| {accounts}: {:.1} MB | {} | {} | {:.2} | {} | {ours:.0} MiB | {theirs:.0} MiB | {}{} |",
+            "| {accounts} at {domain}: {:.1} MB | {} | {} | {:.2} | {} | {ours:.0} MiB | {theirs:.0} MiB | {}{} |",
             std::fs::metadata(lab.path("users.csv")).unwrap().len() as f64 / 1e6,
             milliseconds(times[0]),
             milliseconds(times[1]),
@@ -159,7 +164,7 @@ pub fn run(plot: &mut Plot) -> bool {
             target.map_or(String::new(), |target| format!("{:.1}: ", 1.0 / target)),
             if is_met { "met" } else { "MISSED" },
         );
-        plot.bar(&format!("{accounts} rows"), speed, target);
+        plot.bar(&format!("{accounts} rows at {domain}"), speed, target);
         all_met &= is_met;
     }
     all_met

@@ -78,6 +78,42 @@ fn text_compares_without_case_everywhere_unless_it_is_exact() {
 }
 
 #[test]
+fn ascii_sources_meet_other_letters_without_case_too() {
+    let lab = Lab::new();
+    lab.put("it.csv", "name,escaped\nSTRASSE,[\"\\u00c9\"]\n");
+    let source = "sources.it = { file = 'it.csv', columns = { name = 'text', escaped = 'text' } }";
+    for must in ["name = 'straße'", "char(201) = char(233)", "escaped ->> 0 = lower(escaped ->> 0)"]
+    {
+        assert_eq!(
+            findings(&lab, source, &[("select * from it", must)])[0]["outcome"],
+            "pass",
+            "{must}"
+        );
+    }
+}
+
+/// Without an index, each of these would take more steps than a check may.
+#[test]
+fn a_subquery_does_not_read_its_table_again_for_each_row() {
+    let lab = Lab::new();
+    lab.put(
+        "it.csv",
+        format!("name,team\n{}", String::from_iter((0..20_000).map(|n| format!("n{n},é\n")))),
+    );
+    let source = "sources.it = { file = 'it.csv', columns = { name = 'text', team = 'text' } }";
+    for condition in [
+        "other.name = each.name",
+        "it.team = other.team and it.name = other.name",
+        "lower(name) = lower(each.name)",
+        "name = '' || each.name",
+    ] {
+        let must = format!("(select count(*) from it as other where {condition}) = 1");
+        let found = findings(&lab, source, &[("select * from it", &must)]).remove(0);
+        assert_eq!(found["outcome"], "pass", "{condition}: {found}");
+    }
+}
+
+#[test]
 fn the_added_functions_give_their_values() {
     let token = format!("secret_kind('key: ghp_{}') = 'github_token'", "a1B2".repeat(9));
     let truths = [

@@ -85,6 +85,7 @@ fn load(work: &Work, worker: Unsealed, report: Option<bool>) -> Result<Engine, R
             life::send(&Loaded { rows: rows.unwrap_or(0), files, problem });
         }
     }
+    engine.prepare_for(&work.queries).unwrap_or_else(|_| os::exit_now(WORKER_FAILED));
     Ok(engine)
 }
 

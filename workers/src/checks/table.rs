@@ -19,6 +19,8 @@ pub struct Places {
     parts: Vec<(usize, Place)>,
     /// Each row's number in its part, or 0 where rows have none.
     numbers: Vec<u32>,
+    /// Whether every text is ASCII, with no NUL.
+    pub is_ascii: bool,
 }
 
 impl Places {
@@ -37,7 +39,7 @@ impl Places {
 
 impl<'a> Table<'a> {
     pub fn new(columns: &'a [Column], insert: Statement<'a>) -> Self {
-        Self { columns, insert, places: Places::default() }
+        Self { columns, insert, places: Places { is_ascii: true, ..Places::default() } }
     }
 
     pub fn finish(self) -> Places {
@@ -68,6 +70,10 @@ impl<'a> Table<'a> {
         for ((position, column), cell) in (1_usize..).zip(self.columns).zip(cells) {
             let value = values::convert(&cell, column)
                 .map_err(|problem| self.at(row, &format!("`{}` {problem}", column.name)))?;
+            if let Value::Text(text) = &value {
+                self.places.is_ascii &=
+                    text.bytes().fold(true, |all, byte| all & (1..128).contains(&byte));
+            }
             let value = match &value {
                 Value::Null => ValueRef::Null,
                 Value::Text(text) => ValueRef::Text(text.as_bytes()),

@@ -77,15 +77,9 @@ pub fn refuse_the_clock(tokens: &[Token]) -> Result<(), Problem> {
 }
 
 pub fn add(database: &Connection, as_of: Date) -> Result<()> {
-    let on_text = |name, apply: fn(&str) -> Option<String>| {
-        database.create_scalar_function(name, 1, PURE, move |call| {
-            Ok(text_at(call, 0).and_then(|text| apply(&text)))
-        })
-    };
-    on_text("secret_kind", |text| secrets::find(text).next().map(|secret| secret.kind.into()))?;
-    // SQLite's own know only ASCII.
-    on_text("lower", |text| Some(text.to_lowercase()))?;
-    on_text("upper", |text| Some(text.to_uppercase()))?;
+    on_text(database, "secret_kind", |text| {
+        secrets::find(text).next().map(|secret| secret.kind.into())
+    })?;
     database.create_scalar_function("instr", 2, PURE, |call| Ok(instr(call)))?;
     database.create_scalar_function("age_days", 1, PURE, move |call| age_days(call, as_of))?;
     database.create_scalar_function("regexp", 2, PURE, |call| {
@@ -98,14 +92,32 @@ pub fn add(database: &Connection, as_of: Date) -> Result<()> {
             regexp_extract(call)
         })?;
     }
-    add_guarded(database)
+    add_guarded(database, CALENDAR.split(' ').map(|name| (name, -1)), without_clock)
 }
 
-/// SQLite's own functions, behind a look at their arguments. They run in a second, empty database,
-/// since ours take their names in the first.
-fn add_guarded(database: &Connection) -> Result<()> {
+/// Replaces what knows the case of ASCII letters alone.
+pub fn add_unicode(database: &Connection) -> Result<()> {
+    database.create_collation(super::FOLD, text::compare)?;
+    on_text(database, "lower", |text| Some(text.to_lowercase()))?;
+    on_text(database, "upper", |text| Some(text.to_uppercase()))?;
+    add_guarded(database, [("like", 2), ("like", 3)], |_, call| Ok(folded(call)))
+}
+
+fn on_text(database: &Connection, name: &str, apply: fn(&str) -> Option<String>) -> Result<()> {
+    database.create_scalar_function(name, 1, PURE, move |call| {
+        Ok(text_at(call, 0).and_then(|text| apply(&text)))
+    })
+}
+
+/// SQLite's own functions, by name and number of arguments, behind a look at those arguments. They
+/// run in a second, empty database, since ours take their names in the first.
+fn add_guarded(
+    database: &Connection,
+    functions: impl IntoIterator<Item = (&'static str, i32)>,
+    arguments: fn(&str, &Context) -> Result<Vec<Value>>,
+) -> Result<()> {
     let plain = Arc::new(Mutex::new(Connection::open_in_memory()?));
-    let guard = |name: &'static str, count, arguments: fn(&str, &Context) -> Result<Vec<Value>>| {
+    functions.into_iter().try_for_each(|(name, count)| {
         let plain = Arc::clone(&plain);
         database.create_scalar_function(name, count, PURE, move |call| {
             let arguments = arguments(name, call)?;
@@ -115,9 +127,7 @@ fn add_guarded(database: &Connection) -> Result<()> {
                 .prepare_cached(&sql)?
                 .query_row(params_from_iter(arguments), |row| row.get::<_, Value>(0))
         })
-    };
-    CALENDAR.split(' ').try_for_each(|name| guard(name, -1, without_clock))?;
-    [2, 3].into_iter().try_for_each(|count| guard("like", count, |_, call| Ok(folded(call))))
+    })
 }
 
 fn without_clock(name: &str, call: &Context) -> Result<Vec<Value>> {

@@ -2,11 +2,12 @@
 
 mod failing;
 mod functions;
+mod indexes;
 mod statement;
 mod tokens;
 mod traps;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -19,10 +20,13 @@ use rusqlite::{Connection, ErrorCode};
 
 use super::Problem;
 use super::table::{Places, Table};
-use statement::Statement;
+use statement::{EACH, Statement};
 
-/// The name of the collation that compares without regard to case.
-const FOLD: &str = "fold";
+/// The collation that compares without regard to case. SQLite's own knows only ASCII, and is much
+/// faster than ours, which takes its place as soon as any other character could be met.
+const FOLD: &str = "nocase";
+/// With these, SQL that is written in ASCII can make other characters.
+const MAKERS_OF_CHARACTERS: [&str; 4] = ["char", "json", "->", "x'"];
 const MAX_VALUE_BYTES: i32 = 64 << 20;
 /// A check is stopped after so many of SQLite's steps. Unlike a deadline, that is the same on every
 /// machine, and leaves the other checks of the run their answers.
@@ -48,7 +52,6 @@ impl Engine {
         // Otherwise a misspelt "name" would be taken for text.
         database.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
         database.set_limit(Limit::SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)?;
-        database.create_collation(FOLD, super::text::compare)?;
         functions::add(&database, as_of)?;
         failing::add(&database)?;
         let steps_left = Arc::new(AtomicU64::new(u64::MAX));
@@ -105,6 +108,50 @@ impl Engine {
         let mut table = Table::new(columns, insert);
         let filled = fill(&mut table).map(|()| table.finish());
         self.database.execute_batch("commit").map(|()| filled)
+    }
+
+    /// Must be called between the last source and the first query.
+    pub fn prepare_for(&self, queries: &[Query]) -> rusqlite::Result<()> {
+        let stays_ascii = |sql: &String| {
+            let lower = sql.to_ascii_lowercase();
+            sql.is_ascii() && !MAKERS_OF_CHARACTERS.iter().any(|maker| lower.contains(maker))
+        };
+        let is_ascii = self.sources.values().flatten().all(|places| places.is_ascii)
+            && queries.iter().flat_map(|query| [&query.each, &query.must]).all(stays_ascii);
+        if !is_ascii {
+            functions::add_unicode(&self.database)?;
+        }
+        let wanted = BTreeSet::from_iter(queries.iter().flat_map(|query| self.indexes_for(query)));
+        for (number, (source, expression)) in wanted.iter().enumerate() {
+            // With a space, so that no source can have the name.
+            let index = format!("create index \"index {number}\" on \"{source}\" ({expression})");
+            self.database.execute_batch(&index)?;
+        }
+        // So that of two indexes, the one with more different values is used.
+        let analysis = if wanted.len() > 1 { "pragma analysis_limit = 2000; analyze" } else { "" };
+        self.database.execute_batch(analysis)
+    }
+
+    /// Each is a source, and what to index in it.
+    fn indexes_for(&self, query: &Query) -> Vec<(&str, String)> {
+        let is_loaded = |name: &str| self.sources[&name.to_ascii_lowercase()].is_ok();
+        let mut wanted = Vec::new();
+        for key in indexes::keys(query)
+            .iter()
+            .filter(|key| !key.qualifier.is_some_and(|it| it.names(EACH)))
+        {
+            let named = key.qualifier.filter(|it| self.sources.keys().any(|name| it.names(name)));
+            let may_be_meant = |(source, column): &&(String, Column)| {
+                key.column.names(&column.name)
+                    && named.map_or(query.mentions(source), |it| it.names(source))
+                    && is_loaded(source)
+            };
+            let meant = self.columns.iter().filter(may_be_meant);
+            wanted.extend(
+                meant.map(|(source, column)| (source.as_str(), key.expression(&column.name))),
+            );
+        }
+        wanted
     }
 
     pub fn check_syntax(&mut self, query: &Query) -> Result<(), Problem> {

@@ -9,7 +9,7 @@ use super::{Engine, FOLD, functions, traps};
 use crate::checks::Problem;
 
 /// In `must`, the name of the row that is examined.
-const EACH: &str = "each";
+pub const EACH: &str = "each";
 const ROWID: &str = "guichet_rowid";
 
 pub struct Statement {

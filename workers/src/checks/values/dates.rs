@@ -1,7 +1,7 @@
 //! Dates as people write them. A time of day is dropped, after its offset has been taken to UTC.
 
 use guichet_text::words::identifier_words;
-use jiff::civil::{Date, DateTime, date};
+use jiff::civil::{Date, date};
 use jiff::fmt::{rfc2822, strtime};
 use jiff::tz::Offset;
 use jiff::{Timestamp, ToSpan};
@@ -77,7 +77,7 @@ fn iso(text: &str) -> Option<Date> {
     let text = text.strip_suffix(" UTC").unwrap_or(text);
     let is_day_alone = text.len() <= "2026-01-01".len();
     let instant = if is_day_alone { None } else { text.parse().ok().map(in_utc) };
-    let date = instant.or_else(|| text.parse::<DateTime>().ok().map(DateTime::date))?;
+    let date: Date = instant.or_else(|| text.parse().ok())?;
     // Eight digits that begin with a day would otherwise pass for a year in the far past or future.
     let is_plausible = text.contains('-') || (1950..2100).contains(&date.year());
     (is_plausible && date.year() >= 0).then_some(date)

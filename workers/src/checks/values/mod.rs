@@ -146,6 +146,14 @@ fn as_text<'a>(found: Cow<'a, str>, column: &'a Column) -> Result<Value<'a>, Pro
 }
 
 fn as_boolean(text: &str, column: &Column) -> Result<bool, Problem> {
+    // Most cells hold one of the first words, as it is written there.
+    if column.true_values.is_none() && column.false_values.is_none() {
+        let mut pairs =
+            TRUE_WORDS.iter().zip(FALSE_WORDS).flat_map(|(yes, no)| [(yes, true), (no, false)]);
+        if let Some((_, truth)) = pairs.find(|(word, _)| word.eq_ignore_ascii_case(text)) {
+            return Ok(truth);
+        }
+    }
     let is_among = |own: &Option<Vec<String>>, usual: &[&str]| match own {
         Some(own) => own.iter().any(|word| same(text::trim(word), text)),
         None => usual.iter().any(|word| same(word, text)),
