@@ -66,6 +66,9 @@ fn shifted(range: Range<usize>, by: usize) -> Range<usize> {
 fn starts_word(before: &[u8]) -> bool {
     match before {
         [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', b'0'..=b'7', _] | [] => true,
+        // A terminal's colour code, in a log.
+        [.., b'[' | b';', b'0'..=b'9', b'm']
+        | [.., b'[' | b';', b'0'..=b'9', b'0'..=b'9', b'm'] => true,
         [.., last] => !last.is_ascii_alphanumeric(),
     }
 }

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod barred;
 mod config;
 mod serve;
 mod settings;

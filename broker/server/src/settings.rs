@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use guichet_core::{StartError, journal, ledger};
+use guichet_core::StartError;
 use guichet_policy::{Grant, Grants};
 
 #[derive(Debug, Clone, Default, PartialEq, clap::Args)]
@@ -40,8 +40,9 @@ impl Settings {
             self = crate::config::read(&path)?;
             self.user = user.or(self.user);
             // Hosts start a server in any folder.
-            let pack = self.catalog.catalog.iter().filter(|it| !guichet_catalog::is_builtin(it));
-            if pack.into_iter().any(|pack| pack.is_relative()) {
+            let mut pack =
+                self.catalog.catalog.iter().filter(|it| !guichet_catalog::is_builtin(it));
+            if pack.any(|pack| pack.is_relative()) {
                 return Err("--config: `catalog` must be an absolute path, or `builtin`".into());
             } else if self.checks.has_relative_path() {
                 return Err("--config: `checks` and `checks-folder` must be absolute paths".into());
@@ -93,18 +94,5 @@ impl Settings {
         self.exports.current.is_some()
             && self.exports.detached.trust_key.is_none()
             && !self.starts_workers()
-    }
-
-    /// The files that no evidence root may give, each with its flag. The journal and the ledger hold
-    /// outcomes and answers. An export has a row for each reference, which would give its counters away.
-    pub fn barred_paths(&self) -> Vec<(&'static str, PathBuf)> {
-        let in_journal = |folder: &PathBuf| {
-            [journal::FILE_NAME, ledger::FILE_NAME].map(|name| ("--journal", folder.join(name)))
-        };
-        let mut paths: Vec<_> = self.core.journal.iter().flat_map(in_journal).collect();
-        if !self.exports.gives_counters() {
-            paths.extend(self.exports.paths().map(|(flag, path)| (flag, path.to_owned())));
-        }
-        paths
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-pub use encoding_rs::{Encoding, UTF_8};
+pub use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use encoding_rs::{UTF_16BE, UTF_16LE};
 
 pub struct Decoded<'a> {

@@ -37,6 +37,7 @@ fn a_draft_runs_and_holds_no_value_but_those_of_a_marked_closed_list() {
         ("users.csv", table),
         ("tokens.json", objects.to_string()),
         ("no header.csv", format!("{CANARY}@example.com,1\n{CANARY}@example.org,2\n")),
+        ("words.csv", "Private Words,Leave\nOther Words,Dismissed\n".into()),
         ("notes.md", CANARY.into()),
     ]);
     for line in [
@@ -46,6 +47,7 @@ fn a_draft_runs_and_holds_no_value_but_those_of_a_marked_closed_list() {
         r#"review = "text"  # Review: a date"#,
         r#"last_seen = "date""#,
         "# Left out: no header.csv",
+        "# Left out: words.csv",
     ] {
         assert!(draft.contains(line), "{line}\n{draft}");
     }
@@ -63,7 +65,7 @@ fn known_formats_bring_checks_that_find_what_is_planted() {
         access_key_1_last_rotated,access_key_2_active,access_key_2_last_rotated\n\
         <root_account>,a,2020-01-01T00:00:00+00:00,not_supported,2026-03-01T00:00:00+00:00,true,false,N/A,false,N/A\n\
         one,b,2020-01-01T00:00:00+00:00,true,no_information,false,true,2025-01-01T00:00:00+00:00,false,N/A\n";
-    let driver = json!({ "rules": [{ "id": "r", "defaultConfiguration": { "level": "error" } }] });
+    let driver = json!({ "name": "a", "rules": [{ "id": "r", "defaultConfiguration": { "level": "error" } }] });
     let results = json!([{ "ruleId": "r" }, { "ruleId": "r", "level": "note" }, { "ruleId": "s" }]);
     let flaw = json!({ "VulnerabilityID": "v", "PkgName": "p", "Severity": "CRITICAL", "PublishedDate": "2026-01-01T00:00:00Z" });
     let finding = |status| json!({ "finding_info": {}, "metadata": { "event_code": "e" }, "status_code": status, "severity": "High", "resources": [{ "uid": "u" }] });
@@ -72,6 +74,7 @@ fn known_formats_bring_checks_that_find_what_is_planted() {
         ("aws.csv", aws.into()),
         ("scan.sarif", json!({ "runs": [{ "tool": { "driver": driver }, "results": results }] }).to_string()),
         ("trivy.json", json!({ "SchemaVersion": 2, "ArtifactName": "a", "Results": [{ "Vulnerabilities": [flaw] }] }).to_string()),
+        ("clean.json", json!({ "SchemaVersion": 2, "ArtifactName": "a" }).to_string()),
         ("prowler.json", json!([finding("PASS"), finding("FAIL")]).to_string()),
         ("bom.json", json!({ "bomFormat": "CycloneDX", "components": nested }).to_string()),
     ]);
@@ -83,6 +86,8 @@ fn known_formats_bring_checks_that_find_what_is_planted() {
         "aws-passwords-are-in-use": fail,
         "bom-states-versions": pass,
         "bom-states-licences": fail,
+        "clean-no-critical-is-overdue": pass,
+        "clean-fixes-are-applied": pass,
         "prowler-no-severe-failure": fail,
         "scan-has-no-error": fail,
         "trivy-no-critical-is-overdue": fail,

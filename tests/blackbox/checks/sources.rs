@@ -47,6 +47,63 @@ fn no_row_of_a_table_is_skipped_or_shifted() {
 }
 
 #[test]
+fn a_row_that_was_sorted_above_the_header_is_not_taken_for_a_title() {
+    let columns = "columns = { email = 'text', mfa = 'boolean' }";
+    is_refused(read("it.csv", "a,no\nemail,mfa\nz,yes\n", columns), &["row 1", "above the header"]);
+    assert_eq!(read("it.csv", "By,us\nemail,mfa\nz,yes\n", columns), Ok(json!([["z", true]])));
+}
+
+#[test]
+fn a_merged_cell_does_not_leave_the_rows_below_it_empty() {
+    let columns = "columns = { name = 'text', role = { type = 'text', optional = true } }";
+    let rows = sheet(&[&["name", "role"], &["a", "admin"], &["b"]]);
+    let merged = |area| {
+        let mut book = xlsx(&[&rows], &[]);
+        let merges = format!(r#"<mergeCells><mergeCell ref="{area}"/></mergeCells>"#);
+        *book.entry("xl/worksheets/0.xml") =
+            format!("<worksheet><sheetData>{rows}</sheetData>{merges}</worksheet>").into();
+        read("it.xlsx", book.to_bytes(), columns)
+    };
+    is_refused(merged("B2:B3"), &["row 2", "unmerge"]);
+    assert_eq!(merged("B2:C2"), Ok(json!([["a", "admin"], ["b", null]])));
+    let cell = |text, rows| {
+        format!(
+            r#"<table:table-cell table:number-rows-spanned="{rows}" office:value-type="string"><text:p>{text}</text:p></table:table-cell>"#
+        )
+    };
+    let rows = [cell("name", 1) + &cell("role", 1), cell("a", 1) + &cell("admin", 2)];
+    let rows = rows.map(|cells| format!("<table:table-row>{cells}</table:table-row>")).concat();
+    let book = open_document(
+        "spreadsheet",
+        &format!(r#"<table:table table:name="one">{rows}</table:table>"#),
+    );
+    is_refused(read("it.ods", book, columns), &["row 2", "unmerge"]);
+}
+
+#[test]
+fn a_documents_links_are_read_and_its_tracked_deletions_are_an_error() {
+    let word = |body: &str| {
+        let link = r#"<Relationships><Relationship Target="https://example.com/?a&amp;b" TargetMode="External"/></Relationships>"#;
+        let parts = [
+            ("word/document.xml", format!("<w:p>{body}</w:p>")),
+            ("word/_rels/document.xml.rels", link.into()),
+        ];
+        read("it.docx", Zip::of(parts).to_bytes(), "")
+    };
+    assert_eq!(word("<w:t>here</w:t>").unwrap()[1][3], "https://example.com/?a&b");
+    is_refused(word("<w:delText>gone</w:delText>"), &["accept or reject"]);
+    let open = open_document(
+        "text",
+        r#"<text:p><text:a xlink:href="https://example.com/">here</text:a></text:p>"#,
+    );
+    assert_eq!(read("it.odt", open, "").unwrap()[1][3], "https://example.com/");
+    assert_eq!(
+        read("it.eml", "From: =?utf-8?q?=C3=89?= <a@example.com>\n\nb", "").unwrap()[1][3],
+        "É"
+    );
+}
+
+#[test]
 fn bytes_that_are_not_utf_8_need_an_encoding_and_a_mark_overrides_it() {
     let (western, named) =
         (b"user name,role\nzo\xE9,admin\n", format!("encoding = 'latin1'\n{COLUMNS}"));
@@ -171,6 +228,11 @@ fn json_gives_what_its_paths_select_and_a_misspelt_path_is_an_error() {
         read("it.jsonl", format!("{first}\n{{\"userName\":\"b\"}}"), COLUMNS),
         &["row 2", "`role` is missing"],
     );
+    is_refused(
+        read("it.jsonl", format!("{nested}\n{{}}"), &at("$.users[*]")),
+        &["row 2", "`rows`"],
+    );
+    is_refused(read("it.jsonl", r#"{"role":"a","role":"b"}"#, COLUMNS), &["\"role\" twice"]);
     let misspelt = "columns.roel = { type = 'text', optional = true }";
     is_refused(read("it.jsonl", first, misspelt), &["no row has", "`may_be_absent"]);
 }

@@ -73,7 +73,9 @@ fn text_compares_without_case_everywhere_unless_it_is_exact() {
             "fail",
             2,
         ),
+        (USERS, "'a\u{A0}ｂ' != 'A B'", "fail", 2),
         (USERS, "code = 'ab'", "fail", 1),
+        (USERS, "trim(code) = 'ab' or trim(name) != 'émile'", "fail", 1),
     ]);
 }
 
@@ -116,9 +118,14 @@ fn a_subquery_does_not_read_its_table_again_for_each_row() {
 #[test]
 fn the_added_functions_give_their_values() {
     let token = format!("secret_kind('key: ghp_{}') = 'github_token'", "a1B2".repeat(9));
+    let coloured = token.replace("key: ", "\u{1B}[1m");
     let truths = [
+        &coloured,
         "age_days(seen) in (3, 365)",
         "age_days('2026-03-05') = -1",
+        "cast(regexp_extract('at least 6', '\\d+') as numeric) < 12",
+        "name between 'a' and name and code is not name and coalesce(seen, 'never') != 'never'",
+        "not name like 'x%' and (select count(*) as name from users) = 2",
         "regexp_extract('v12.5', '(\\d+)\\.') = '12'",
         "to_date('4 mars 2026') = '2026-03-04' and to_date('soon') is null",
         "to_date('04/03/2026', '%d/%m/%Y') = '2026-03-04'",
@@ -153,6 +160,19 @@ fn a_query_can_only_read_and_a_mistake_is_never_a_pass() {
         (USERS, "mfa != 'no'", "is a boolean"),
         (USERS, "seen > '03/04/2026'", "is a date"),
         (USERS, "seen", "gives text"),
+        (USERS, "'no' != mfa", "is a boolean"),
+        (USERS, "coalesce(mfa, 'no') not like 'no'", "is a boolean"),
+        ("select users.mfa as has from users", "lower(has) != 'false'", "is a boolean"),
+        (USERS, "regexp_extract(name, '\\d+') >= 12", "use cast"),
+        (USERS, "name ->> 'length' >= 12", "use cast"),
+        (USERS, "age_days(seen) <= '90'", "without quotes"),
+        (USERS, "not name or mfa", "neither true nor false"),
+        (USERS, "name != true", "never true or false"),
+        (USERS, "seen - 7 < seen", "cannot be added"),
+        (USERS, "exists (select 1 from leavers l where l.name = name)", "with itself"),
+        (USERS, "code in (select code from leavers)", "does not have"),
+        ("select * from users, leavers", "name != ''", "ambiguous"),
+        ("select * from users, leavers", "leavers.name != ''", "name of its own"),
         (USERS, "max(mfa)", "aggregate"),
         (USERS, "age_days(name) < 9", "takes a date"),
         (USERS, "to_date('03/04/2026') is null", "`format`"),

@@ -13,6 +13,7 @@ fn real_pdfs_give_their_words_and_real_scans_are_errors() {
     for (name, words) in [
         ("libreoffice-writer", "Lorem ipsum dolor sit amet"),
         ("pdflatex-minimal", "Lorem ipsum dolor sit amet"),
+        ("libreoffice-form", "Alice"),
         ("google-docs", "Beautiful is better than ugly."),
     ] {
         let text = text_of(&format!("evidence/pdf/{name}.pdf")).unwrap().to_string();

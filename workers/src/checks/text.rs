@@ -21,8 +21,9 @@ pub fn composed(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// A no-break space becomes a space too, and a full-width letter the usual one.
 fn folded_characters(text: &str) -> impl Iterator<Item = char> {
-    text.nfd().default_case_fold().nfd()
+    text.nfkd().default_case_fold().nfkd()
 }
 
 /// Equal for texts that differ only by case.

@@ -17,7 +17,7 @@ const EXPANSION: Expansion =
 
 pub fn facts(bytes: &[u8]) -> Result<TableFacts, FormatError> {
     let mut book = Workbook::open(bytes, EXPANSION, MAX_SHEETS)?;
-    if matches!(book, Workbook::Ods(_)) {
+    if matches!(book, Workbook::Ods(..)) {
         return Err(FormatError::UnsupportedFormat);
     }
     let (sheets, mut grid) = (book.sheet_names(), Grid::new(Dialect::Xlsx, Encoding::Utf8));

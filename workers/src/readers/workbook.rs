@@ -5,8 +5,9 @@ use std::ops::ControlFlow;
 
 use calamine::{Data, DataRef, Ods, OdsError, Reader, Xlsx, XlsxError};
 use guichet_protocol::evidence::FormatError;
+use quick_xml::events::BytesStart;
 
-use super::package::{Expansion, Package};
+use super::package::{Expansion, Package, Step, attribute, walk};
 use super::xlsx;
 
 const ODS_TYPE: &[u8] = b"application/vnd.oasis.opendocument.spreadsheet";
@@ -14,7 +15,7 @@ const ODS_TYPE: &[u8] = b"application/vnd.oasis.opendocument.spreadsheet";
 pub enum Workbook<'a> {
     /// With the names of its sheets, which calamine knows by their positions.
     Xlsx(Box<Xlsx<Cursor<Vec<u8>>>>, Vec<String>),
-    Ods(Box<Ods<Cursor<&'a [u8]>>>),
+    Ods(Box<Ods<Cursor<&'a [u8]>>>, Box<Package<'a>>),
 }
 
 pub struct Cell {
@@ -48,7 +49,7 @@ impl<'a> Workbook<'a> {
         let mut read_later = names.iter().filter(|name| name.ends_with(".xml"));
         read_later.try_for_each(|name| package.expand(name, &mut io::sink()))?;
         match Ods::new(Cursor::new(bytes)) {
-            Ok(book) => Ok(Self::Ods(book.into())),
+            Ok(book) => Ok(Self::Ods(book.into(), Package::open(bytes, limits)?.into())),
             Err(OdsError::Password) => Err(FormatError::NeedsPassword),
             Err(_) => Err(FormatError::Damaged),
         }
@@ -58,7 +59,38 @@ impl<'a> Workbook<'a> {
     pub fn sheet_names(&self) -> Vec<String> {
         match self {
             Self::Xlsx(_, names) => names.clone(),
-            Self::Ods(book) => book.sheet_names(),
+            Self::Ods(book, _) => book.sheet_names(),
+        }
+    }
+
+    /// The rows, from 1, in which a cell begins that spans several rows.
+    pub fn merged_rows(&mut self, sheet: usize) -> Result<Vec<u32>, FormatError> {
+        match self {
+            Self::Xlsx(book, _) => {
+                let merged =
+                    book.merge_cells_by_sheet_id(sheet).map_err(|_| FormatError::Damaged)?;
+                let tall = merged.into_iter().filter(|area| area.end.0 > area.start.0);
+                Ok(tall.map(|area| area.start.0.saturating_add(1)).collect())
+            }
+            Self::Ods(_, package) => {
+                let (mut sheets, mut row, mut found) = (0, 0_u32, Vec::new());
+                let count = |tag: &BytesStart, name| {
+                    attribute(tag, name).and_then(|it| it.parse().ok()).unwrap_or(1)
+                };
+                walk(&package.part("content.xml")?, |step| match step {
+                    Step::Open("table", _) => (sheets, row) = (sheets + 1, 0),
+                    Step::Open("table-row", tag) => {
+                        row = row.saturating_add(count(tag, "number-rows-repeated"))
+                    }
+                    Step::Open("table-cell", tag)
+                        if sheets == sheet + 1 && count(tag, "number-rows-spanned") > 1 =>
+                    {
+                        found.push(row)
+                    }
+                    _ => {}
+                })?;
+                Ok(found)
+            }
         }
     }
 
@@ -89,7 +121,7 @@ impl<'a> Workbook<'a> {
                     }
                 }
             }
-            Self::Ods(book) => {
+            Self::Ods(book, _) => {
                 let sheet = &book.sheet_names()[sheet];
                 let values = book.worksheet_range(sheet).map_err(|_| FormatError::Damaged)?;
                 let formulas = book.worksheet_formula(sheet).map_err(|_| FormatError::Damaged)?;

@@ -99,8 +99,14 @@ impl Results {
             let outcome = worst.filter(|worst| is_whole || *worst != Outcome::Pass);
             controls.push(Control { name, checks, outcome });
         }
+        controls.sort_by_key(|control| by_numbers(control.name));
         controls
     }
+}
+
+/// Puts A.8.2 before A.8.12.
+fn by_numbers(name: &str) -> Vec<Result<u32, &str>> {
+    name.split('.').map(|part| part.parse().map_err(|_| part)).collect()
 }
 
 impl Examined {
@@ -109,7 +115,7 @@ impl Examined {
         match self.outcome {
             Outcome::Pass => format!("The rule holds for all that was examined: {rows}."),
             Outcome::Fail => format!("The rule does not hold for {} of {rows}.", self.failing),
-            Outcome::Empty => "`each` selected no row, so nothing was shown.".into(),
+            Outcome::Empty => "The check selected no row, so nothing was shown.".into(),
             Outcome::Error => self.message.clone().unwrap_or_default(),
         }
     }

@@ -35,6 +35,9 @@ const DATE_FORMATS: [&str; 5] = ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y",
 /// A column with one of these words in its header is never listed, however few its values.
 const PRIVATE_WORDS: &str = "name user username login owner manager assignee author by email mail \
     password secret token key pin salary nom responsable";
+/// With those, words that make a row of plain text a header.
+const USUAL_WORDS: &str = "id role status state type team group department title description date \
+    account system asset host control severity category question answer statut rolle rol nombre";
 /// The keywords that are likely as headers, and that SQL takes as names only in quotes.
 const KEYWORDS: &str = "add all and as case check commit default delete each else exists from group \
     in index is join limit not null on or order primary references rowid select set table then to \
@@ -58,9 +61,22 @@ impl<'a> Sample<'a> {
             !header.is_empty()
                 && rows.iter().any(|row| row.get(at).is_some_and(|cell| cell.text() == *header))
         };
-        if headers.iter().any(|header| looks_like_data(header))
-            || headers.iter().enumerate().any(recurs)
-        {
+        let is_data = |header: &String| {
+            looks_like_data(header)
+                || ["yes", "true", "false"].iter().any(|it| text::same(it, header))
+        };
+        let is_usual = |header: &String| {
+            let usual = || USUAL_WORDS.split(' ').chain(PRIVATE_WORDS.split(' '));
+            identifier_words(header).iter().any(|word| usual().any(|it| it == word))
+        };
+        // In a table of plain words alone, the first row may be a person's.
+        let differs = headers.iter().any(is_usual)
+            || rows
+                .iter()
+                .take(HEADER_ROWS)
+                .flatten()
+                .any(|cell| is_data(&cell.text().into_owned()));
+        if !differs || headers.iter().any(is_data) || headers.iter().enumerate().any(recurs) {
             return Err("no row looks like a header; add one, or declare the source by hand".into());
         }
         Ok(Self { headers, rows })

@@ -29,7 +29,12 @@ pub fn load(text: &str, table: &mut Table) -> Result<(), Problem> {
                 table,
                 "a quote is not closed, and would hide the rows after it; mend the file",
             );
-        } else if number <= header.row || (0..length).all(|at| cell_at(at).is_blank()) {
+        } else if number < header.row {
+            header
+                .refuse_row_above(table.columns, cell_at)
+                .or_else(|problem| refuse(table, problem))?;
+            continue;
+        } else if number == header.row || (0..length).all(|at| cell_at(at).is_blank()) {
             continue;
         } else if length < header.width {
             let width = header.width;

@@ -2,7 +2,7 @@
 //! must not pass on it.
 
 use guichet_protocol::checks::Source;
-use mail_parser::{Message, MessageParser, MimeHeaders, PartType};
+use mail_parser::{Address, Message, MessageParser, MimeHeaders, PartType};
 
 use super::{explain, office, pdf};
 use crate::checks::Problem;
@@ -54,9 +54,11 @@ fn pages(name: &str, bytes: Vec<u8>, source: &Source, depth: usize) -> Result<Ve
     if bytes.starts_with(b"%PDF-") || has_extension(".pdf") {
         Ok(pdf::pages(bytes).map_err(explain)?)
     } else if package::is_container(&bytes) || has_extension(".docx") || has_extension(".odt") {
-        Ok(office::pages(&bytes).map_err(explain)?)
+        Ok(office::pages(&bytes)?)
     } else if image::guess_format(&bytes).is_ok() && str::from_utf8(&bytes).is_err() {
         Ok(vec![Page::Scan])
+    } else if has_extension(".mbox") {
+        Err("it is a mailbox, whose messages are encoded; save each as an .eml file".into())
     } else if has_extension(".eml") {
         message(
             &MessageParser::new().parse(&bytes).ok_or("it is not an e-mail message")?,
@@ -79,6 +81,10 @@ fn message(message: &Message, source: &Source, depth: usize) -> Result<Vec<Page>
             message.subject().filter(|_| name.eq_ignore_ascii_case("subject")).unwrap_or(written);
         first += &format!("{name}: {}\n", Vec::from_iter(value.split_whitespace()).join(" "));
     }
+    let addresses = message.headers().iter().filter_map(|header| header.value.as_address());
+    let names = addresses.flat_map(Address::iter).filter_map(|address| address.name());
+    // Such a name is written in a code that no pattern would match.
+    first.extend(names.filter(|name| !name.is_ascii()).map(|name| format!("{name}\n")));
     let mut attached = Vec::new();
     for part in &message.parts {
         let name = part.attachment_name().unwrap_or_default();

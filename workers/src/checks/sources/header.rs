@@ -1,10 +1,10 @@
 //! Finds the header: the first row that holds every declared column.
 
-use guichet_protocol::checks::Column;
+use guichet_protocol::checks::{Column, Kind};
 
 use crate::checks::Problem;
 use crate::checks::text::{header_key, quoted};
-use crate::checks::values::Cell;
+use crate::checks::values::{self, Cell};
 
 /// How far down the header may lie.
 pub const MAX_ROWS_ABOVE: u32 = 1000;
@@ -80,6 +80,26 @@ impl<'a> Search<'a> {
 impl Header {
     pub fn positions(&self) -> impl Iterator<Item = usize> {
         self.columns.iter().map(|(position, _)| *position)
+    }
+
+    /// Sorting a table can put rows above its header, where they would pass for a title.
+    pub fn refuse_row_above<'a>(
+        &self,
+        columns: &[Column],
+        cell_at: impl Fn(usize) -> Cell<'a>,
+    ) -> Result<(), &'static str> {
+        let fits = |(column, position)| values::convert(&cell_at(position), column).is_ok();
+        // "Exported, 2026-01-05" is a title, though it fits a name and a date.
+        let is_telling = |(column, position): (&Column, usize)| {
+            let is_narrow = column.kind == Kind::Boolean || column.values.is_some();
+            (is_narrow || (column.kind != Kind::Text && columns.len() > 2))
+                && !cell_at(position).is_blank()
+        };
+        let cells = || columns.iter().zip(self.positions());
+        if cells().all(fits) && cells().any(is_telling) {
+            return Err("it looks like a row of data, and lies above the header; move it below");
+        }
+        Ok(())
     }
 
     /// Where files were joined, the second header would otherwise pass for a row.

@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use serde_json_path::JsonPath;
 
+use super::distinct::Distinct;
 use crate::checks::Problem;
 use crate::checks::table::Table;
 use crate::checks::text::{header_key, quoted};
@@ -14,17 +15,21 @@ use crate::checks::values::Cell;
 
 /// A tree takes many times the memory of its text. A top-level list and lines are read an item at a time.
 const MAX_TREE_BYTES: usize = 256 << 20;
+const NO_ROW: &str =
+    "no row was found; check `rows`, or set `may_be_empty = true` if that is usual";
 
 pub fn load(text: &str, is_lines: bool, source: &Source, table: &mut Table) -> Result<(), Problem> {
     let selector = source.rows.as_deref().map(Selector::new).transpose()?;
     let mut reader = Reader::new(&source.columns)?;
-    let mut has_empty_list = false;
     // `line` numbers the rows of JSON Lines. Other rows are numbered as they come.
     let mut take = |table: &mut Table, line: Option<u32>, json: &str| {
         let tree = parse(json, line.is_some()).map_err(|it| table.at(line.unwrap_or(0), &it))?;
         let Some(selector) = &selector else { return reader.push(table, line, &tree) };
-        has_empty_list |= selector.reaches_a_list(&tree);
-        selector.rows(&tree).into_iter().try_for_each(|row| reader.push(table, line, row))
+        let rows = selector.rows(&tree);
+        if rows.is_empty() && !selector.reaches_a_list(&tree) && !source.may_be_empty {
+            return Err(table.at(line.unwrap_or(0), NO_ROW));
+        }
+        rows.into_iter().try_for_each(|row| reader.push(table, line, row))
     };
     if is_lines {
         let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim_ascii().is_empty());
@@ -35,16 +40,12 @@ pub fn load(text: &str, is_lines: bool, source: &Source, table: &mut Table) -> R
         let items: Vec<&RawValue> =
             serde_json::from_str(text).map_err(|it| table.at(0, &not_json(&it, false)))?;
         items.iter().try_for_each(|item| take(table, None, item.get()))?;
-        has_empty_list = true;
     } else {
         parse(text, false).map_err(|problem| table.at(0, &problem))?;
         return Err(table.at(0, "it is no list; say where its rows are, as `rows = \"$.users[*]\"`, or `rows = \"$\"` for one row"));
     }
-    if reader.rows == 0 && !has_empty_list && !source.may_be_empty {
-        return Err(table.at(
-            0,
-            "no row was found; check `rows`, or set `may_be_empty = true` if that is usual",
-        ));
+    if text.trim_ascii().is_empty() && !source.may_be_empty {
+        return Err(table.at(0, NO_ROW));
     }
     reader.finish().map_err(|problem| table.at(0, &problem))
 }
@@ -55,7 +56,11 @@ fn parse(json: &str, is_line: bool) -> Result<Value, Problem> {
             "JSON of over 256 MiB must be a top-level list without `rows`, or JSON Lines".into()
         );
     }
-    serde_json::from_str(json).map_err(|error| not_json(&error, is_line))
+    match serde_json::from_str(json) {
+        Ok(Distinct(tree)) => Ok(tree),
+        Err(error) if error.is_data() => Err(error.to_string()),
+        Err(error) => Err(not_json(&error, is_line)),
+    }
 }
 
 fn not_json(error: &serde_json::Error, is_line: bool) -> Problem {

@@ -1,6 +1,7 @@
 //! One reader for each format of source. Each gives every row to the table, or fails.
 
 mod delimited;
+mod distinct;
 mod document;
 mod header;
 mod json;

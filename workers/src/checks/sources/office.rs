@@ -2,21 +2,39 @@
 
 use guichet_protocol::evidence::FormatError;
 
-use super::EXPANSION;
 use super::document::Page;
+use super::{EXPANSION, explain};
 use crate::readers::package::{Package, Step, attribute, walk};
 
 const ODT_TYPE: &[u8] = b"application/vnd.oasis.opendocument.text";
-/// Beside the body, these parts of a DOCX hold text. They are added to its last page.
-const WORD_PARTS: [&str; 5] =
-    ["word/header", "word/footer", "word/footnotes", "word/endnotes", "word/comments"];
+/// Beside the body, these parts of a DOCX hold text or links. They are added to its last page.
+const WORD_PARTS: [&str; 6] = [
+    "word/header",
+    "word/footer",
+    "word/footnotes",
+    "word/endnotes",
+    "word/comments",
+    "word/_rels/",
+];
 
-pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, FormatError> {
+pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, &'static str> {
+    match read(bytes).map_err(explain)? {
+        // Such text must not meet "the policy says", nor be left out of "it holds no secret".
+        (_, true) => {
+            Err("it has text that was deleted with changes tracked; accept or reject the changes")
+        }
+        (pages, false) => Ok(pages),
+    }
+}
+
+/// Also returns whether any text is marked as deleted.
+fn read(bytes: &[u8]) -> Result<(Vec<Page>, bool), FormatError> {
     let mut package = Package::open(bytes, EXPANSION)?;
     let names = package.names();
     let named = |starts: &[&str]| {
+        let is_xml = |name: &str| name.ends_with(".xml") || name.ends_with(".rels");
         let is_wanted =
-            |name: &&String| name.ends_with(".xml") && starts.iter().any(|it| name.starts_with(it));
+            |name: &&String| is_xml(name) && starts.iter().any(|it| name.starts_with(it));
         Vec::from_iter(names.iter().filter(is_wanted))
     };
     let is_open_document =
@@ -39,6 +57,7 @@ pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, FormatError> {
     for name in others {
         walk(&package.part(name)?, |step| writer.take(step))?;
     }
+    writer.text.extend(writer.links.iter().map(|link| format!("{link}\n")));
     writer.end_page();
     let margins = writer.pages.into_iter().filter_map(|page| match page {
         Page::Text(text) => Some(text),
@@ -49,7 +68,7 @@ pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, FormatError> {
         Some(Page::Text(last)) => last.extend(margins),
         _ => pages.push(Page::Text(margins.collect())),
     }
-    Ok(pages)
+    Ok((pages, writer.has_deletions))
 }
 
 #[derive(Default)]
@@ -58,6 +77,9 @@ struct Writer {
     pages: Vec<Page>,
     text: String,
     has_picture: bool,
+    has_deletions: bool,
+    /// The address of each, which may hold what is sought.
+    links: Vec<String>,
     open_paragraphs: usize,
     open_rows: usize,
     /// A list of tab stops holds `tab` elements that are no characters.
@@ -94,8 +116,13 @@ impl Writer {
             }
             Step::Open("blip" | "imagedata" | "image", _) => self.has_picture = true,
             Step::Text("t" | "instrText", text) => self.text += text,
-            // Text that was deleted with changes tracked is still in the file.
-            Step::Text("delText", text) => self.text += &format!(" {text} "),
+            Step::Open("delText" | "deletion", _) => self.has_deletions = true,
+            Step::Open("a", tag) => self.links.extend(attribute(tag, "href")),
+            Step::Open("Relationship", tag)
+                if attribute(tag, "TargetMode").is_some_and(|it| it == "External") =>
+            {
+                self.links.extend(attribute(tag, "Target"));
+            }
             Step::Text(around, text)
                 if self.is_open_document && self.open_paragraphs > 0 && around != "binary-data" =>
             {

@@ -1,12 +1,14 @@
 //! The text of a PDF's pages, in the order in which it is drawn.
 
 use guichet_protocol::evidence::FormatError;
+use guichet_text::decode;
 use hayro::hayro_interpret::font::{Glyph, GlyphRun};
 use hayro::hayro_interpret::hayro_cmap::BfString;
 use hayro::hayro_interpret::{
     BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps,
     InterpreterCache, InterpreterSettings, SoftMask, TransformExt, interpret_page,
 };
+use hayro::hayro_syntax::object::{self, Array, Dict};
 use hayro::kurbo::{BezPath, Point, Rect};
 use unicode_normalization::UnicodeNormalization;
 
@@ -33,9 +35,31 @@ pub fn pages(bytes: Vec<u8>) -> Result<Vec<Page>, FormatError> {
             Context::new(upright, area, &cache, pdf.xref(), InterpreterSettings::default());
         let mut typist = Typist::default();
         interpret_page(page, &mut context, &mut typist);
-        pages.push(typist.finish(area.area()));
+        pages.push(match typist.finish(area.area()) {
+            Page::Text(text) => Page::Text(text + &annotations(page.raw())),
+            Page::Scan => Page::Scan,
+        });
     }
     Ok(pages)
+}
+
+/// What a page holds and may not draw: comments, the values of form fields, and links' addresses.
+fn annotations(page: &Dict) -> String {
+    let mut text = String::new();
+    for annotation in page.get::<Array>("Annots").iter().flat_map(Array::iter::<Dict>) {
+        let inner = |outer, key| annotation.get::<Dict>(outer)?.get::<object::String>(key);
+        let held = [
+            annotation.get("Contents"),
+            annotation.get("V"),
+            inner("Parent", "V"),
+            inner("A", "URI"),
+        ];
+        for string in held.into_iter().flatten() {
+            // Without a byte-order mark, PDF's own encoding is nearly this one.
+            text += &format!("\n{}", decode::text_in(decode::WINDOWS_1252, string.as_bytes()).text);
+        }
+    }
+    text
 }
 
 /// A device that draws nothing, and types out each glyph.

@@ -25,11 +25,23 @@ pub fn load(file: &str, bytes: &[u8], source: &Source, table: &mut Table) -> Res
     let mut book = open(bytes).map_err(|problem| table.at(0, problem))?;
     let (sheet, header) = find_sheet(&mut book, source).map_err(|problem| table.at(0, &problem))?;
     table.begin(file, Some(&book.sheet_names()[sheet]));
+    // A merged cell's value is in its first row alone. In any other column, that is an error anyway.
+    if source.columns.iter().any(|column| column.optional) {
+        let merged = book.merged_rows(sheet).map_err(|error| table.at(0, explain(error)))?;
+        if let Some(row) = merged.into_iter().find(|row| *row > header.row) {
+            return Err(table
+                .at(row, "a cell is merged with those below it; unmerge it, and fill each row"));
+        }
+    }
     let mut push = |number: u32, cells: &[Cell]| {
-        if number <= header.row || cells.iter().all(Cell::is_blank) {
+        let cell_at = |position: usize| cells.get(position).cloned().unwrap_or(Cell::Empty);
+        if number < header.row {
+            return header
+                .refuse_row_above(table.columns, cell_at)
+                .map_err(|it| table.at(number, it));
+        } else if number == header.row || cells.iter().all(Cell::is_blank) {
             return Ok(());
         }
-        let cell_at = |position: usize| cells.get(position).cloned().unwrap_or(Cell::Empty);
         header.refuse_repeat(cell_at).map_err(|problem| table.at(number, problem))?;
         table.push(number, header.positions().map(cell_at))
     };

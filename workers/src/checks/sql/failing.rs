@@ -32,6 +32,12 @@ pub struct Selected {
     pub is_boolean: bool,
 }
 
+impl Selected {
+    pub fn quoted(&self) -> String {
+        format!("\"{}\"", self.name.replace('"', "\"\""))
+    }
+}
+
 #[derive(Default, Serialize, Deserialize)]
 struct Kept {
     count: u64,

@@ -3,6 +3,7 @@
 mod failing;
 mod functions;
 mod indexes;
+mod operands;
 mod statement;
 mod tokens;
 mod traps;
@@ -33,6 +34,9 @@ const MAX_VALUE_BYTES: i32 = 64 << 20;
 const STEPS: u64 = 300_000_000;
 const STEPS_FOR_EACH_ROW: u64 = 500;
 const STEPS_BETWEEN_COUNTS: u16 = 10_000;
+
+/// The columns of the sources that a query names, each with its source.
+type Declared<'a> = [&'a (String, Column)];
 
 pub struct Engine {
     database: Connection,
@@ -184,7 +188,7 @@ impl Engine {
     fn compile(&mut self, query: &Query) -> Result<Statement, Problem> {
         self.database.authorizer(Some(only_reading)).map_err(|error| error.to_string())?;
         let named = self.columns.iter().filter(|(source, _)| query.mentions(source));
-        Statement::new(self, query, &Vec::from_iter(named.map(|(_, column)| column)))
+        Statement::new(self, query, &Vec::from_iter(named))
     }
 
     fn explain(&self, error: &rusqlite::Error) -> Problem {

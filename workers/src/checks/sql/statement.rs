@@ -1,16 +1,17 @@
 //! Makes one statement of a check's `each` and `must`.
 
-use guichet_protocol::checks::{Column, Query};
+use guichet_protocol::checks::Query;
 use guichet_text::words::cut;
 
 use super::failing::{self, Selected};
 use super::tokens::{self, Token};
-use super::{Engine, FOLD, functions, traps};
+use super::{Declared, Engine, FOLD, functions, traps};
 use crate::checks::Problem;
 
 /// In `must`, the name of the row that is examined.
 pub const EACH: &str = "each";
 const ROWID: &str = "guichet_rowid";
+const RENAME: &str = "select the column under a name of its own, as in `b.mfa as b_mfa`";
 
 pub struct Statement {
     /// Takes how many failing rows to keep. Gives the number of rows, and what [`failing::read`] takes.
@@ -21,8 +22,7 @@ pub struct Statement {
 }
 
 impl Statement {
-    /// `declared` are the columns of the sources that the query names.
-    pub fn new(engine: &Engine, query: &Query, declared: &[&Column]) -> Result<Self, Problem> {
+    pub fn new(engine: &Engine, query: &Query, declared: &Declared) -> Result<Self, Problem> {
         let (each, must) =
             (tokens::split(&query.each, "each")?, tokens::split(&query.must, "must")?);
         let prepare = |sql: &str, key: &str| {
@@ -37,9 +37,7 @@ impl Statement {
         // As it was written, so that a message quotes the author's own words.
         prepare(&tokens::joined(&each), "each")?;
         let both = [&each[..], &must[..]].concat();
-        let aliases =
-            Vec::from_iter(both.windows(2).filter(|pair| pair[0].is("as")).map(|pair| pair[1]));
-        traps::refuse(&each, declared, &aliases).and(traps::refuse(&must, declared, &aliases))?;
+        traps::refuse(&each, &must, declared)?;
         functions::refuse_the_clock(&both)?;
 
         let rows = |each: &[Token], more: &str| {
@@ -54,8 +52,7 @@ impl Statement {
         let (more, located_in) = locate(engine, &each, |more| rows(&each, more)).unzip();
 
         let each_sql = with_columns(&each, declared, more.as_deref().unwrap_or_default());
-        let quoted =
-            columns.iter().map(|column| format!(", \"{}\"", column.name.replace('"', "\"\"")));
+        let quoted = columns.iter().map(|column| format!(", {}", column.quoted()));
         let kept = format!(
             "?1, {}{}",
             if more.is_some() { ROWID } else { "null" },
@@ -77,8 +74,18 @@ impl Statement {
             .err()
             .and_then(|error| missing_table(&error, &each));
         let alias = alias.as_deref().unwrap_or(EACH);
-        prepare(&condition(alias), "must")?;
-        let sql = sql(alias, &folding(&must, &must, declared));
+        prepare(&condition(alias), "must").map_err(|problem| {
+            let names_a_table = problem.contains("no such column") && problem.contains('.');
+            if names_a_table {
+                format!("{problem}; `must` sees only what `each` selects, so {RENAME}")
+            } else {
+                problem
+            }
+        })?;
+        if alias == EACH {
+            refuse_ambiguity(engine, &columns, &each_sql, &must)?;
+        }
+        let sql = sql(alias, &folding(&must, declared));
         prepare(&sql, "must")?;
         Ok(Self { sql, columns, located_in })
     }
@@ -105,21 +112,44 @@ fn missing_table(error: &rusqlite::Error, each: &[Token]) -> Option<String> {
     (is_alone && from.any(|token| token.names(table))).then(|| table.replace('"', ""))
 }
 
-/// `part` of the piece `whole`. A piece that names an `exact` column is left as it is.
-fn folding(part: &[Token], whole: &[Token], declared: &[&Column]) -> String {
-    let is_exact =
-        |token: &Token| declared.iter().any(|column| column.exact && token.names(&column.name));
-    if whole.iter().any(is_exact) {
-        tokens::joined(part)
-    } else {
-        tokens::joined_with_folding(part)
-    }
+/// `each`, with `more` after the columns that it selects.
+fn with_columns(each: &[Token], declared: &Declared, more: &str) -> String {
+    let (columns, rest) = each.split_at(from_position(each).unwrap_or(each.len()));
+    format!("{}{more} {}", folding(columns, declared), folding(rest, declared))
 }
 
-/// `each`, with `more` after the columns that it selects.
-fn with_columns(each: &[Token], declared: &[&Column], more: &str) -> String {
-    let (columns, rest) = each.split_at(from_position(each).unwrap_or(each.len()));
-    format!("{}{more} {}", folding(columns, each, declared), folding(rest, each, declared))
+fn folding(tokens: &[Token], declared: &Declared) -> String {
+    let is_exact = |token: &Token| declared.iter().any(|(_, it)| it.exact && token.names(&it.name));
+    tokens::joined_with_folding(tokens, is_exact)
+}
+
+/// After a join, SQLite calls the second `mfa` "mfa:1", and would take the first in silence. So
+/// `must` has to compile without either.
+fn refuse_ambiguity(
+    engine: &Engine,
+    columns: &[Selected],
+    each: &str,
+    must: &[Token],
+) -> Result<(), Problem> {
+    let is_repeated = |column: &&Selected| {
+        let numbered = format!("{}:1", column.name);
+        columns.iter().any(|other| other.name.eq_ignore_ascii_case(&numbered))
+    };
+    for repeated in columns.iter().filter(is_repeated) {
+        let others = columns.iter().filter(|other| other.name != repeated.name);
+        let others = Vec::from_iter(others.map(Selected::quoted)).join(", ");
+        let without = format!(
+            "select 1 from (select {others} from ({each})) as \"{EACH}\" where ({})",
+            tokens::joined(must)
+        );
+        if engine.database.prepare(&without).is_err() {
+            let name = &repeated.shown;
+            return Err(format!(
+                "`must`: `{name}` is ambiguous, since `each` selects it twice; {RENAME}"
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn from_position(each: &[Token]) -> Option<usize> {

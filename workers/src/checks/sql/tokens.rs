@@ -41,8 +41,12 @@ impl<'a> Token<'a> {
         self.text.starts_with(|c: char| c.is_ascii_digit())
     }
 
+    pub fn unquoted(&self) -> &'a str {
+        self.text.trim_matches(['"', '`', '[', ']'])
+    }
+
     pub fn names(&self, name: &str) -> bool {
-        self.text.trim_matches(['"', '`', '[', ']']).eq_ignore_ascii_case(name)
+        self.unquoted().eq_ignore_ascii_case(name)
     }
 }
 
@@ -75,8 +79,16 @@ pub fn joined(tokens: &[Token]) -> String {
 }
 
 /// SQLite compares by a column's collation, so `coalesce(role, '') != 'admin'` would heed case,
-/// and pass for "Admin". This gives the collation to every text that the SQL itself makes.
-pub fn joined_with_folding(tokens: &[Token]) -> String {
+/// and pass for "Admin". This gives the collation to every text that the SQL itself makes,
+/// except in a condition that names an exact column.
+pub fn joined_with_folding(tokens: &[Token], is_exact: impl Fn(&Token) -> bool) -> String {
+    let goes_on = |it: &&Token| {
+        !(it.is_any(&["and", "or", "where", "having", "on"]) || (it.is(",") && it.depth == 0))
+    };
+    let heeds_case = |at: usize| {
+        let earlier = tokens[..at].iter().rev().take_while(goes_on);
+        earlier.chain(tokens[at..].iter().take_while(goes_on)).any(&is_exact)
+    };
     join(tokens, |at| {
         let (token, next) = (tokens[at], tokens.get(at + 1));
         let before = |position: usize| position.checked_sub(1).map(|before| tokens[before]);
@@ -89,7 +101,9 @@ pub fn joined_with_folding(tokens: &[Token]) -> String {
         let makes_text = (token.literal().is_some() && !is_name)
             || (token.is(")") && ends_call())
             || next.is_some_and(|next| next.is_any(&["||", "->>"]));
-        makes_text && !next.is_some_and(|next| next.is_any(&["over", "filter", "collate", "."]))
+        makes_text
+            && !next.is_some_and(|next| next.is_any(&["over", "filter", "collate", "."]))
+            && !heeds_case(at)
     })
 }
 

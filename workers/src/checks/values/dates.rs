@@ -85,7 +85,7 @@ fn iso(text: &str) -> Option<Date> {
 
 fn year_first(text: &str) -> Option<Date> {
     let has_year = text.as_bytes().get(..4)?.iter().all(u8::is_ascii_digit);
-    let formats = ["%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d"].into_iter().filter(|_| has_year);
+    let formats = ["%F %T %z", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d"].into_iter().filter(|_| has_year);
     formats.into_iter().find_map(|format| formatted(text, format))
 }
 
@@ -138,6 +138,7 @@ fn a_date_is_read_one_way_or_not_at_all() {
         "2026-03-03T23:30:00-02:00",
         "2026-03-04 10:30:00 UTC",
         "Tue, 3 Mar 2026 23:30:00 -0200",
+        "2026-03-03 23:30:00 -0800",
         "4 March 2026",
         "March 4th, 2026",
         "04-MAR-2026 10:30 AM",
