@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{PolicyName, Reply};
 
+/// A longer deadline is cut to this for the trial, which would otherwise take minutes.
+pub const MAX_TRIED_SECONDS: u64 = 35;
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Task {
     pub policy: PolicyName,

@@ -153,7 +153,9 @@ fn prepare(
             })
         }
         Probe::ExceedTime => {
-            let too_long = Duration::from_secs(limit(Resource::WallSeconds) + 1);
+            let too_long = Duration::from_secs(
+                limit(Resource::WallSeconds).min(guichet_protocol::probe::MAX_TRIED_SECONDS) + 1,
+            );
             Box::new(move || {
                 std::thread::sleep(too_long);
                 true

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use guichet_core::supervisor::{self, Supervisor};
 use guichet_policy::{Grants, PolicyName};
-use guichet_protocol::probe::{Layer, Probe, Setting, Task};
+use guichet_protocol::probe::{Layer, MAX_TRIED_SECONDS, Probe, Setting, Task};
 use guichet_protocol::{Fault, WORKER_FAILED};
 use nix::sys::signal::Signal;
 use nix::sys::wait::WaitStatus;
@@ -62,8 +62,9 @@ async fn succeeds(
 ) -> Result<bool, &'static str> {
     let (policy, grants) = (guichet_policy::embedded(name), Grants::default());
     let is_supervised = setting.uses(Layer::Supervisor) && case.layers.contains(&Layer::Supervisor);
-    let (mut lifetime, mut max_bytes) =
-        (supervisor::deadline(policy, &grants), policy.longest_reply(&grants));
+    let mut lifetime =
+        supervisor::deadline(policy, &grants).min(Duration::from_secs(MAX_TRIED_SECONDS));
+    let mut max_bytes = policy.longest_reply(&grants);
     if !is_supervised {
         lifetime += EXTRA_TIME;
         max_bytes += EXTRA_BYTES;
