@@ -43,7 +43,7 @@ fn the_summary_tells_what_left_and_about_what() {
         "starts": 2, "calls": 6, "denials": 1,
         "refusals": 2, "refusals_by_code": { "ACCESS_DENIED": 1, "LIMIT_EXCEEDED": 1 },
         "content_calls": 1, "content_calls_by_tool": { "list_components": 1 },
-        "budget": "500/week", "bits_left": 51,
+        "questions": [], "budget": "500/week", "bits_left": 51,
     });
     assert_eq!(summed, expected);
     let text = lab.run(&["journal", "summary", "journal"]).exits(0);

@@ -1,7 +1,6 @@
 //! Whether a configuration's sudoers rules are in effect. This asks the machine's own sudo, which
 //! may have dropped a line or let a later one override it.
 
-use std::os::unix::process::CommandExt;
 use std::process::{Command, Output, Stdio};
 
 use nix::unistd::{Group, User, geteuid};
@@ -9,6 +8,8 @@ use nix::unistd::{Group, User, geteuid};
 use super::{ACCOUNT, GROUP, Name, SUDO};
 use crate::terminal::inert;
 
+/// Of util-linux. sudo-rs goes by the groups that its caller holds, which `Command` cannot set.
+const SETPRIV: &str = "/usr/bin/setpriv";
 const MAX_MEMBERS_TRIED: usize = 20;
 /// Only the original sudo has these, so the rules cannot turn them off.
 const HARMFUL_SETTINGS: [(&str, &str); 3] = [
@@ -34,13 +35,7 @@ pub fn lapses(name: &Name, is_for_browser: bool) -> Vec<Lapse> {
     let members = group.mem.iter().filter_map(|member| User::from_name(member).ok().flatten());
     let can_be_tried = |member: &User| geteuid().is_root() || member.uid == geteuid();
     for member in members.filter(can_be_tried).take(MAX_MEMBERS_TRIED) {
-        let sudo = |arguments: &str| {
-            let mut sudo = sudo(arguments);
-            if geteuid().is_root() {
-                sudo.uid(member.uid.as_raw()).gid(group.gid.as_raw());
-            }
-            sudo.output().ok()
-        };
+        let sudo = |arguments: &str| sudo(geteuid().is_root().then_some(&member), arguments);
         lapses.extend(rules.server_refused(&member, sudo));
         lapses.extend(rules.password_not_asked(&member, sudo));
         lapses.extend(rules.harmful_setting(sudo));
@@ -56,7 +51,7 @@ struct Rules<'a> {
 impl Rules<'_> {
     /// Both sudos name such a line on standard error, whatever they are asked.
     fn dropped_line(&self) -> Option<Lapse> {
-        let complaints = sudo("-l").output().ok()?.stderr;
+        let complaints = sudo(None, "-l")?.stderr;
         let place = format!("{}:", self.name.rules_file());
         let complaints = String::from_utf8_lossy(&complaints);
         let complaint = complaints.lines().find(|line| line.contains(&place))?;
@@ -133,12 +128,16 @@ impl Rules<'_> {
 }
 
 /// It never asks for a password. No word of `arguments` holds a space.
-fn sudo(arguments: &str) -> Command {
-    let mut sudo = Command::new(SUDO);
+fn sudo(caller: Option<&User>, arguments: &str) -> Option<Output> {
+    let mut sudo = Command::new(if caller.is_some() { SETPRIV } else { SUDO });
+    if let Some(User { uid, gid, .. }) = caller {
+        sudo.args([&format!("--reuid={uid}"), &format!("--regid={gid}"), "--init-groups", SUDO]);
+    }
     sudo.arg("-n")
         .args(arguments.split(' '))
         .env("LC_ALL", "C")
         .current_dir("/")
-        .stdin(Stdio::null());
-    sudo
+        .stdin(Stdio::null())
+        .output()
+        .ok()
 }
