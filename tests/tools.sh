@@ -29,6 +29,14 @@ sudo_rs() {
     echo "$prefix/bin"
 }
 
+# Installs Gitea and Django from conda-forge, which the browser's tests drive, and prints their folder.
+applications() {
+    prefix=${CARGO_TARGET_DIR:-$PWD/target}/tools/applications
+    [ -x "$prefix/bin/gitea" ] ||
+        micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge gitea=1.25 django=5.2 >&2
+    echo "$prefix"
+}
+
 # Without udev, only root can open /dev/fuse. This then runs its arguments in this script's
 # place, in a mount namespace of their own that has the usual device.
 with_fuse() {

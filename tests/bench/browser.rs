@@ -59,6 +59,8 @@ impl Peer {
 pub fn run(plot: &mut Plot) -> bool {
     let mut desk = Desk::new();
     desk.plant_credential();
+    desk.list_site_in("ask_before_writes");
+    desk.configure("read_frames", json!(true));
     let (login, people) =
         (desk.site.page("/login", LOGIN), desk.site.page("/people", &table(ROWS)));
     let private = ["--no-usage-statistics", "--no-performance-crux", "--browserUrl"];
@@ -124,7 +126,7 @@ pub fn run(plot: &mut Plot) -> bool {
     let of_the_faster = |times: &[Duration]| times[0].div_duration_f64(times[1].min(times[2]));
     let ratios = [&reading, &visiting].map(|times| of_the_faster(times));
     println!(
-        "| Of the faster peer | {:.2} (target 0.5) | | {:.2} (target 1) |",
+        "| Of the faster peer | {:.2} (target 0.33) | | {:.2} (target 1) |",
         ratios[0], ratios[1]
     );
     println!(
@@ -132,7 +134,7 @@ pub fn run(plot: &mut Plot) -> bool {
         milliseconds(visiting[3])
     );
     plot.heading("Browser, against the faster peer");
-    plot.bar("Read a table of 2,000 rows", ratios[0].recip(), Some(2.0));
+    plot.bar("Read a table of 2,000 rows", ratios[0].recip(), Some(3.0));
     plot.bar("Load and read a login page", ratios[1].recip(), Some(1.0));
-    ratios[0] <= 0.5 && ratios[1] <= 1.0
+    ratios[0] <= 0.33 && ratios[1] <= 1.0
 }

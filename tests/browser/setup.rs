@@ -7,7 +7,7 @@ use std::process::Command;
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
-use crate::support::browser::programs::{Chromium, Display, is_mounted};
+use crate::support::browser::programs::{Chromium, Display, Group, is_mounted};
 use crate::support::browser::site::{LOGIN, Site};
 use crate::support::browser::{PASSWORD, TOTP_SEED, USERNAME, code_of, envelope};
 use crate::support::terminal::converse;
@@ -168,15 +168,20 @@ fn from_an_empty_home_to_a_sign_in_that_survives_the_server_and_leaves_nothing_i
         Server::start(home.lab.program(entry["command"].as_str().unwrap()).args(arguments))
             .initialized()
     };
-    let secrets =
-        [("User name", USERNAME), ("Password", PASSWORD), ("again", PASSWORD), ("seed", TOTP_SEED)];
+    let secrets = [
+        ("User name", USERNAME),
+        ("Password", PASSWORD),
+        ("again", PASSWORD),
+        ("seed", TOTP_SEED),
+        ("Sign-in paths", "/login"),
+    ];
     let added = home
         .run("credential add", &[&[("Site", ""), ("Name", "work")][..], &secrets].concat())
         .exits(0)
         .stdout;
     let listed = home
         .run("credential list", &[])
-        .says(&format!("work {} (username, password, totp)", site.origin()))
+        .says(&format!("work {} /login (username, password, totp)", site.origin()))
         .stdout;
     assert!(
         [PASSPHRASE, USERNAME, PASSWORD, TOTP_SEED].iter().all(|secret| ![
@@ -268,7 +273,7 @@ fn the_jailed_browser_has_no_port_and_reads_only_its_own_folders() {
 }
 
 #[test]
-fn the_keeper_serves_one_server_at_a_time_and_blanks_what_each_leaves() {
+fn the_keeper_serves_one_server_at_a_time_and_closes_what_each_leaves() {
     let home = Home::new();
     home.start(home.command("start --headless"));
     let elsewhere = Site::start();
@@ -296,12 +301,107 @@ fn the_keeper_serves_one_server_at_a_time_and_blanks_what_each_leaves() {
     let tabs = eventually(PATIENCE, "its turn", || {
         call(&mut second, "list_tabs", json!({}))["server"]["tabs"].as_array().cloned()
     });
-    assert!(
-        tabs.iter().all(|tab| tab["origin"] == "about:blank" && tab["previous_session"] == true),
-        "{tabs:?}"
-    );
+    assert_eq!(tabs, [] as [Value; 0]);
     visit(&mut second, &home.site.origin());
     assert_eq!(elsewhere.count("") + home.site.count("/rendered"), 0);
+    home.run("close", &[]).exits(0);
+}
+
+#[test]
+fn the_keeper_sends_no_write_that_a_killed_server_held() {
+    let home = Home::new();
+    home.start(home.command("start --headless"));
+    let page = home.site.page("/page", r#"<script>onpagehide = () => navigator.sendBeacon('/write')</script>
+        <button onclick="navigator.sendBeacon('/write'); new Worker(URL.createObjectURL(new Blob([`fetch('${origin}/write', { method: 'PUT' })`])))">Go</button>"#);
+    let mut first = home.serve();
+    let seen = visit(&mut first, &page)["server"].take();
+    first.ask("tools/call", json!({ "name": "click", "arguments": { "tab_id": seen["tab_id"], "snapshot_id": seen["snapshot_id"], "mark": 1 } }));
+    let waiting = format!("ls {}/guichet/run/*.request", home.vault());
+    eventually(PATIENCE, "a question", || (home.lab.shell(&waiting).code == 0).then_some(()));
+    signal(first.pid(), Signal::SIGKILL);
+
+    let mut second = home.serve();
+    eventually(PATIENCE, "its turn", || {
+        (call(&mut second, "list_tabs", json!({}))["ok"] == true).then_some(())
+    });
+    visit(&mut second, &home.site.origin());
+    assert_eq!(home.site.count("/write"), 0);
+    home.run("close", &[]).exits(0);
+}
+
+#[test]
+fn a_read_only_site_refuses_a_search_until_it_is_made_an_exception_from_the_journal() {
+    let home = Home::new();
+    home.start(home.command("start --headless"));
+    let profile = || crate::support::read_json(home.profile().as_ref());
+    let (origin, typed) = (home.site.origin(), format!("127.0.0.1:{}", home.site.port));
+    assert_eq!(
+        [&profile()["ask_before_writes"], &profile()["read_frames"]],
+        [&json!([origin]), &json!(true)]
+    );
+    home.run(&format!("site add {typed} --read-only"), &[("no change", "")]).exits(0);
+    assert_eq!(
+        [&profile()["ask_before_writes"], &profile()["read_only_origins"]],
+        [&json!([]), &json!([origin])]
+    );
+    home.run(
+        "credential add",
+        &[
+            ("Site", ""),
+            (&typed.replace(':', "-"), ""),
+            ("User", "me"),
+            ("Password", ""),
+            ("seed", ""),
+        ],
+    )
+    .exits(0);
+
+    let page = home.site.page("/page", r#"<button onclick="fetch('/search/' + crypto.randomUUID(), { method: 'POST' })">Go</button>"#);
+    let mut server = home.serve();
+    let seen = visit(&mut server, &page);
+    let click = json!({ "tab_id": seen["server"]["tab_id"], "snapshot_id": seen["server"]["snapshot_id"], "mark": 1 });
+    assert_eq!(code_of(&call(&mut server, "click", click.clone())), "read_only_origin");
+    home.run("exception add", &[("Its number", "1"), ("never change", "")]).exits(1);
+    home.run("exception add", &[("Its number", "1"), ("never change", "yes")]).exits(0);
+    home.run("exception list", &[]).says(&format!("POST {origin}/search/*"));
+    assert_eq!(code_of(&call(&mut server, "click", click.clone())), "ok");
+    home.run("exception remove", &[("Its number", "1")]).exits(0);
+    assert_eq!(code_of(&call(&mut server, "click", click)), "read_only_origin");
+    assert_eq!(home.site.count("POST /search/"), 1);
+    home.run("close", &[]).exits(0);
+}
+
+#[test]
+fn a_private_authority_is_trusted_only_while_it_is_listed() {
+    let home = Home::new();
+    home.start(home.command("start --headless"));
+    let new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
+    home.lab.shell(&format!(
+        "{new} -subj /CN=Authority -keyout authority.key -out authority.pem &&
+         {new} -subj /CN=site -CA authority.pem -CAkey authority.key -keyout site.key -out site.pem \
+            -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+    )).exits(0);
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let listen =
+        format!("OPENSSL-LISTEN:{port},bind=127.0.0.1,fork,verify=0,cert=site.pem,key=site.key");
+    let _tls = Group::spawn(
+        home.lab.program("socat").args([listen, format!("TCP:127.0.0.1:{}", home.site.port)]),
+    );
+    let url = format!("https://127.0.0.1:{port}");
+    home.run(&format!("site add {url}"), &[(&url, "")]).exits(0);
+    let load_after_a_restart = || {
+        home.run("close", &[]).exits(0);
+        home.run("start --headless", &[("Password", PASSPHRASE)]).exits(0);
+        call(&mut home.serve(), "open_tab", json!({ "url": url }))["server"]["reason"].take()
+    };
+
+    home.run("certificate add authority.key", &[]).exits(1).says("bad_certificate");
+    home.run("certificate add authority.pem", &[("Trust it", "yes")]).exits(0);
+    assert_eq!(load_after_a_restart(), Value::Null);
+    assert_eq!(home.site.count("GET / "), 1);
+    home.run("certificate list", &[]).says("authority");
+    home.run("certificate remove authority", &[]).exits(0);
+    assert_eq!(load_after_a_restart(), "net::ERR_CERT_AUTHORITY_INVALID");
     home.run("close", &[]).exits(0);
 }
 
@@ -350,7 +450,7 @@ fn sites_and_credentials_are_edited_without_json_and_nothing_is_overwritten() {
     );
     assert_eq!(
         home.run("site list", &[]).stdout,
-        "https://example.com\r\nhttps://sso.example.com  (counted: loaded, and never read)\r\n"
+        "https://example.com  (asks before each change)\r\nhttps://sso.example.com  (counted: loaded, and never read)\r\n"
     );
     home.run("site remove EXAMPLE.com", &[]).exits(0);
     home.run("site remove example.com", &[]).exits(1).says("site_unknown");

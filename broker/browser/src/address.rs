@@ -1,5 +1,6 @@
 //! What is shown of a page's address.
 
+use guichet_text::random::turns;
 use guichet_text::secrets::{REDACTED, unescape};
 use guichet_text::words::{fold, identifier_words};
 
@@ -19,7 +20,11 @@ const HERALDS: &[&str] =
 /// All that follows the origin, without its fragment and without anything that may be a secret.
 pub fn redact_after_origin(url: &str) -> Option<String> {
     let (_, rest) = url.split_once("://")?;
-    let rest = &rest[rest.find(['/', '?', '#']).unwrap_or(rest.len())..];
+    Some(redact_path(&rest[rest.find(['/', '?', '#']).unwrap_or(rest.len())..]))
+}
+
+/// `rest` is all that follows an origin.
+pub fn redact_path(rest: &str) -> String {
     let (rest, fragment) = rest.split_once('#').unwrap_or((rest, ""));
     let (path, query) =
         rest.split_once('?').map_or((rest, None), |(path, query)| (path, Some(query)));
@@ -42,7 +47,7 @@ pub fn redact_after_origin(url: &str) -> Option<String> {
     if !fragment.is_empty() {
         shown += &format!("#{REDACTED}");
     }
-    Some(shown)
+    shown
 }
 
 fn redact_pairs(pairs: &str) -> String {
@@ -80,13 +85,8 @@ fn is_secret_name(name: &str) -> bool {
 fn is_opaque(text: &str) -> bool {
     let text = plain(text);
     let runs = || text.split(|c: char| !c.is_ascii_alphanumeric());
-    let is_turn = |pair: &&[u8]| {
-        pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
-            || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
-    };
-    let turns: usize = runs().map(|run| run.as_bytes().windows(2).filter(is_turn).count()).sum();
     let joined: String = runs().collect();
-    (joined.len() >= 8 && turns >= 4)
+    (joined.len() >= 8 && turns(&text) >= 4)
         || (joined.len() >= 16 && joined.bytes().all(|byte| byte.is_ascii_hexdigit()))
         || runs().any(|run| {
             run.len() >= 24 || (run.len() >= 12 && run.contains(|c: char| c.is_ascii_digit()))

@@ -4,9 +4,14 @@ use std::collections::BTreeSet;
 
 use guichet_protocol::browser::reader::{Password, Surroundings};
 use guichet_text::secrets::unescape;
-use guichet_text::words::identifier_words;
+use guichet_text::words::{identifier_words, words};
+use guichet_vault::profile::lists;
+use guichet_vault::{Origin, Profile};
 
 use crate::vocabulary::{Category, Wording};
+
+/// A longer label of a link, or a longer step of an address, names something and commands nothing.
+const MAX_COMMAND_WORDS: usize = 3;
 
 #[derive(Default)]
 pub struct Signals {
@@ -26,6 +31,50 @@ impl Signals {
     pub fn extend(&mut self, more: Self) {
         self.categories.extend(more.categories);
         self.names.extend(more.names);
+    }
+
+    /// The last lines of a question.
+    pub fn lines(&self) -> impl Iterator<Item = String> {
+        let categories = Vec::from_iter(self.categories.iter().copied()).join(", ");
+        let names = Vec::from_iter(self.names.iter().cloned()).join(", ");
+        let locked = self.is_locked().then(|| format!("Locked as: {categories}"));
+        locked.into_iter().chain([format!("Signals: {names}")])
+    }
+
+    /// What the profile adds. These always ask before the gesture, since they are for changes that
+    /// no request may show.
+    pub fn operators_rules<'a>(
+        &mut self,
+        texts: impl IntoIterator<Item = &'a str>,
+        origins: [&str; 2],
+        profile: &Profile,
+    ) {
+        self.phrases(texts, profile);
+        let mut parsed = origins.into_iter().filter_map(|origin| Origin::parse(origin).ok());
+        if parsed.any(|origin| lists(&profile.confirm_each_change, &origin)) {
+            self.question("confirm_each_change");
+        }
+    }
+
+    pub fn phrases<'a>(&mut self, texts: impl IntoIterator<Item = &'a str>, profile: &Profile) {
+        let phrases: Vec<_> = profile.locked_phrases.iter().map(|it| words(it).join(" ")).collect();
+        let phrases: Vec<_> = phrases.iter().map(String::as_str).collect();
+        let mut readings =
+            texts.into_iter().flat_map(|text| [words(text), identifier_words(&unescape(text))]);
+        if !phrases.is_empty() && readings.any(|words| Wording(words).has(&phrases)) {
+            self.categories.insert("operators_phrase");
+            self.question("locked_phrases");
+        }
+    }
+
+    pub fn reused_password(&mut self) {
+        self.lock(Category::SecretChange, "stored_password_as_a_new_one");
+    }
+
+    /// The page itself has asked whether to go on.
+    pub fn page_question(&mut self) {
+        self.categories.insert("confirmed_action");
+        self.question("dialog_question");
     }
 
     /// One that asks the operator without being a lock, and so takes no capture.
@@ -49,6 +98,31 @@ impl Signals {
         let as_address = is_address.then(|| Wording(identifier_words(&unescape(text))));
         for wording in as_address.into_iter().chain([Wording::of(text)]) {
             for category in Category::ALL.into_iter().filter(|category| wording.names(*category)) {
+                self.lock(category, &format!("vocabulary_{}", category.word()));
+            }
+        }
+    }
+
+    /// A heading such as "Make a repository public" says little of each control beneath it.
+    pub fn heading(&mut self, text: &str) {
+        let wording = Wording::of(text);
+        for category in [Category::Deletion, Category::Payment, Category::SecretChange] {
+            if wording.names(category) {
+                self.lock(category, &format!("vocabulary_{}", category.word()));
+            }
+        }
+    }
+
+    /// Where writes are held, a link matters only if it reads as a command, which a GET could carry out.
+    pub fn link(&mut self, label: &str, address: &str) {
+        let address = unescape(address);
+        let steps =
+            address.split(['/', '?', '&', '=', '#']).map(|step| Wording(identifier_words(step)));
+        for wording in
+            steps.chain([Wording::of(label)]).filter(|it| it.0.len() <= MAX_COMMAND_WORDS)
+        {
+            for category in Category::ALL.into_iter().filter(|category| wording.commands(*category))
+            {
                 self.lock(category, &format!("vocabulary_{}", category.word()));
             }
         }
@@ -81,6 +155,10 @@ impl Signals {
         if let Some(form) = &around.submission {
             self.wording(&form.own_path);
             self.wording(&form.hidden_values);
+        }
+
+        if (label.saves() || label.agrees()) && Wording::of(&around.switches).names_a_privilege() {
+            self.lock(Category::AccessChange, "privilege_in_form");
         }
 
         let sends_the_password = around.submission.is_some() || label.saves() || label.agrees();
@@ -142,6 +220,21 @@ fn phrases_count_as_whole_words_in_four_languages() {
         ),
         (
             &[
+                "Make Public",
+                "Transfer Ownership",
+                "Remove",
+                "Disable 2FA",
+                "Grant access",
+                "Rendre public",
+                "Zugriff entziehen",
+            ],
+            "access_change",
+        ),
+        (
+            &[
+                "Remove filter",
+                "Public repositories",
+                "Add user",
                 "recommander",
                 "Display",
                 "PayPal help",

@@ -1,4 +1,4 @@
-//! The fourteen tools, and what each takes. A doc comment here is what the model reads.
+//! The tools, and what each takes. A doc comment here is what the model reads.
 
 use guichet_core::mcp::Reach;
 use guichet_core::schema::{self, Nothing};
@@ -30,6 +30,10 @@ closed_list! {
         PressKey = "press_key",
         HandleDialog = "handle_dialog",
         SaveEvidence = "save_evidence",
+        GoBack = "go_back",
+        Hover = "hover",
+        ReadTable = "read_table",
+        SaveSecret = "save_secret",
     }
 }
 
@@ -37,12 +41,10 @@ impl Name {
     pub fn reach(self) -> Reach {
         use Name::*;
         match self {
-            OpenTab | Navigate | Click | Fill | SelectOption | PressKey | HandleDialog => {
-                Reach::ActsElsewhere
-            }
-            Status | ListTabs | CloseTab | Observe | Scroll | Wait | SaveEvidence => {
-                Reach::ReadsElsewhere
-            }
+            OpenTab | Navigate | Click | Fill | SelectOption | PressKey | HandleDialog | GoBack
+            | SaveSecret => Reach::ActsElsewhere,
+            Status | ListTabs | CloseTab | Observe | Scroll | Wait | SaveEvidence | Hover
+            | ReadTable => Reach::ReadsElsewhere,
         }
     }
 }
@@ -62,6 +64,10 @@ pub enum Request {
     PressKey(PressKey),
     HandleDialog(HandleDialog),
     SaveEvidence(SaveEvidence),
+    GoBack(GoBack),
+    Hover(Hover),
+    ReadTable(ReadTable),
+    SaveSecret(SaveSecret),
 }
 
 impl Request {
@@ -81,6 +87,10 @@ impl Request {
             Name::PressKey => Self::PressKey(parse::<PressKey>(arguments)?.checked()?),
             Name::HandleDialog => Self::HandleDialog(parse(arguments)?),
             Name::SaveEvidence => Self::SaveEvidence(parse(arguments)?),
+            Name::GoBack => Self::GoBack(parse(arguments)?),
+            Name::Hover => Self::Hover(parse(arguments)?),
+            Name::ReadTable => Self::ReadTable(parse(arguments)?),
+            Name::SaveSecret => Self::SaveSecret(parse(arguments)?),
         };
         Ok(request)
     }
@@ -93,8 +103,12 @@ impl Request {
             | Self::Observe(Observe { tab_id, .. })
             | Self::Scroll(Scroll { tab_id, .. })
             | Self::Wait(Wait { tab_id, .. })
+            | Self::Hover(Hover { tab_id, .. })
+            | Self::ReadTable(ReadTable { tab_id, .. })
             | Self::SaveEvidence(SaveEvidence { tab_id, .. }) => (Some(tab_id), &None),
             Self::Navigate(Navigate { tab_id, intent, .. })
+            | Self::GoBack(GoBack { tab_id, intent })
+            | Self::SaveSecret(SaveSecret { tab_id, intent, .. })
             | Self::Click(Click { tab_id, intent, .. })
             | Self::Fill(Fill { tab_id, intent, .. })
             | Self::SelectOption(SelectOption { tab_id, intent, .. })
@@ -206,7 +220,7 @@ pub struct Scroll {
     /// CSS pixels, downwards.
     #[schemars(range(min = -5_000, max = 5_000))]
     pub dy: Option<i32>,
-    /// An end of the page.
+    /// An end of the page, or of the marked pane.
     pub to: Option<End>,
     pub mark: Option<Mark>,
     pub snapshot_id: Option<SnapshotId>,
@@ -215,9 +229,9 @@ pub struct Scroll {
 impl Scroll {
     fn checked(self) -> Result<Self> {
         match (self.dy, self.to, self.mark) {
-            (None, None, Some(_)) if self.snapshot_id.is_none() => Err(invalid(&["snapshot_id"])),
-            (Some(_), None, None) | (None, Some(_), None) | (None, None, Some(_)) => Ok(self),
-            _ => Err(invalid(&["dy", "to", "mark"])),
+            (Some(_), Some(_), _) | (None, None, None) => Err(invalid(&["dy", "to", "mark"])),
+            (.., Some(_)) if self.snapshot_id.is_none() => Err(invalid(&["snapshot_id"])),
+            _ => Ok(self),
         }
     }
 }
@@ -303,6 +317,7 @@ closed_list! {
         Payment = "payment",
         Deletion = "deletion",
         SecretChange = "secret_change",
+        AccessChange = "access_change",
     }
 }
 
@@ -312,8 +327,10 @@ pub struct Click {
     pub snapshot_id: SnapshotId,
     pub mark: Mark,
     intent: Option<Intent>,
-    /// The last three always ask the operator.
+    /// The last four wait for the operator.
     pub intent_category: Option<IntentCategory>,
+    /// True for a double click.
+    pub double: Option<bool>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -326,15 +343,18 @@ pub struct Fill {
     pub text: Option<String>,
     /// A part of the credential that is bound to the page's origin; `name` chooses among several.
     pub credential_ref: Option<Reference>,
+    /// A name, under which a newly generated password is stored. Give it again for the field that repeats it.
+    #[schemars(length(min = 1, max = 64))]
+    pub new_password: Option<String>,
     intent: Option<Intent>,
 }
 
 impl Fill {
     fn checked(self) -> Result<Self> {
-        if self.text.is_some() == self.credential_ref.is_some() {
-            Err(invalid(&["text", "credential_ref"]))
-        } else {
-            Ok(self)
+        match (&self.text, &self.credential_ref, &self.new_password) {
+            (Some(_), None, None) | (None, Some(_), None) | (None, None, Some(_)) => Ok(self),
+            (.., None) => Err(invalid(&["text", "credential_ref"])),
+            (.., Some(_)) => Err(invalid(&["text", "credential_ref", "new_password"])),
         }
     }
 }
@@ -385,4 +405,48 @@ pub struct SaveEvidence {
     /// A few words for the file's name.
     #[schemars(length(min = 1, max = 64))]
     pub label: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct GoBack {
+    tab_id: TabId,
+    intent: Option<Intent>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Hover {
+    tab_id: TabId,
+    pub snapshot_id: SnapshotId,
+    pub mark: Mark,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ReadTable {
+    tab_id: TabId,
+    /// From 1. By default, the one with the most rows.
+    #[schemars(range(min = 1, max = 10_000))]
+    pub table: Option<u32>,
+    /// The `next_cursor` of the call before.
+    #[schemars(length(min = 1, max = 64))]
+    pub cursor: Option<String>,
+}
+
+closed_list! {
+    pub enum SecretKind {
+        Password = "password",
+        Totp = "totp",
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SaveSecret {
+    tab_id: TabId,
+    pub snapshot_id: SnapshotId,
+    pub mark: Mark,
+    /// For the credential, in lower case.
+    #[schemars(length(min = 1, max = 64))]
+    pub name: String,
+    /// `totp` for the seed of one-time codes. By default `password`, which suits any token or key.
+    pub key: Option<SecretKind>,
+    intent: Option<Intent>,
 }

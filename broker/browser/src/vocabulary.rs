@@ -6,16 +6,19 @@ use guichet_text::words::words;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Category {
+    AccessChange,
     Deletion,
     Payment,
     SecretChange,
 }
 
 impl Category {
-    pub const ALL: [Self; 3] = [Self::Deletion, Self::Payment, Self::SecretChange];
+    pub const ALL: [Self; 4] =
+        [Self::AccessChange, Self::Deletion, Self::Payment, Self::SecretChange];
 
     pub fn word(self) -> &'static str {
         match self {
+            Self::AccessChange => "access_change",
             Self::Deletion => "deletion",
             Self::Payment => "payment",
             Self::SecretChange => "secret_change",
@@ -25,14 +28,53 @@ impl Category {
 
 #[rustfmt::skip]
 const PAYMENT: &[&str] = &[
-    "pay", "payment", "checkout", "place order", "place your order", "confirm order", "buy now",
-    "purchase", "donate", "be charged",
-    "payer", "paiement", "regler", "reglement", "commander", "acheter", "valider la commande",
+    "pay", "place order", "place your order", "confirm order", "buy now", "donate", "be charged",
+    "payer", "regler", "commander", "acheter", "valider la commande",
     "confirmer la commande", "finaliser l achat", "valider mon panier", "faire un don",
-    "bezahlen", "zahlung", "jetzt zahlen", "kaufen", "bestellen", "bestellung abschliessen",
+    "bezahlen", "jetzt zahlen", "kaufen", "bestellen", "bestellung abschliessen",
     "zur kasse", "spenden",
-    "pagar", "pago", "comprar", "realizar pedido", "realizar el pedido", "confirmar pedido",
+    "pagar", "comprar", "realizar pedido", "realizar el pedido", "confirmar pedido",
     "confirmar el pedido", "finalizar compra", "finalizar la compra", "donar",
+];
+
+/// On a button these pay. In a link they name a page, or a repository.
+const PAYMENT_NOUNS: &[&str] =
+    &["payment", "checkout", "purchase", "paiement", "reglement", "zahlung", "pago"];
+
+#[rustfmt::skip]
+const ACCESS_CHANGE: &[&str] = &[
+    "change visibility", "add collaborator", "add member", "add team member", "impersonate",
+    "changer la visibilite", "sichtbarkeit andern", "cambiar visibilidad",
+];
+/// As a whole label, these leave it to their row to say whose access changes.
+#[rustfmt::skip]
+const ACCESS_CHANGE_ALONE: &[&str] = &[
+    "remove", "transfer", "deactivate", "suspend", "retirer", "entfernen", "quitar",
+];
+/// One of these near one of [`ACCESS`] is a change of access, as in "Make public".
+#[rustfmt::skip]
+const GRANTING: &[&str] = &[
+    "make", "grant", "promote", "demote", "transfer", "invite", "remove", "disable", "deactivate",
+    "suspend", "turn off",
+    "rendre", "accorder", "transferer", "inviter", "retirer", "desactiver",
+    "machen", "gewahren", "entziehen", "ubertragen", "einladen", "entfernen", "deaktivieren",
+    "hacer", "conceder", "transferir", "invitar", "quitar", "desactivar",
+];
+/// "2FA" reads as `fa`, since digits part words.
+#[rustfmt::skip]
+const ACCESS: &[&str] = &[
+    "public", "private", "access", "admin", "administrator", "superuser", "owner", "ownership", "role",
+    "permission", "permissions", "member", "collaborator", "user", "account", "sign in", "fa", "mfa",
+    "two factor",
+    "acces", "administrateur", "propriete", "membre", "utilisateur", "compte",
+    "offentlich", "zugriff", "besitz", "mitglied", "benutzer", "konto",
+    "publico", "acceso", "administrador", "propiedad", "miembro", "usuario", "cuenta",
+];
+/// A form with a box of such a name decides who may do what.
+#[rustfmt::skip]
+const PRIVILEGES: &[&str] = &[
+    "admin", "administrator", "superuser", "staff status", "disable sign in",
+    "administrateur", "super utilisateur", "administrador", "superusuario",
 ];
 
 #[rustfmt::skip]
@@ -59,10 +101,10 @@ const REVOCATION: &[&str] = &["revoke", "revoquer", "widerrufen", "revocar"];
 /// One of these near one of [`SECRETS`] is a change of secret, as in "Reset registration token".
 #[rustfmt::skip]
 const REPLACING: &[&str] = &[
-    "change", "reset", "regenerate", "rotate", "renew", "roll", "replace",
-    "changer", "modifier", "reinitialiser", "regenerer", "renouveler",
-    "andern", "aendern", "zurucksetzen", "neu generieren", "erneuern",
-    "cambiar", "restablecer", "regenerar", "rotar", "renovar",
+    "change", "reset", "generate", "regenerate", "rotate", "renew", "roll", "replace",
+    "changer", "modifier", "reinitialiser", "generer", "regenerer", "renouveler",
+    "andern", "aendern", "zurucksetzen", "generieren", "erneuern",
+    "cambiar", "restablecer", "generar", "regenerar", "rotar", "renovar",
 ];
 #[rustfmt::skip]
 const SECRETS: &[&str] = &[
@@ -118,11 +160,24 @@ impl Wording {
     }
 
     pub fn names(&self, category: Category) -> bool {
+        self.commands(category) || (category == Category::Payment && self.has(PAYMENT_NOUNS))
+    }
+
+    pub fn commands(&self, category: Category) -> bool {
         match category {
+            Category::AccessChange => {
+                self.has(ACCESS_CHANGE)
+                    || self.is(ACCESS_CHANGE_ALONE)
+                    || self.pairs(GRANTING, ACCESS)
+            }
             Category::Deletion => self.has(DELETION),
             Category::Payment => self.has(PAYMENT),
-            Category::SecretChange => self.has(REVOCATION) || self.replaces_a_secret(),
+            Category::SecretChange => self.has(REVOCATION) || self.pairs(REPLACING, SECRETS),
         }
+    }
+
+    pub fn names_a_privilege(&self) -> bool {
+        self.has(PRIVILEGES)
     }
 
     pub fn announces_a_deletion(&self) -> bool {
@@ -134,7 +189,7 @@ impl Wording {
     }
 
     pub fn declines(&self) -> bool {
-        DECLINING.contains(&self.0.join(" ").as_str())
+        self.is(DECLINING)
     }
 
     pub fn saves(&self) -> bool {
@@ -145,17 +200,21 @@ impl Wording {
         self.has(SIGNING_IN)
     }
 
-    fn replaces_a_secret(&self) -> bool {
-        let secrets: Vec<_> = self.places(SECRETS).collect();
-        self.places(REPLACING).any(|verb| {
-            secrets.iter().any(|secret| {
-                secret.start <= verb.end + MAX_WORDS_BETWEEN
-                    && verb.start <= secret.end + MAX_WORDS_BETWEEN
+    fn pairs(&self, verbs: &[&str], nouns: &[&str]) -> bool {
+        let nouns: Vec<_> = self.places(nouns).collect();
+        self.places(verbs).any(|verb| {
+            nouns.iter().any(|noun| {
+                noun.start <= verb.end + MAX_WORDS_BETWEEN
+                    && verb.start <= noun.end + MAX_WORDS_BETWEEN
             })
         })
     }
 
-    fn has(&self, phrases: &[&str]) -> bool {
+    fn is(&self, labels: &[&str]) -> bool {
+        labels.contains(&self.0.join(" ").as_str())
+    }
+
+    pub fn has(&self, phrases: &[&str]) -> bool {
         self.places(phrases).next().is_some()
     }
 
@@ -172,6 +231,12 @@ impl Wording {
 #[test]
 fn every_phrase_is_written_folded() {
     let lists = [
+        ACCESS_CHANGE,
+        ACCESS_CHANGE_ALONE,
+        GRANTING,
+        ACCESS,
+        PRIVILEGES,
+        PAYMENT_NOUNS,
         PAYMENT,
         DELETION,
         DELETION_IN_PROSE,

@@ -98,6 +98,9 @@ fn ask(question: &Question) -> Option<Answer> {
         Some(_) => {
             "Type yes to admit it until the server stops, add to list it, or anything else to refuse: "
         }
+        None if question.is_repeatable => {
+            "Type yes to send it, always to allow this method and path until the server stops, or anything else to refuse: "
+        }
         None => "Type yes to approve, or anything else to refuse: ",
     });
     let mut typed = String::new();
@@ -105,6 +108,7 @@ fn ask(question: &Question) -> Option<Answer> {
     Some(match typed.trim().to_lowercase().as_str() {
         "yes" => Answer::Yes,
         "add" if question.new_origin.is_some() => Answer::Add,
+        "always" if question.is_repeatable => Answer::Always,
         _ => Answer::No,
     })
 }

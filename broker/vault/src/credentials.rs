@@ -9,12 +9,15 @@ use serde_json::Value;
 
 use crate::error::{Code, Result};
 use crate::origin::Origin;
+use crate::requests::PathPattern;
 use crate::vault::Folder;
 use crate::{json, totp};
 
 pub const FOLDER: &str = "credentials";
 const MAX_BYTES: usize = 16 << 10;
 const MAX_FILES: usize = 200;
+/// The agent leaves room for the operator's own.
+const MAX_FILES_FOR_THE_AGENT: usize = 150;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -22,6 +25,16 @@ pub enum Part {
     Username,
     Password,
     Totp,
+}
+
+impl Part {
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Username => "username",
+            Self::Password => "password",
+            Self::Totp => "totp",
+        }
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -42,6 +55,11 @@ struct Written {
     password: Option<String>,
     #[schemars(length(min = 1, max = 4_096))]
     totp: Option<String>,
+    #[serde(default)]
+    #[schemars(length(max = 20), inner(length(min = 1, max = 1_024)))]
+    sign_in_paths: Vec<String>,
+    #[serde(default)]
+    only_by_name: bool,
     #[schemars(range(min = 1, max = 1))]
     #[expect(dead_code, reason = "there is one version, and the schema holds it to that")]
     schema_version: Option<u32>,
@@ -53,6 +71,10 @@ pub struct Credential {
     pub password: Option<String>,
     /// The seed, in base32.
     pub totp: Option<String>,
+    /// If there are any, it is typed only on these pages.
+    pub sign_in_paths: Vec<PathPattern>,
+    /// Set on those that the agent had stored, which are never taken for the operator's own.
+    pub only_by_name: bool,
 }
 
 pub struct Stored {
@@ -61,6 +83,8 @@ pub struct Stored {
     pub credential: std::result::Result<Credential, &'static str>,
     /// To be scrubbed, even from a file whose content is refused.
     pub secrets: Vec<String>,
+    /// Likewise.
+    pub username: Option<String>,
 }
 
 pub fn is_name(name: &str) -> bool {
@@ -92,17 +116,25 @@ pub fn load(root: &Folder) -> Result<Vec<Stored>> {
             _ => "not_regular_file",
         });
         let json = bytes.and_then(|bytes| json::parse(&bytes).map_err(|_| "not_json"));
-        let secrets = json
-            .iter()
-            .flat_map(|json| ["username", "password", "totp"].map(|key| json[key].as_str()));
-        let secrets = secrets.flatten().map(Into::into).collect();
-        Stored { name: name.into(), secrets, credential: json.and_then(Credential::from_json) }
+        let part = |key: &str| Some(json.as_ref().ok()?[key].as_str()?.to_owned());
+        Stored {
+            name: name.into(),
+            secrets: ["password", "totp"].into_iter().filter_map(part).collect(),
+            username: part("username"),
+            credential: json.and_then(Credential::from_json),
+        }
     };
     Ok(names.into_iter().map(stored).collect())
 }
 
-/// The text to type. A name narrows the search, and never skips the binding.
-pub fn resolve(stored: &[Stored], reference: &Reference, origin: &Origin) -> Result<String> {
+/// The credential for a page, whose `path` has its query. A name narrows the search, and never skips
+/// the binding.
+pub fn resolve<'a>(
+    stored: &'a [Stored],
+    reference: &Reference,
+    origin: &Origin,
+    path: &str,
+) -> Result<&'a Credential> {
     let mut bound = Vec::new();
     for file in
         stored.iter().filter(|file| reference.name.as_ref().is_none_or(|name| *name == file.name))
@@ -111,49 +143,102 @@ pub fn resolve(stored: &[Stored], reference: &Reference, origin: &Origin) -> Res
             .credential
             .as_ref()
             .map_err(|reason| Code::CredentialInvalid.with("reason", reason))?;
-        if credential.origins.contains(origin) {
+        if credential.origins.contains(origin)
+            && (reference.name.is_some() || !credential.only_by_name)
+        {
             bound.push((&file.name, credential));
         }
     }
-    let credential = match bound.as_slice() {
-        [] => return Err(Code::CredentialNotBound.into()),
-        [(_, credential)] => credential,
-        _ => {
-            return Err(Code::CredentialAmbiguous
-                .with("candidates", Vec::from_iter(bound.iter().map(|(name, _)| name))));
-        }
-    };
-    let text = match reference.key {
-        Part::Username => credential.username.clone(),
-        Part::Password => credential.password.clone(),
-        Part::Totp => {
-            credential.totp.as_deref().and_then(|seed| totp::code(seed, crate::unix_seconds()))
-        }
-    };
-    text.ok_or_else(|| Code::CredentialInvalid.with("reason", "key_missing"))
+    if bound.is_empty() {
+        return Err(Code::CredentialNotBound.into());
+    }
+    bound.retain(|(_, credential)| credential.text(reference.key).is_some());
+    if bound.is_empty() {
+        return Err(Code::CredentialInvalid.with("reason", "key_missing"));
+    }
+    bound.retain(|(_, credential)| {
+        credential.sign_in_paths.is_empty() || credential.signs_in_at(path)
+    });
+    match bound.as_slice() {
+        [] => Err(Code::CredentialNotBound
+            .saying("This credential is typed only on its sign-in pages, and this is not one. Nothing was typed. To set a password, use new_password.")
+            .with("reason", "not_a_sign_in_path")),
+        [(_, credential)] => Ok(credential),
+        _ => Err(Code::CredentialAmbiguous.with("candidates", Vec::from_iter(bound.iter().map(|(name, _)| name)))),
+    }
+}
+
+/// Stores a secret for the agent, which can then have it typed on `origin`, by name.
+pub fn keep(root: &Folder, name: &str, origin: &Origin, part: Part, secret: &str) -> Result<()> {
+    require_free(&load(root)?, name)?;
+    let json = serde_json::json!({
+        "schema_version": 1, "allowed_origins": [origin.to_string()], "only_by_name": true, part.key(): secret,
+    });
+    Credential::from_json(json.clone()).map_err(|reason| {
+        Code::CredentialInvalid
+            .saying("This value is not one of that kind, and was not stored.")
+            .with("reason", reason)
+    })?;
+    root.folder(FOLDER)?.create(&format!("{name}.json"), format!("{json:#}\n").as_bytes())
+}
+
+/// Fails unless the agent could store a credential of this name.
+pub fn require_free(stored: &[Stored], name: &str) -> Result<()> {
+    if !is_name(name) {
+        Err(Code::InvalidArguments.saying("A credential's name has lower-case letters, digits, dots, hyphens and underscores, and begins with a letter or a digit."))
+    } else if stored.iter().any(|file| file.name == name) {
+        Err(Code::CredentialExists.into())
+    } else if stored.len() >= MAX_FILES_FOR_THE_AGENT {
+        Err(Code::LimitReached.saying("The vault holds too many credentials for the agent to add one. The operator removes some."))
+    } else {
+        Ok(())
+    }
 }
 
 impl Credential {
+    /// What is typed for one part, if it has that part.
+    pub fn text(&self, part: Part) -> Option<String> {
+        match part {
+            Part::Username => self.username.clone(),
+            Part::Password => self.password.clone(),
+            Part::Totp => totp::code(self.totp.as_deref()?, crate::unix_seconds()),
+        }
+    }
+
+    pub fn signs_in_at(&self, path: &str) -> bool {
+        self.sign_in_paths.iter().any(|pattern| pattern.matches(path))
+    }
     pub fn from_json(json: Value) -> std::result::Result<Self, &'static str> {
-        let Written { allowed_origins, username, password, totp: seed, .. } =
-            schema::parse(json).map_err(|mismatches| {
-                if mismatches.iter().any(|mismatch| mismatch.mistake == Mistake::Unknown) {
-                    return "unknown_keys";
-                }
-                match mismatches.first().map_or("", |first| &first.key) {
-                    "" => "not_json",
-                    "allowed_origins" => "missing_allowed_origins",
-                    "schema_version" => "unknown_version",
-                    "totp" => "bad_totp",
-                    _ => "no_username_or_password",
-                }
-            })?;
+        let Written {
+            allowed_origins,
+            username,
+            password,
+            totp: seed,
+            sign_in_paths,
+            only_by_name,
+            ..
+        } = schema::parse(json).map_err(|mismatches| {
+            if mismatches.iter().any(|mismatch| mismatch.mistake == Mistake::Unknown) {
+                return "unknown_keys";
+            }
+            match mismatches.first().map_or("", |first| &first.key) {
+                "" => "not_json",
+                "allowed_origins" => "missing_allowed_origins",
+                "schema_version" => "unknown_version",
+                "totp" => "bad_totp",
+                "sign_in_paths" => "bad_path",
+                "only_by_name" => "bad_only_by_name",
+                _ => "no_username_or_password",
+            }
+        })?;
         let origins = allowed_origins.iter().map(|origin| Origin::parse(origin));
         let origins = origins.collect::<std::result::Result<_, _>>().map_err(|_| "bad_origin")?;
+        let paths = sign_in_paths.iter().map(|path| PathPattern::parse(path));
+        let sign_in_paths = paths.collect::<std::result::Result<_, _>>()?;
         match &seed {
             None if username.is_none() && password.is_none() => Err("no_username_or_password"),
             Some(seed) if totp::code(seed, 0).is_none() => Err("bad_totp"),
-            _ => Ok(Self { origins, username, password, totp: seed }),
+            _ => Ok(Self { origins, username, password, totp: seed, sign_in_paths, only_by_name }),
         }
     }
 }

@@ -10,8 +10,10 @@ mod error;
 pub mod json;
 mod mounts;
 mod origin;
+pub mod password;
 pub mod profile;
 pub mod question;
+pub mod requests;
 mod totp;
 pub mod vault;
 

@@ -77,6 +77,11 @@ impl Origin {
         self.host.trim_matches(['[', ']']).parse().ok()
     }
 
+    pub fn is_loopback(&self) -> bool {
+        let is_named_so = self.host.rsplit('.').next() == Some("localhost");
+        is_named_so || self.address().is_some_and(|address| address.is_loopback())
+    }
+
     /// Whether its name or address is meant for the whole internet.
     pub fn is_public(&self) -> bool {
         const LOCAL: &[&str] = &[
@@ -133,6 +138,11 @@ impl Pattern {
         let origin = Origin::parse(&format!("{scheme}://{domain}"))?;
         let is_domain = origin.host.contains('.') && origin.address().is_none();
         if is_domain { Ok(Self { origin, is_wildcard: true }) } else { Err("wildcard") }
+    }
+
+    /// Whether it matches all that `other` does.
+    pub fn covers(&self, other: &Self) -> bool {
+        self == other || (self.matches(&other.origin) && (self.is_wildcard || !other.is_wildcard))
     }
 
     pub fn matches(&self, other: &Origin) -> bool {

@@ -14,13 +14,21 @@ use serde_json::{Value, json};
 use crate::error::{BrowserError, Code, Result};
 use crate::json;
 use crate::origin::{Origin, Pattern};
+use crate::requests::RequestPattern;
 
 const MAX_BYTES: usize = 256 << 10;
 const MAX_ORIGINS: usize = 200;
 const MAX_ORIGIN_LENGTH: usize = 1_024;
 const MAX_PATH_LENGTH: usize = 4_096;
-const LISTS: [&str; 4] =
-    ["allowed_origins", "counted_origins", "confirm_each_change", "local_model_origins"];
+const MAX_PHRASE_LENGTH: usize = 200;
+const LISTS: [&str; 6] = [
+    "allowed_origins",
+    "counted_origins",
+    "confirm_each_change",
+    "local_model_origins",
+    "ask_before_writes",
+    "read_only_origins",
+];
 /// No key can unlock an action, and one that seems to would mislead whoever reads the profile.
 const FORBIDDEN_KEYS: &[&str] =
     &["payment", "deletion", "delete", "secret_rotation", "rotate_secret", "red_list", "redlist"];
@@ -48,6 +56,20 @@ pub struct Profile {
     #[schemars(length(max = MAX_ORIGINS), inner(length(min = 1, max = MAX_ORIGIN_LENGTH)))]
     pub local_model_origins: Vec<Pattern>,
     #[serde(default)]
+    #[schemars(length(max = MAX_ORIGINS), inner(length(min = 1, max = MAX_ORIGIN_LENGTH)))]
+    pub ask_before_writes: Vec<Pattern>,
+    #[serde(default)]
+    #[schemars(length(max = MAX_ORIGINS), inner(length(min = 1, max = MAX_ORIGIN_LENGTH)))]
+    pub read_only_origins: Vec<Pattern>,
+    #[serde(default)]
+    #[schemars(length(max = MAX_ORIGINS), inner(length(min = 1, max = MAX_ORIGIN_LENGTH)))]
+    pub harmless_requests: Vec<RequestPattern>,
+    #[serde(default)]
+    #[schemars(length(max = MAX_ORIGINS), inner(length(min = 1, max = MAX_PHRASE_LENGTH)))]
+    pub locked_phrases: Vec<String>,
+    #[serde(default)]
+    pub read_frames: bool,
+    #[serde(default)]
     pub declarations: Declarations,
     pub browser: BrowserSettings,
     #[serde(default)]
@@ -61,6 +83,14 @@ pub enum OriginPolicy {
     Strict,
     Discovery,
     Open,
+}
+
+/// What becomes of a request that may change something. The stricter is the greater.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum WriteRule {
+    Unguarded,
+    Ask,
+    Refuse,
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -102,8 +132,8 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             min_action_delay_ms: 250,
-            max_actions_per_session: 200,
-            max_pages_per_session: 50,
+            max_actions_per_session: 5_000,
+            max_pages_per_session: 2_000,
             // Hosts give up on a call after 60 seconds.
             confirmation_timeout_s: 50,
             max_download_mib: 256,
@@ -187,7 +217,7 @@ impl Profile {
                 "`browser.socket` and `browser.debug_port` exclude each other",
             ));
         }
-        LISTS.iter().try_for_each(|list| check_origins(list, &json[list]))?;
+        check_lists(&json)?;
         serde_json::from_value(json).map_err(|_| Code::ProfileInvalid.with("reason", "schema"))
     }
 
@@ -203,11 +233,37 @@ impl Profile {
     pub fn add_origin(path: &Path, origin: &str) -> Result<()> {
         let origin = Origin::parse(origin).map_err(|_| Code::InternalError)?;
         let mut json = Self::read_json(path)?;
-        json["allowed_origins"]
-            .as_array_mut()
-            .ok_or(Code::ProfileInvalid)?
-            .push(origin.to_string().into());
+        // Otherwise a site that is admitted in passing would be the least guarded of all.
+        let is_guarding =
+            ["ask_before_writes", "read_only_origins"].iter().any(|list| json.get(list).is_some());
+        append(&mut json, "allowed_origins", &origin);
+        if is_guarding {
+            append(&mut json, "ask_before_writes", &origin);
+        }
         Self::write(path, &json)
+    }
+
+    /// The strictest rule of any of these origins.
+    pub fn write_rule<'a>(&self, origins: impl IntoIterator<Item = &'a str>) -> WriteRule {
+        let rule = |origin: Origin| {
+            if lists(&self.read_only_origins, &origin) {
+                WriteRule::Refuse
+            } else if lists(&self.ask_before_writes, &origin) {
+                WriteRule::Ask
+            } else {
+                WriteRule::Unguarded
+            }
+        };
+        let parsed = origins.into_iter().filter_map(|origin| Origin::parse(origin).ok());
+        parsed.map(rule).max().unwrap_or(WriteRule::Unguarded)
+    }
+
+    /// The allowed entries that neither list of the request guard covers.
+    pub fn unguarded(&self) -> impl Iterator<Item = &Pattern> {
+        self.allowed_origins.iter().filter(|entry| {
+            let mut guarded = self.ask_before_writes.iter().chain(&self.read_only_origins);
+            !guarded.any(|guarded| guarded.covers(entry))
+        })
     }
 
     /// Whether a list has this very origin, and not only a wildcard that covers it.
@@ -223,33 +279,62 @@ impl Profile {
             &self.counted_origins,
             &self.confirm_each_change,
             &self.local_model_origins,
+            &self.ask_before_writes,
+            &self.read_only_origins,
         ];
         let mut grants = json!({ "origin_policy": [self.origin_policy] });
         for (name, list) in LISTS.into_iter().zip(lists) {
-            grants[name] =
-                json!(std::collections::BTreeSet::from_iter(list.iter().map(Pattern::to_string)));
+            grants[name] = in_order(list);
         }
+        grants["harmless_requests"] = in_order(&self.harmless_requests);
+        grants["locked_phrases"] = in_order(&self.locked_phrases);
+        grants["read_frames"] = in_order(self.read_frames.then_some(true).as_slice());
         grants
     }
+}
+
+fn in_order(entries: &[impl ToString]) -> Value {
+    json!(std::collections::BTreeSet::from_iter(entries.iter().map(ToString::to_string)))
+}
+
+/// Adds an entry to one list of a profile's JSON, unless it is there.
+pub fn append(json: &mut Value, list: &str, entry: &impl ToString) {
+    let (mut entries, entry) =
+        (json[list].as_array().cloned().unwrap_or_default(), json!(entry.to_string()));
+    if !entries.contains(&entry) {
+        entries.push(entry);
+    }
+    json[list] = entries.into();
 }
 
 pub fn lists(list: &[Pattern], origin: &Origin) -> bool {
     list.iter().any(|pattern| pattern.matches(origin))
 }
 
-fn check_origins(list: &str, entries: &Value) -> Result<()> {
-    for (number, entry) in
-        (1..).zip(entries.as_array().into_iter().flatten().filter_map(Value::as_str))
-    {
-        let parsed = if list == "local_model_origins" {
-            Origin::parse(entry).map(drop)
-        } else {
-            Pattern::parse(entry).map(drop)
-        };
-        parsed.map_err(|why| {
-            let problem = format!("entry {number} of `{list}` is refused ({why}); write it as https://app.example.com, with no path");
-            invalid("bad_origin", &problem)
-        })?;
+fn check_lists(json: &Value) -> Result<()> {
+    for list in LISTS.into_iter().chain(["harmless_requests", "locked_phrases"]) {
+        let entries = json[list].as_array().into_iter().flatten().filter_map(Value::as_str);
+        for (number, entry) in (1..).zip(entries) {
+            let as_origin = ("bad_origin", "https://app.example.com, with no path");
+            let (parsed, (reason, form)) = match list {
+                "harmless_requests" => (
+                    RequestPattern::parse(entry).map(drop),
+                    ("bad_request", "POST https://app.example.com/api/search"),
+                ),
+                "locked_phrases" => (
+                    guichet_text::words::words(entry).pop().map(drop).ok_or("no_word"),
+                    ("bad_phrase", "the words on the button"),
+                ),
+                "local_model_origins" => (Origin::parse(entry).map(drop), as_origin),
+                _ => (Pattern::parse(entry).map(drop), as_origin),
+            };
+            parsed.map_err(|why| {
+                invalid(
+                    reason,
+                    &format!("entry {number} of `{list}` is refused ({why}); write it as {form}"),
+                )
+            })?;
+        }
     }
     Ok(())
 }

@@ -14,7 +14,11 @@ pub fn require_sandbox() -> Result<u32, Refusal> {
 
 /// `BYTES` random bytes, in hex.
 pub fn random_hex<const BYTES: usize>() -> String {
+    guichet_protocol::hex(&random_bytes::<BYTES>())
+}
+
+pub fn random_bytes<const BYTES: usize>() -> [u8; BYTES] {
     let mut bytes = [0; BYTES];
     getrandom::fill(&mut bytes).expect("every kernel that has Landlock has getrandom");
-    guichet_protocol::hex(&bytes)
+    bytes
 }

@@ -15,11 +15,25 @@ pub enum Link {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
+#[expect(clippy::large_enum_variant, reason = "there is only ever one at a time")]
 pub enum Order {
     /// Ends in one [`Report::Done`]. The next is not sent before that.
     Run(Command),
     /// Answers a [`Report::Held`], at any time.
-    Verdict { request: u32, admits: bool },
+    Verdict { request: u32, verdict: Verdict },
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Verdict {
+    Refused,
+    Admitted,
+    /// A change that the gesture was made for, whose response is therefore waited for.
+    Approved,
+    /// Answers a [`Need::Password`].
+    SignIn {
+        username: String,
+        password: String,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -41,6 +55,10 @@ pub enum Command {
     Navigate {
         tab: String,
         url: String,
+        downloads: Downloads,
+    },
+    Back {
+        tab: String,
     },
     /// Asks the browser afresh which document the tab holds.
     Locate {
@@ -49,22 +67,28 @@ pub enum Command {
     Capture {
         document: Document,
         screenshot: bool,
+        /// Whether every frame is captured, to be searched for card fields.
         frames: bool,
+        /// Those that are read as parts of the page.
+        shown: Vec<Frame>,
     },
     /// Its detail is the origin to which the node's form would be sent.
     FormTarget {
-        document: Document,
+        place: Place,
         node: NodeId,
     },
     Act {
-        document: Document,
+        place: Place,
         gesture: Gesture,
         downloads: Option<Downloads>,
+        /// Whether the pages and data that the tab asks for meanwhile are held as writes are.
+        holds_reads: bool,
     },
     Answer {
         tab: String,
         dialog: u32,
         accepts: bool,
+        holds_reads: bool,
     },
 }
 
@@ -77,14 +101,55 @@ pub struct Document {
     pub origin: String,
 }
 
+/// A frame, with the document that it holds now.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Frame {
+    pub id: String,
+    /// The frame around it. A tab's main frame has the tab's id.
+    pub parent: String,
+    pub loader: String,
+    /// Its parent's, if it has no address of its own.
+    pub origin: String,
+}
+
+/// Where an element is: in a tab's document, or in a frame of that.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    pub document: Document,
+    pub frame: Option<Frame>,
+}
+
+impl Place {
+    pub fn origin(&self) -> &str {
+        self.frame.as_ref().map_or(&self.document.origin, |frame| &frame.origin)
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Gesture {
-    Wheel(i32),
+    /// The wheel turns over a node, or over the middle of the view.
+    Wheel {
+        over: Option<NodeId>,
+        distance: i32,
+    },
     ScrollToEnd {
+        over: Option<NodeId>,
         bottom: bool,
     },
     Reveal(NodeId),
+    Hover(NodeId),
     Click(NodeId),
+    DoubleClick(NodeId),
+    /// For a date, a colour or a range, which take a value and no keys.
+    Pick {
+        node: NodeId,
+        text: String,
+    },
+    /// For a code editor.
+    Replace {
+        node: NodeId,
+        text: String,
+    },
     Fill {
         node: NodeId,
         text: String,
@@ -132,8 +197,8 @@ pub struct Downloads {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Report {
-    /// A top-level request, which is not sent before its verdict.
-    Held(Held),
+    /// A request, which is not sent before its verdict.
+    Held(Box<Held>),
     Download(Download),
     Done(Box<Done>),
 }
@@ -153,10 +218,59 @@ pub struct Held {
     pub initiators: Vec<Document>,
     pub origin: String,
     pub is_redirect: bool,
+    pub need: Need,
+    /// Absent from a top-level request that only reads.
+    pub sent: Option<Sent>,
+}
+
+impl Held {
+    /// The origins of every page, frame and worker that could have made it.
+    pub fn sources(&self) -> impl Iterator<Item = &str> {
+        let senders = self.sent.iter().flat_map(|sent| &sent.senders);
+        self.initiators.iter().map(|page| &page.origin).chain(senders).map(String::as_str)
+    }
+}
+
+closed_list! {
+    /// What a held request is for.
+    pub enum Need {
+        /// The tab's next page.
+        Page = "page",
+        /// Anything else: a frame, or a script's request.
+        Resource = "resource",
+        /// The site has answered a request for a page by asking for a password.
+        Password = "password",
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Sent {
+    pub method: String,
+    /// With its query. Empty if it is too long to report.
+    pub path: String,
+    /// The origins of the frames and workers that could have made the request.
+    pub senders: Vec<String>,
+    /// The address of the page that made it, as far as the browser tells the site.
+    pub referrer: String,
+    pub body: Body,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Body {
+    pub content_type: String,
+    pub text: String,
+    /// False if it is too long to report, or the browser gave only a part.
+    pub is_whole: bool,
+}
+
+/// Whether a request with this method is meant to change nothing.
+pub fn only_reads(method: &str) -> bool {
+    matches!(method, "GET" | "HEAD" | "OPTIONS")
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Download {
+    pub tab: String,
     pub operation: String,
     /// The name under which the browser saved it.
     pub file: String,
@@ -176,6 +290,8 @@ pub struct Done {
     pub is_half_made: bool,
     /// The field that was filled now holds something other than the text.
     pub value_differs: bool,
+    /// The address that was loaded gave a file, and no page.
+    pub is_download: bool,
     pub capture: Option<Capture>,
     pub tabs: Vec<Tab>,
 }
@@ -190,6 +306,9 @@ pub struct Tab {
     pub dialog: Option<Dialog>,
     /// Set while the tab shows the browser's own error page.
     pub failed_load: Option<FailedLoad>,
+    pub frames: Vec<Frame>,
+    /// Its page has opened a WebSocket, whose messages cannot be held.
+    pub has_socket: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -244,6 +363,9 @@ closed_list! {
         Unsupported = "unsupported",
         TooLong = "too_long",
         NotANumber = "not_a_number",
+        /// Its detail is the type of the field.
+        WrongFormat = "wrong_format",
         NoOption = "no_option",
+        NoEarlierPage = "no_earlier_page",
     }
 }

@@ -43,28 +43,46 @@ impl Reply for Counts {
 }
 
 /// A page as the browser gave it. The broker passes it on unread.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Capture {
     /// The result of `DOMSnapshot.captureSnapshot`, with every [`Style`].
     pub snapshot: String,
     pub screenshot: Option<Screenshot>,
-    /// Snapshots of frames in other processes, to be searched for card fields only.
+    /// Snapshots of frames in other processes. Those that are not shown are only searched for
+    /// card fields.
     pub frames: Vec<String>,
     pub has_unread_frame: bool,
     /// Device pixels to a thousand CSS pixels.
     pub density: u32,
     pub is_pinched: bool,
+    pub survey: Survey,
+    pub shown_frames: Vec<ShownFrame>,
+}
+
+/// What a snapshot does not say of one document.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Survey {
     pub focused: Option<NodeId>,
     /// Fields that stopped being of type `password`.
     pub unveiled: Vec<NodeId>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+/// A frame that is read as a part of its page.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ShownFrame {
+    pub frame: driver::Frame,
+    /// Its element, in its parent's document.
+    pub owner: NodeId,
+    pub survey: Survey,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Screenshot {
     /// A PNG.
     pub base64: String,
     /// Taken afterwards, to show that nothing masked has moved.
     pub snapshot: String,
+    pub frames: Vec<String>,
 }
 
 closed_list! {
@@ -83,5 +101,6 @@ closed_list! {
         BackgroundImage = "background-image",
         TextSecurity = "-webkit-text-security",
         ContentVisibility = "content-visibility",
+        Cursor = "cursor",
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::driver::Body;
 use super::{Capture, NodeId};
 use crate::Reply;
 
@@ -9,10 +10,21 @@ use crate::Reply;
 pub struct Task {
     pub capture: Capture,
     /// To be removed before any cut, and covered in the image.
-    pub secrets: Vec<String>,
+    pub secrets: Known,
     /// From earlier readings of this document.
     pub sensitive: Vec<Token>,
     pub purpose: Purpose,
+}
+
+/// The texts that no result may hold.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Known {
+    /// Sought everywhere, in every encoding.
+    pub secrets: Vec<String>,
+    /// User names, which are not sought inside other words.
+    pub names: Vec<String>,
+    /// Secrets that pages have shown, sought as they were shown.
+    pub shown: Vec<String>,
 }
 
 /// Stands for a field, or for what identifies an element. It is only ever compared.
@@ -21,9 +33,26 @@ pub type Token = u32;
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Purpose {
     Observe(View),
-    /// This node, or none.
-    Inspect(Option<NodeId>),
+    Inspect(Aim),
     Seek(Sought),
+    /// The rows of a table from this one on. Without a number, the largest table is taken.
+    Tabulate {
+        table: Option<u32>,
+        first_row: u32,
+    },
+    /// The fields of a held request. The capture is of the page before the gesture, or empty.
+    Describe {
+        body: Body,
+        /// The nodes that gestures have reached in that page.
+        touched: Vec<NodeId>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub enum Aim {
+    Nothing,
+    Focus,
+    Node(NodeId),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -49,6 +78,58 @@ pub struct Reading {
     pub observation: Option<Observation>,
     pub target: Option<Target>,
     pub search: Option<Search>,
+    /// The secrets that the page shows, so that they stay withheld on other pages.
+    pub shown: Vec<String>,
+    pub table: Option<Table>,
+    pub fields: Vec<SentField>,
+    pub fields_omitted: u32,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Table {
+    /// How many the page has.
+    pub tables: u32,
+    /// From 1. It is 0 if there is no such table.
+    pub number: u32,
+    pub name: String,
+    pub columns: Vec<String>,
+    pub rows: Vec<Row>,
+    pub total_rows: u32,
+    /// The number that the page states, if it keeps only some rows in its document.
+    pub stated_rows: Option<u32>,
+    pub digest: Token,
+    /// The controls that lead to the table's other pages.
+    pub pager: Vec<PageLink>,
+    pub frames_left_out: u32,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PageLink {
+    pub identity: Identity,
+    pub name: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Row {
+    pub cells: Vec<String>,
+}
+
+/// One field of a request, with its secrets masked.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct SentField {
+    pub name: String,
+    /// Absent for a box that was unticked, which a form leaves out.
+    pub value: Option<String>,
+    /// How many values the name has.
+    pub count: u32,
+    pub change: Option<Change>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Change {
+    pub label: String,
+    /// Absent if the page has kept no trace of it.
+    pub was: Option<String>,
 }
 
 impl Reply for Reading {
@@ -90,6 +171,9 @@ pub struct Counters {
     pub omitted_not_visible: u32,
     pub redacted_fields: u32,
     pub frames_masked: u32,
+    pub frames_left_out: u32,
+    pub secrets_withheld: u32,
+    pub pictures_covered: u32,
     pub lines_before_filter: u32,
     pub lines_after_filter: u32,
     pub region_found: bool,
@@ -122,6 +206,10 @@ pub struct Element {
     pub options_omitted: u32,
     pub clickable_generic: bool,
     pub covered: bool,
+    pub withheld: bool,
+    pub name_hidden: bool,
+    pub hoverable: bool,
+    pub scrollable: bool,
 }
 
 closed_list! {
@@ -139,6 +227,12 @@ closed_list! {
 pub struct Target {
     /// Always with its row.
     pub identity: Identity,
+    /// The browser's number for it, which only its own document knows it by.
+    pub node: NodeId,
+    /// The id of the frame that it is in.
+    pub frame: Option<String>,
+    /// The path and query of its document. Not scrubbed, and never shown.
+    pub path: String,
     pub role: String,
     pub name: String,
     /// The text of the row, card or other item that it is in.
@@ -149,11 +243,20 @@ pub struct Target {
     pub page_url: String,
     pub kind: Kind,
     pub is_sensitive: bool,
+    pub takes_a_new_password: bool,
+    /// The secret that it shows, for the vault.
+    pub withheld: String,
+    /// Whether its page has a form or a script that can send a write.
+    pub can_send: bool,
     /// If it is one of a row of boxes that each take one character of a code, all of them.
     pub code_boxes: Vec<NodeId>,
-    /// Its name, text, value, title and link, its form's name and action, its legend and its heading.
-    /// This and the next three are not scrubbed, and are never shown as they are.
+    /// Its name, text, value, title and link, and its form's name and action.
+    /// This and the next five are not scrubbed, and are never shown as they are.
     pub wording: Vec<String>,
+    /// Its legend, and the heading before it.
+    pub headings: Vec<String>,
+    /// The address to which it leads, if it is a link and not a button made of one.
+    pub link: Option<String>,
     /// The wording of the button that Enter would press.
     pub default_button: Vec<String>,
     /// What an arrow key could choose.
@@ -179,6 +282,8 @@ pub struct Surroundings {
     pub submission: Option<Submission>,
     /// Set if a password has been entered in the target's form, dialog or page.
     pub password: Option<Password>,
+    /// The labels of the boxes and switches that the button would save.
+    pub switches: String,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -212,6 +317,9 @@ closed_list! {
         /// An `input` for text, or a `textarea`.
         Field = "field",
         EditableZone = "editable_zone",
+        CodeEditor = "code_editor",
+        /// An `input` for a date, a time, a colour or a range.
+        Picker = "picker",
         Select = "select",
         /// Something else whose value an arrow key changes.
         Chooser = "chooser",

@@ -45,16 +45,23 @@ pub struct Question {
     pub lines: Vec<String>,
     /// Set if the question is whether to admit this origin.
     pub new_origin: Option<String>,
+    /// Whether it may be answered with [`Answer::Always`].
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_repeatable: bool,
 }
 
 impl Question {
+    pub fn new(lines: Vec<String>) -> Self {
+        Self { lines, new_origin: None, is_repeatable: false }
+    }
+
     pub fn about(origin: &str) -> Self {
         let lines = [
             "An agent's tab is about to load a site that is not on your list:",
             origin,
             "If you admit it, the agent can read its pages and act on them.",
         ];
-        Self { lines: lines.map(Into::into).into(), new_origin: Some(origin.into()) }
+        Self { new_origin: Some(origin.into()), ..Self::new(lines.map(Into::into).into()) }
     }
 
     /// Whoever adds an origin to the profile shows that very one, whatever the broker wrote.
@@ -71,6 +78,8 @@ pub enum Answer {
     Yes,
     /// The origin is also to stay in the profile.
     Add,
+    /// Every request with this method and path, until the server stops.
+    Always,
     Silence,
     Unavailable,
 }

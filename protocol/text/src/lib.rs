@@ -3,5 +3,6 @@
 #![forbid(unsafe_code)]
 
 pub mod decode;
+pub mod random;
 pub mod secrets;
 pub mod words;

@@ -8,10 +8,13 @@ use std::ops::Range;
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 
+use guichet_protocol::browser::reader::Known;
+
 use crate::words::{cut, is_inkless, tidy};
 
 pub const REDACTED: &str = "<redacted>";
 
+const ESCAPES: [char; 3] = ['%', '\\', '&'];
 /// An address inside an address inside JSON.
 const MAX_NESTING: usize = 3;
 /// A shorter secret is a part of too many words, and counts only as a whole one.
@@ -20,49 +23,96 @@ const SHORTEST_INSIDE_WORDS: usize = 4;
 const SHORTEST_IN_ANY_CASE: usize = 8;
 const SHORTEST_ENCODED: usize = 6;
 
+/// A user name of this length is in no other word by chance.
+const SHORTEST_NAME_INSIDE_WORDS: usize = 12;
+
 #[derive(Default)]
 pub struct Secrets {
-    values: Vec<String>,
-    needles: Vec<String>,
+    needles: Vec<Needle>,
+}
+
+#[derive(PartialEq)]
+struct Needle {
+    text: String,
+    is_whole_word: bool,
+}
+
+impl From<&Known> for Secrets {
+    fn from(known: &Known) -> Self {
+        let mut this = Self::default();
+        known.secrets.iter().for_each(|secret| this.add(secret));
+        known.names.iter().for_each(|name| this.add_name(name));
+        known.shown.iter().for_each(|secret| this.add_as_shown(secret));
+        this
+    }
 }
 
 impl Secrets {
     pub fn add(&mut self, secret: &str) {
-        if self.values.iter().any(|known| known == secret) {
-            return;
-        }
-        self.values.push(secret.into());
-        let spellings = spellings(secret).map(|spelling| spelling.squeezed().text);
-        let encoded = encodings(secret.as_bytes()).filter(|text| text.len() >= SHORTEST_ENCODED);
-        let encoded = encoded.map(|text| Spelling::of(&text).squeezed().text);
-        for mut needle in spellings.chain(encoded).filter(|needle| !needle.is_empty()) {
-            if needle.len() >= SHORTEST_IN_ANY_CASE {
-                needle.make_ascii_lowercase();
-            }
-            if !self.needles.contains(&needle) {
-                self.needles.push(needle);
-            }
+        self.add_as_shown(secret);
+        self.add_encodings(secret);
+    }
+
+    pub fn add_as_shown(&mut self, secret: &str) {
+        spellings(secret).for_each(|spelling| self.seek(spelling, SHORTEST_INSIDE_WORDS));
+    }
+
+    fn add_name(&mut self, name: &str) {
+        spellings(name).for_each(|spelling| self.seek(spelling, SHORTEST_NAME_INSIDE_WORDS));
+        self.add_encodings(name);
+    }
+
+    fn add_encodings(&mut self, secret: &str) {
+        for text in encodings(secret.as_bytes()).filter(|text| text.len() >= SHORTEST_ENCODED) {
+            self.seek(Spelling::of(&text), SHORTEST_INSIDE_WORDS);
         }
     }
 
-    pub fn values(&self) -> &[String] {
-        &self.values
+    fn seek(&mut self, spelling: Spelling, shortest_inside_words: usize) {
+        let mut text = spelling.squeezed().text;
+        if text.len() >= SHORTEST_IN_ANY_CASE {
+            text.make_ascii_lowercase();
+        }
+        let needle = Needle { is_whole_word: text.len() < shortest_inside_words, text };
+        if !needle.text.is_empty() && !self.needles.contains(&needle) {
+            self.needles.push(needle);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.needles.is_empty()
+    }
+
+    /// Each needle that `squeezed` holds, with the places where it does.
+    fn matches(&self, squeezed: &str) -> Vec<(&Needle, Range<usize>)> {
+        let lowered = squeezed.to_ascii_lowercase();
+        let mut found = Vec::new();
+        for needle in self.needles.iter().filter(|needle| needle.text.len() <= squeezed.len()) {
+            let length = needle.text.len();
+            let haystack = if length >= SHORTEST_IN_ANY_CASE { &lowered } else { squeezed };
+            if haystack.contains(&needle.text) {
+                let starts = haystack.match_indices(&needle.text);
+                found.extend(starts.map(|(at, _)| (needle, at..at + length)));
+            }
+        }
+        found
     }
 
     /// Where `text` holds a secret: in order, and none overlapping another.
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
+        // Most texts hold neither an escape nor a secret, and are spared the tracking of places.
+        let is_plainly_free =
+            || !text.contains(ESCAPES) && self.matches(&text.replace(is_filler, "")).is_empty();
+        if self.is_empty() || is_plainly_free() {
+            return Vec::new();
+        }
         let mut found: Vec<Range<usize>> = Vec::new();
-        for spelling in spellings(if self.needles.is_empty() { "" } else { text }) {
-            let spelling = spelling.squeezed();
-            let lowered = spelling.text.to_ascii_lowercase();
-            for needle in &self.needles {
-                let is_long = needle.len() >= SHORTEST_IN_ANY_CASE;
-                let haystack = if is_long { &lowered } else { &spelling.text };
-                let places = haystack.match_indices(needle.as_str());
-                let places = places.map(|(at, _)| spelling.source(at..at + needle.len()));
-                found.extend(places.filter(|place| {
-                    needle.len() >= SHORTEST_INSIDE_WORDS || is_whole_word(text, place)
-                }));
+        for spelling in spellings(text).map(Spelling::squeezed) {
+            for (needle, place) in self.matches(&spelling.text) {
+                let place = spelling.source(place);
+                if !needle.is_whole_word || is_whole_word(text, &place) {
+                    found.push(place);
+                }
             }
         }
         found.sort_by_key(|place| place.start);
@@ -90,9 +140,17 @@ impl Secrets {
     }
 }
 
+/// In an address, an escape such as `%3D` parts words too.
 fn is_whole_word(text: &str, place: &Range<usize>) -> bool {
-    !text[..place.start].ends_with(char::is_alphanumeric)
+    let before = &text[..place.start];
+    let follows_an_escape = matches!(before.as_bytes(), [.., b'%', _, _]);
+    (follows_an_escape || !before.ends_with(char::is_alphanumeric))
         && !text[place.end..].starts_with(char::is_alphanumeric)
+}
+
+/// What could stand between two characters of a secret. In a form, `+` is a space.
+fn is_filler(c: char) -> bool {
+    !c.is_ascii_alphanumeric() && (c.is_whitespace() || c == '+' || is_inkless(c))
 }
 
 /// Hex, and base64 at each of the three offsets that a secret can have in a longer text.
@@ -144,11 +202,10 @@ impl Spelling {
         self.sources[place.start].start..self.sources[place.end - 1].end
     }
 
-    /// Without what could stand between two characters of a secret. In a form, `+` is a space.
     fn squeezed(self) -> Self {
         let mut squeezed = Self::default();
         for (at, c) in self.text.char_indices() {
-            if !(c.is_whitespace() || c == '+' || is_inkless(c)) {
+            if !is_filler(c) {
                 squeezed.push(c, self.sources[at].clone());
             }
         }
@@ -156,7 +213,7 @@ impl Spelling {
     }
 
     fn unescaped(&self) -> Option<Self> {
-        if !self.text.contains(['%', '\\', '&']) {
+        if !self.text.contains(ESCAPES) {
             return None;
         }
         let (mut unescaped, mut at) = (Self::default(), 0);
@@ -261,6 +318,15 @@ mod tests {
         assert_eq!(knowing("correct-horse").clean("is correct-horse", 8), "is <red…");
         assert_eq!(knowing("al").clean("al: total", 99), "<redacted>: total");
         assert_eq!(knowing("admin").clean("Admin: admin", 99), "Admin: <redacted>");
+    }
+
+    #[test]
+    fn a_user_name_is_not_sought_inside_other_words() {
+        let secrets = Secrets::from(&Known { names: vec!["secops".into()], ..Known::default() });
+        assert_eq!(
+            secrets.scrub("devsecops, secops, %2Fsecops"),
+            "devsecops, <redacted>, %2F<redacted>"
+        );
     }
 
     #[test]

@@ -1,10 +1,11 @@
 //! A desk: a site, a vault, a browser and a server, all of an unprivileged user.
 
+pub mod applications;
+mod operator;
 pub mod programs;
 pub mod site;
 
 use std::process::Command;
-use std::thread::JoinHandle;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -12,7 +13,6 @@ use image::RgbImage;
 use serde_json::{Value, json};
 
 use super::server::payload;
-use super::terminal::at_terminal;
 use super::{Lab, Ran, Server};
 use programs::{Chromium, Volume};
 use site::Site;
@@ -32,6 +32,8 @@ pub struct Desk {
     /// The latest that was opened, and its latest observation.
     pub tab: String,
     pub seen: Value,
+    /// Every result so far, without its image.
+    pub transcript: String,
 }
 
 impl Desk {
@@ -58,7 +60,17 @@ impl Desk {
         });
         let server =
             lab.serve(&["--browser", &lab.put("config/profile.json", profile.to_string())]);
-        Self { server, browser, volume, site, profile, lab, tab: String::new(), seen: Value::Null }
+        Self {
+            server,
+            browser,
+            volume,
+            site,
+            profile,
+            lab,
+            tab: String::new(),
+            seen: Value::Null,
+            transcript: String::new(),
+        }
     }
 
     pub fn profile_path(&self) -> String {
@@ -114,7 +126,9 @@ impl Desk {
     /// The envelope, with the image beside it as `png`.
     #[track_caller]
     pub fn call(&mut self, tool: &str, arguments: Value) -> Value {
-        envelope(&self.server.request("tools/call", self.params(tool, arguments)))
+        let reply = self.server.request("tools/call", self.params(tool, arguments));
+        self.transcript += reply["result"]["content"][0]["text"].as_str().unwrap_or_default();
+        envelope(&reply)
     }
 
     /// What the server asserts, of a call that must succeed.
@@ -159,8 +173,7 @@ impl Desk {
     /// As [`Desk::show`], for a page of `tests/fixtures/pages`.
     #[track_caller]
     pub fn show_fixture(&mut self, name: &str) -> Value {
-        let path = super::repository(&format!("tests/fixtures/pages/{name}.html"));
-        self.show(&std::fs::read_to_string(path).unwrap())
+        self.show(&page_fixture(name))
     }
 
     #[track_caller]
@@ -198,29 +211,39 @@ impl Desk {
         self.ok("click", self.on(name, json!({})))
     }
 
-    /// The operator, at a real terminal. The thread gives the exit code and the screen.
-    pub fn operator_types(&self, answer: &'static str) -> JoinHandle<(i32, String)> {
-        let approve = self.lab.guichet(&["approve", &self.profile_path()]);
-        std::thread::spawn(move || at_terminal(approve, "to refuse: ", answer))
-    }
-
-    /// Makes a call that the operator refuses, and returns the question.
     #[track_caller]
-    pub fn asks(&mut self, tool: &str, arguments: Value) -> String {
-        let operator = self.operator_types("no");
-        self.fails("confirmation_denied", tool, arguments);
-        operator.join().unwrap().1
+    pub fn fill(&mut self, name: &str, text: &str) -> Value {
+        self.ok("fill", self.on(name, json!({ "text": text })))
     }
 
-    /// Starts a call, and returns once its question is waiting.
-    pub fn start_asking(&mut self, tool: &str, arguments: Value) -> u64 {
-        let id = self.server.ask("tools/call", self.params(tool, arguments));
-        super::eventually(super::PATIENCE, "a question", || self.is_asking().then_some(()));
-        id
+    /// As [`Desk::on`], in a fresh observation that is filtered by the name. It lets the page settle.
+    #[track_caller]
+    pub fn find(&mut self, name: &str, more: Value) -> Value {
+        for _ in 0..10 {
+            let seen = self.observe(json!({ "contains": name, "include": ["elements"] }));
+            if seen["page_content"]["elements"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(|it| it["name"] == name)
+            {
+                return self.on(name, more);
+            }
+            std::thread::sleep(std::time::Duration::from_millis(200));
+        }
+        panic!("no {name:?} in {} or\n{}", self.seen["page_content"].clone(), self.read())
     }
 
-    pub fn is_asking(&self) -> bool {
-        self.in_vault("ls run/*.request").code == 0
+    /// Observes afresh, and returns the tree.
+    #[track_caller]
+    pub fn read(&mut self) -> String {
+        self.observe(json!({ "include": ["tree", "elements"] }));
+        self.tree()
+    }
+
+    /// Puts the site's origin in one of the profile's lists.
+    pub fn list_site_in(&mut self, list: &str) {
+        self.configure(list, json!([self.site.origin()]));
     }
 }
 
@@ -234,6 +257,11 @@ pub fn envelope(reply: &Value) -> Value {
         envelope["png"] = image["data"].clone();
     }
     envelope
+}
+
+pub fn page_fixture(name: &str) -> String {
+    std::fs::read_to_string(super::repository(&format!("tests/fixtures/pages/{name}.html")))
+        .unwrap()
 }
 
 pub fn code_of(envelope: &Value) -> &str {

@@ -55,7 +55,8 @@ impl Site {
         self.route(path, "200 OK\r\nContent-Type: text/html", format!("{PRELUDE}{html}"))
     }
 
-    /// An empty `head` makes a request that is never answered.
+    /// An empty `head` makes a request that is never answered. A `path` that goes on with a space and
+    /// an `Authorization` header serves the requests that carry it.
     pub fn route(&self, path: &str, head: &str, body: impl Into<Vec<u8>>) -> String {
         self.state.lock().unwrap().routes.insert(path.into(), (head.into(), body.into()));
         format!("{}{path}", self.origin())
@@ -95,12 +96,13 @@ impl Site {
             let mut state = self.state.lock().unwrap();
             let (host, cookie) = (header("Host: "), header("Cookie: "));
             let cookie = if path.starts_with("/did/") { "" } else { cookie };
+            let password = header("Authorization: ");
             state
                 .requests
                 .push(format!("{host} {request} {}{cookie}", String::from_utf8_lossy(&body)));
-            state
-                .routes
-                .get(path)
+            let authorized = state.routes.get(&format!("{path} {password}"));
+            authorized
+                .or(state.routes.get(path))
                 .cloned()
                 .unwrap_or(("200 OK\r\nContent-Type: text/html".into(), b"<p>Elsewhere".into()))
         };

@@ -2,7 +2,7 @@
 //!
 //! Each server gets a DevTools session of its own, so nothing that it set outlasts it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::fd::AsFd;
@@ -24,6 +24,9 @@ const MAX_MESSAGE_BYTES: u64 = 64 << 20;
 const MAX_EVENT_BYTES: usize = 4 << 20;
 const MAX_ID_BYTES: usize = 64;
 const MAX_TABS: usize = 10_000;
+const MAX_HELD: usize = 100_000;
+/// For the requests that a page makes as it is left.
+const PARTING_WAIT: Duration = Duration::from_millis(200);
 /// Above every id of the server's.
 const OWN_IDS: u32 = 0x7FFF_1000;
 const TAKEN: &[u8] = b"{\"method\":\"Keeper.taken\"}\0";
@@ -35,12 +38,28 @@ pub struct Relay {
     last_id: u32,
     /// The tabs that the present server is attached to, by session.
     tabs: HashMap<String, Tab>,
+    /// The requests that wait for the present server: the session, and the browser's id.
+    held: HashSet<(String, String)>,
 }
 
 struct Tab {
     target: Value,
     /// It guards this tab's requests, or is about to, the tab being a pop-up of such a tab.
     is_the_servers: bool,
+}
+
+/// All that is read of the event, which also holds the request's body.
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Paused {
+    session_id: String,
+    params: PausedRequest,
+}
+
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PausedRequest {
+    request_id: String,
 }
 
 struct Server {
@@ -57,6 +76,7 @@ impl Relay {
             has_ended: false,
             last_id: 0,
             tabs: HashMap::new(),
+            held: HashSet::new(),
         }
     }
 
@@ -119,48 +139,35 @@ impl Relay {
                 self.call(&Value::Null, "Target.attachToBrowserTarget", json!({}), SERVER_WAIT)?;
             server.session = Some(attached.get_mut("sessionId")?.take());
         }
-        match command["sessionId"].as_str() {
-            None => command["sessionId"] = server.session.clone()?,
-            Some(session) if command["method"] == "Fetch.enable" => {
-                self.tabs.get_mut(session)?.is_the_servers = true
+        match (command["sessionId"].as_str(), command["params"]["requestId"].as_str()) {
+            (None, _) => command["sessionId"] = server.session.clone()?,
+            (Some(session), Some(request)) => {
+                self.held.remove(&(session.into(), request.into()));
             }
-            Some(_) => {}
+            (Some(session), None) => {
+                // The session may also be a frame's or a worker's.
+                if let Some(tab) = self.tabs.get_mut(session) {
+                    tab.is_the_servers |= command["method"] == "Fetch.enable";
+                }
+            }
         }
         self.send(&command);
         Some(())
     }
 
-    /// Detaching would release the requests that the server held, and leave its pages
-    /// free to go anywhere. So they are blanked first.
+    /// Detaching would release the requests that the server held, and leave its pages free to
+    /// send more. So the pages are left first, and the requests failed.
     fn clean_up_after(&mut self, server: &Server) {
         let Some(session) = &server.session else { return };
-        let mut blanked = Vec::new();
-        loop {
-            let next = self
-                .tabs
-                .iter()
-                .find(|(session, tab)| tab.is_the_servers && !blanked.contains(*session));
-            let Some((tab, target)) =
-                next.map(|(session, tab)| (session.clone(), tab.target.clone()))
-            else {
-                break;
-            };
-            self.call(
-                &json!(tab),
-                "Page.handleJavaScriptDialog",
-                json!({ "accept": false }),
-                REPLY_WAIT,
-            );
-            let left = self.call(
-                &json!(tab),
-                "Page.navigate",
-                json!({ "url": "about:blank" }),
-                REPLY_WAIT,
-            );
-            let tree = left
-                .and_then(|_| self.call(&json!(tab), "Page.getFrameTree", json!({}), REPLY_WAIT));
+        let mut done = Vec::new();
+        while let Some((tab, target)) = self.next_tab(&done) {
+            self.fail_held();
+            let has_left = self.leave_page(&json!(tab));
+            self.wait(PARTING_WAIT, |_, _| false);
+            self.fail_held();
             // A page can hold on, by being frozen or by asking whether to leave.
-            if tree.is_none_or(|tree| tree["frameTree"]["frame"]["url"] != "about:blank") {
+            // Otherwise the last tab stays, since the browser would end with it.
+            if !has_left || self.has_several_tabs() {
                 self.call(
                     &Value::Null,
                     "Target.closeTarget",
@@ -169,8 +176,9 @@ impl Relay {
                 );
                 self.wait(REPLY_WAIT, |this, _| !this.tabs.contains_key(&tab));
             }
-            blanked.push(tab);
+            done.push(tab);
         }
+        self.fail_held();
         self.call(
             &Value::Null,
             "Target.detachFromTarget",
@@ -178,6 +186,34 @@ impl Relay {
             REPLY_WAIT,
         );
         self.tabs.clear();
+        self.held.clear();
+    }
+
+    /// The session and the target of a tab of the server's.
+    fn next_tab(&self, done: &[String]) -> Option<(String, Value)> {
+        let mut left = self.tabs.iter().filter(|(session, _)| !done.contains(session));
+        left.find(|(_, tab)| tab.is_the_servers)
+            .map(|(session, tab)| (session.clone(), tab.target.clone()))
+    }
+
+    fn leave_page(&mut self, tab: &Value) -> bool {
+        self.call(tab, "Page.handleJavaScriptDialog", json!({ "accept": false }), REPLY_WAIT);
+        self.call(tab, "Page.navigate", json!({ "url": "about:blank" }), REPLY_WAIT)
+            .and_then(|_| self.call(tab, "Page.getFrameTree", json!({}), REPLY_WAIT))
+            .is_some_and(|tree| tree["frameTree"]["frame"]["url"] == "about:blank")
+    }
+
+    fn has_several_tabs(&mut self) -> bool {
+        let pages = json!({ "filter": [{ "type": "page" }] });
+        let found = self.call(&Value::Null, "Target.getTargets", pages, REPLY_WAIT);
+        found.is_some_and(|found| found["targetInfos"].get(1).is_some())
+    }
+
+    fn fail_held(&mut self) {
+        for (session, request) in std::mem::take(&mut self.held) {
+            let params = json!({ "requestId": request, "errorReason": "Aborted" });
+            self.call(&json!(session), "Fetch.failRequest", params, REPLY_WAIT);
+        }
     }
 
     fn send(&mut self, command: &Value) {
@@ -194,6 +230,12 @@ impl Relay {
         };
         if json.starts_with(br#"{"method":"Target."#) && json.len() <= MAX_EVENT_BYTES {
             self.track_tab(&serde_json::from_slice(json).unwrap_or_default());
+        } else if json.starts_with(br#"{"method":"Fetch.requestPaused""#)
+            && let Ok(Paused { session_id, params }) = serde_json::from_slice(json)
+            && session_id.len().max(params.request_id.len()) <= MAX_ID_BYTES
+            && self.held.len() < MAX_HELD
+        {
+            self.held.insert((session_id, params.request_id));
         }
         Some(bytes)
     }

@@ -24,18 +24,15 @@ impl Call {
         let mut lines = vec![
             "An agent asks for your approval.".into(),
             format!("Site: {}", self.site.shown.as_str().unwrap_or_default()),
-            format!("Action: {gesture} ({})", self.record.tool()),
+            self.action_line(gesture),
         ];
         lines.extend_from_slice(details);
-        if signals.is_locked() {
-            lines.push(format!(
-                "Locked as: {}",
-                Vec::from_iter(signals.categories.iter().copied()).join(", ")
-            ));
-        }
-        lines
-            .push(format!("Signals: {}", Vec::from_iter(signals.names.iter().cloned()).join(", ")));
-        Question { lines, new_origin: None }
+        lines.extend(signals.lines());
+        Question::new(lines)
+    }
+
+    pub fn action_line(&self, gesture: &str) -> String {
+        format!("Action: {gesture} ({})", self.record.tool())
     }
 
     /// `before` is the capture that a locked gesture needs; loading an address needs none.
@@ -50,11 +47,13 @@ impl Call {
         self.journal("requested", &Value::Null, profile).await?;
         if let Some(before) = before.filter(|_| self.record.is_locked()) {
             self.store("before.png", before, profile)?;
+            self.record.note_capture_before();
+            self.open_writes();
         }
         let answer = self.session.approvals.consult(question, profile).await;
         let (confirmation, refusal) = match answer {
             Ok(Answer::Yes) => (Confirmation::Granted, None),
-            Ok(Answer::No | Answer::Add) => {
+            Ok(Answer::No | Answer::Add | Answer::Always) => {
                 (Confirmation::Denied, Some(Code::ConfirmationDenied.into()))
             }
             Ok(Answer::Silence) => (Confirmation::Expired, Some(Code::ConfirmationExpired.into())),
@@ -147,12 +146,16 @@ impl Call {
 
     pub async fn capture_after(&mut self, profile: &Profile) {
         if self.record.is_locked() {
-            let site = self.site.clone();
-            let png = self.masked_view(profile).await.ok();
-            self.site = site;
-            if self.store("after.png", png.as_deref(), profile).is_err() {
-                self.session.notices.add("The capture after the action could not be taken.");
-            }
+            self.keep_capture_after(profile).await;
+        }
+    }
+
+    pub(super) async fn keep_capture_after(&mut self, profile: &Profile) {
+        let site = self.site.clone();
+        let png = self.masked_view(profile).await.ok();
+        self.site = site;
+        if self.store("after.png", png.as_deref(), profile).is_err() {
+            self.session.notices.add("The capture after the action could not be taken.");
         }
     }
 

@@ -1,66 +1,92 @@
 //! Captures of a page, and the workers that read them.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use guichet_core::{About, JobError, Question};
+use guichet_core::{About, Question};
 use guichet_protocol::Task;
-use guichet_protocol::browser::driver::{Command, Document};
-use guichet_protocol::browser::reader::{self, Purpose, Reading};
+use guichet_protocol::browser::driver::{Command, Document, Frame};
+use guichet_protocol::browser::reader::{self, Aim, Purpose, Reading};
 use guichet_protocol::browser::{self, Capture};
-use guichet_vault::{BrowserError, Code, Profile, Result};
+use guichet_vault::{Code, Profile, Result};
 
 use super::Call;
-use crate::session::origins::Standing;
+use crate::session::origins::{Asking, Standing};
+use crate::session::reader::explain;
 
-fn explain(error: JobError) -> BrowserError {
-    match error {
-        JobError::BudgetExhausted => Code::BudgetExhausted.saying(error.advice()),
-        JobError::LedgerUnavailable => Code::JournalUnavailable.saying(error.advice()),
-        JobError::Fault(fault) | JobError::OutOfRetries(fault) => {
-            Code::InternalError.adding(error.advice()).with("reason", fault)
-        }
-        JobError::Refused(_) | JobError::TooManyInputs => {
-            Code::InternalError.adding(error.advice())
-        }
-    }
+/// What a capture holds besides the page's own snapshot, and those of the frames that may be read.
+#[derive(Clone, Copy, Default)]
+pub struct Extras {
+    pub screenshot: bool,
+    /// To be searched for card fields.
+    pub other_frames: bool,
 }
 
 impl Call {
     pub async fn capture(
-        &self,
+        &mut self,
         document: &Document,
-        screenshot: bool,
-        frames: bool,
+        extras: Extras,
+        profile: &Profile,
     ) -> Result<Capture> {
-        let done = self
-            .session
-            .driver
-            .run(Command::Capture { document: document.clone(), screenshot, frames })
-            .await?;
-        done.capture.ok_or(Code::InternalError.into())
+        self.frames = self.readable_frames(document, profile).await?;
+        self.origins.extend(self.frames.iter().map(|frame| frame.origin.clone()));
+        let command = Command::Capture {
+            document: document.clone(),
+            screenshot: extras.screenshot,
+            frames: extras.other_frames,
+            shown: self.frames.clone(),
+        };
+        self.session.driver.run(command).await?.capture.ok_or(Code::InternalError.into())
+    }
+
+    /// Those that could be read as pages, inside others that can.
+    async fn readable_frames(&self, page: &Document, profile: &Profile) -> Result<Vec<Frame>> {
+        let mut readable: Vec<Frame> = Vec::new();
+        if !profile.read_frames || self.session.counted.covers(page, profile) {
+            return Ok(readable);
+        }
+        for frame in self.with_tab(|tab| tab.state.frames.clone())? {
+            let is_reached =
+                frame.parent == page.tab || readable.iter().any(|it| it.id == frame.parent);
+            let standing = self.session.origins.standing(&frame.origin, Asking::Never, profile);
+            if is_reached && standing.await == Ok(Standing::Readable) {
+                readable.push(frame);
+            }
+        }
+        Ok(readable)
     }
 
     pub async fn read(&self, capture: Capture, purpose: Purpose) -> Result<Reading> {
-        let (secrets, sensitive) =
-            (self.session.scrubber.secrets(), self.with_tab(|tab| tab.sensitive.clone())?);
-        let task = Task::Browser(browser::Task::Read(Box::new(reader::Task {
-            capture,
-            secrets,
-            sensitive,
-            purpose,
-        })));
-        let (reader, _) =
-            self.session.gate.start(self.session.permit, task, &[]).await.map_err(explain)?;
-        let reading = reader.answer().await.map_err(|fault| explain(fault.into()))?;
+        let reading = self.read_for_the_vault(capture, purpose).await?;
+        self.session.scrubber.add_shown(&reading.shown);
+        Ok(reading)
+    }
+
+    /// Nothing is learnt from it that could change what other pages give, so the page may be counted.
+    async fn read_for_the_vault(&self, capture: Capture, purpose: Purpose) -> Result<Reading> {
+        let secrets = self.session.scrubber.known_on(&self.origins);
+        let sensitive = self.with_tab(|tab| tab.sensitive.clone())?;
+        let reading =
+            self.session.reader.read(reader::Task { capture, secrets, sensitive, purpose }).await?;
         self.with_tab(|tab| tab.learn(&reading))?;
         Ok(reading)
     }
 
+    pub fn tell_frames_left_out(&self, frames: u32, profile: &Profile) {
+        let why = if profile.read_frames {
+            "their origin is not allowed, or they did not answer"
+        } else {
+            "the profile does not set read_frames"
+        };
+        if frames > 0 {
+            self.session
+                .notices
+                .add(format!("Frames left out: {frames}. They are not read, since {why}."));
+        }
+    }
+
     /// Puts the counts of a counted page in the result. They are a bounded reply, and are charged.
-    pub async fn count(&mut self, document: &Document) -> Result<()> {
-        let task = Task::Browser(browser::Task::Count(Box::new(
-            self.capture(document, false, false).await?,
-        )));
+    pub async fn count(&mut self, document: &Document, profile: &Profile) -> Result<()> {
+        let capture = self.capture(document, Extras::default(), profile).await?;
+        let task = Task::Browser(browser::Task::Count(Box::new(capture)));
         let origin = self.site.shown.as_str().unwrap_or_default().to_owned();
         let question = Question { tool: self.record.tool(), task, about: About::Page { origin } };
         let answered = self.session.gate.ask(question).await.map_err(explain)?.answer().await;
@@ -78,29 +104,21 @@ impl Call {
     pub async fn masked_view(&mut self, profile: &Profile) -> Result<String> {
         let document = self.locate_without_dialog(profile).await?;
         let standing = self.standing(&document, profile).await?;
-        let capture = self.capture(&document, true, false).await?;
-        let evidence = match self.read(capture, Purpose::Inspect(None)).await {
-            Ok(reading) => reading.evidence,
+        let extras = Extras { screenshot: true, ..Extras::default() };
+        let capture = self.capture(&document, extras, profile).await?;
+        let purpose = Purpose::Inspect(Aim::Nothing);
+        let evidence = match standing {
+            Standing::Readable => self.read(capture, purpose).await?.evidence,
             // This reader held the credentials, so the way in which it failed is not passed on.
-            Err(_) if standing == Standing::Counted => None,
-            Err(error) => return Err(error),
+            Standing::Counted => {
+                self.read_for_the_vault(capture, purpose).await.ok().and_then(|it| it.evidence)
+            }
         };
         evidence.ok_or(Code::CaptureUnavailable.into())
     }
 
     /// Returns the path in our folder of the vault.
     pub fn store(&self, name: &str, base64: Option<&str>, profile: &Profile) -> Result<String> {
-        let png = base64
-            .and_then(|base64| STANDARD.decode(base64).ok())
-            .ok_or(Code::CaptureUnavailable)?;
-        let day = &guichet_core::timestamp()[..10];
-        self.session
-            .store
-            .root(profile)?
-            .folder("evidence")?
-            .folder(day)?
-            .folder(self.record.operation())?
-            .create(name, &png)?;
-        Ok(format!("evidence/{day}/{}/{name}", self.record.operation()))
+        self.session.store.keep_capture(self.record.operation(), name, base64, profile)
     }
 }

@@ -1,17 +1,16 @@
 //! The lines of a question that tell the operator which page, which item and which element.
 
-use guichet_protocol::browser::driver::{self, Command, Document};
+use guichet_protocol::browser::driver::{self, Command, Place};
 use guichet_protocol::browser::reader::Target;
+use guichet_text::random::without_keys;
 use guichet_text::secrets::REDACTED;
 use guichet_text::words::cut;
 use guichet_vault::{Profile, Result};
 
 use super::Call;
-use crate::address;
 
 const MAX_MESSAGE: usize = 1_000;
 const CARD_DIGITS: usize = 13;
-const MAX_QUOTED: usize = 200;
 /// Room for a confirmation page to say what it deletes, and how many.
 const MAX_PROMPT: usize = 600;
 
@@ -19,7 +18,7 @@ impl Call {
     /// `shows_prompt` is for a button whose label does not say what it does.
     pub async fn details(
         &self,
-        document: &Document,
+        place: &Place,
         target: &Target,
         shows_prompt: bool,
         profile: &Profile,
@@ -30,17 +29,20 @@ impl Call {
             format!("Element, as the page names it: {role} {}", self.quoted(&target.name)),
         ];
         if shows_prompt {
-            let prompt = self.quoted_up_to(&target.prompt, MAX_PROMPT);
+            let prompt = self.session.scrubber.quoted_up_to(&target.prompt, MAX_PROMPT);
             details.push(format!("Around it, as the page words it: {prompt}"));
         } else if !target.row.is_empty() {
             details
                 .push(format!("In the item, as the page words it: {}", self.quoted(&target.row)));
         }
-        let node = target.identity.node;
+        if let Some(frame) = &place.frame {
+            let origin = self.session.scrubber.shown(&frame.origin, profile);
+            details.push(format!("In a frame of: {}", origin.as_str().unwrap_or_default()));
+        }
         let form = self
             .session
             .driver
-            .run(Command::FormTarget { document: document.clone(), node })
+            .run(Command::FormTarget { place: place.clone(), node: target.node })
             .await?;
         if let Some(origin) = self.session.scrubber.shown(&form.detail, profile).as_str() {
             details.push(format!("Its form is sent to: {origin}"));
@@ -54,9 +56,9 @@ impl Call {
         Ok(details)
     }
 
-    /// No field can be read behind a dialog, so a card number that it repeats is known only by its shape.
+    /// No field can be read behind a dialog, so a card number or a key in it is known only by its shape.
     pub fn dialog_message(&self, dialog: &driver::Dialog) -> String {
-        let scrubbed = self.session.scrubber.clean(&dialog.message, usize::MAX);
+        let scrubbed = without_keys(&self.session.scrubber.clean(&dialog.message, usize::MAX));
         let is_in_number = |c: char| c.is_ascii_digit() || " -".contains(c);
         let runs = scrubbed.split(|c| !is_in_number(c)).map(|run| run.trim_matches([' ', '-']));
         let cards =
@@ -68,22 +70,12 @@ impl Call {
     }
 
     pub fn page_line(&self, target: &Target) -> String {
-        let (title, path) = (self.quoted(&target.page_title), self.quoted_path(&target.page_url));
+        let (title, path) =
+            (self.quoted(&target.page_title), self.session.scrubber.quoted_path(&target.page_url));
         format!("Page, as it names itself: {title} at {path}")
     }
 
-    /// What follows the origin, without anything that may be a secret.
-    pub fn quoted_path(&self, url: &str) -> String {
-        let scrubbed = self.session.scrubber.scrub(url);
-        self.quoted(&address::redact_after_origin(&scrubbed).unwrap_or_default())
-    }
-
     pub fn quoted(&self, text: &str) -> String {
-        self.quoted_up_to(text, MAX_QUOTED)
-    }
-
-    /// On one line, and unable to end its own quotation.
-    fn quoted_up_to(&self, text: &str, most: usize) -> String {
-        format!("\"{}\"", self.session.scrubber.clean(text, most).replace('"', "'"))
+        self.session.scrubber.quoted(text)
     }
 }

@@ -2,9 +2,8 @@
 
 use guichet_core::{Outcome, Permit, Released, Response};
 use guichet_protocol::browser::Counts;
+use guichet_text::secrets::Secrets;
 use serde_json::{Value, json};
-
-use crate::session::scrubber::Scrubber;
 
 const MAX_TEXT_BYTES: usize = 32_000;
 
@@ -51,11 +50,11 @@ impl Envelope {
         mut self,
         mut server: Value,
         code: &'static str,
-        scrubber: &Scrubber,
+        secrets: &Secrets,
         permit: Permit,
     ) -> Outcome {
         guichet_core::merge(&mut server, self.server);
-        scrub(&mut self.content, scrubber);
+        scrub(&mut self.content, secrets);
         let mut payload =
             json!({ "ok": code == "ok", "server": server, "page_content": self.content });
         shorten(&mut payload);
@@ -80,27 +79,29 @@ impl Envelope {
 }
 
 /// The page reader has scrubbed its text already, but it is not trusted to.
-fn scrub(content: &mut Value, scrubber: &Scrubber) {
+fn scrub(content: &mut Value, secrets: &Secrets) {
     match content {
         Value::String(text) => {
             text.retain(|c| !c.is_control() && !guichet_text::words::is_inkless(c));
-            *text = scrubber.scrub(text);
+            *text = secrets.scrub(text);
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| scrub(item, scrubber)),
+        Value::Array(items) => items.iter_mut().for_each(|item| scrub(item, secrets)),
         // The address is made by the broker, of an origin that may be shown and a rest that is scrubbed.
         Value::Object(members) => members
             .iter_mut()
             .filter(|(key, _)| *key != "url")
-            .for_each(|(_, member)| scrub(member, scrubber)),
+            .for_each(|(_, member)| scrub(member, secrets)),
         _ => {}
     }
 }
 
 /// Likewise for the size, which an honest reader has already met.
 fn shorten(payload: &mut Value) {
-    for (list, flag) in
-        [("/page_content/tree", "tree_truncated"), ("/page_content/elements", "marks_truncated")]
-    {
+    for (list, flag) in [
+        ("/page_content/tree", "tree_truncated"),
+        ("/page_content/elements", "marks_truncated"),
+        ("/page_content/rows", "rows_truncated"),
+    ] {
         let mut excess = payload.to_string().len().saturating_sub(MAX_TEXT_BYTES);
         while excess > 0 {
             let Some(dropped) =

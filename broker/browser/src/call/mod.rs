@@ -1,17 +1,19 @@
 //! One call in progress, and the steps that the tools share.
 
 mod action;
-mod capture;
+pub mod capture;
 mod details;
 mod envelope;
 mod record;
 pub mod standing;
+mod writes;
 
 use std::rc::Rc;
 
 use guichet_core::Outcome;
 use guichet_core::mcp::Caller;
-use guichet_protocol::browser::driver::{self, Command, Dialog, Document};
+use guichet_protocol::browser::driver::{self, Command, Dialog, Document, Frame};
+use guichet_text::secrets::Secrets;
 use guichet_vault::credentials::{self, Stored};
 use guichet_vault::{BrowserError, Code, Profile, Result};
 use serde_json::{Value, json};
@@ -28,6 +30,10 @@ pub struct Call {
     /// Empty for a call that names no tab.
     pub tab_id: String,
     pub site: Site,
+    /// Those that the call's latest capture shows.
+    pub frames: Vec<Frame>,
+    /// Of every page and frame that the call has met.
+    origins: Vec<String>,
     pub record: Record,
     pub envelope: Envelope,
 }
@@ -46,6 +52,8 @@ impl Call {
             caller,
             tab_id: tab_id.unwrap_or_default(),
             site: Site::default(),
+            frames: Vec::new(),
+            origins: Vec::new(),
             record: Record::new(tool, intent),
             envelope: Envelope::default(),
         }
@@ -61,11 +69,13 @@ impl Call {
     /// a page can echo what was typed under an earlier server, or by hand.
     pub fn credentials(&self, profile: &Profile) -> Result<Vec<Stored>> {
         let stored = credentials::load(&self.session.store.root(profile)?)?;
-        stored
-            .iter()
-            .flat_map(|file| &file.secrets)
-            .for_each(|secret| self.session.scrubber.add(secret));
+        stored.iter().for_each(|file| self.session.scrubber.add_credential(file));
         Ok(stored)
+    }
+
+    /// What is withheld from the text of the call's page.
+    pub fn page_secrets(&self) -> Secrets {
+        Secrets::from(&self.session.scrubber.known_on(&self.origins))
     }
 
     pub fn require_wanted(&self) -> Result<()> {
@@ -104,6 +114,8 @@ impl Call {
 
     /// Sets the call's site to that of `page`.
     pub fn note_origin(&mut self, page: &Document, profile: &Profile) {
+        self.origins.push(page.origin.clone());
+        self.origins.dedup();
         let shown = self.session.scrubber.shown(&page.origin, profile);
         self.site = Site { shown, told: self.session.origins.told(page, &page.origin, profile) };
     }
@@ -154,9 +166,23 @@ impl Call {
             self.report_error(error);
         }
         // A cancelled call's result reaches nobody.
-        let notices = if self.caller.is_cancelled() { Vec::new() } else { session.notices.take() };
+        let notices = if self.caller.is_cancelled() { Vec::new() } else { self.take_news() };
         let first = json!({ "operation_id": self.record.operation(), "tool": self.record.tool(), "notices": notices });
-        self.envelope.seal(first, code(&result), &session.scrubber, session.permit)
+        let secrets = self.page_secrets();
+        self.envelope.seal(first, code(&result), &secrets, session.permit)
+    }
+
+    /// Puts in the result what has happened since the last one, and returns the notices.
+    fn take_news(&mut self) -> Vec<String> {
+        let Session { writes, downloads, notices, .. } = &*self.session;
+        for (key, entries) in
+            [("requests", writes.take_untold()), ("downloads", downloads.take_untold())]
+        {
+            if !entries.is_empty() {
+                self.envelope.set(json!({ key: entries }));
+            }
+        }
+        notices.take()
     }
 
     fn report_error(&mut self, error: &BrowserError) {

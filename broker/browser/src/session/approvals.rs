@@ -1,7 +1,7 @@
 //! Puts one question to the operator: in a window or the host's form, and at their terminal.
 //! The first answer counts, and none is remembered.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -34,6 +34,7 @@ pub struct Approvals {
     usher: Rc<Usher>,
     /// Questions take turns.
     turn: Mutex<()>,
+    begun: Cell<u64>,
     /// Of the call in progress.
     caller: RefCell<Option<Caller>>,
 }
@@ -44,6 +45,7 @@ impl Approvals {
             store: store.clone(),
             usher: usher.clone(),
             turn: Mutex::default(),
+            begun: Cell::default(),
             caller: RefCell::default(),
         })
     }
@@ -55,6 +57,16 @@ impl Approvals {
 
     pub fn is_in_call(&self) -> bool {
         self.caller.borrow().is_some()
+    }
+
+    /// The number of questions that have ended.
+    pub fn progress(&self) -> u64 {
+        self.begun.get() - u64::from(self.turn.try_lock().is_err())
+    }
+
+    /// Whether the operator has been asked anything since [`Approvals::progress`] gave `then`.
+    pub fn has_held_up(&self, then: u64) -> bool {
+        self.begun.get() != then
     }
 
     /// A client's word that a person agreed counts only if the profile vouches for that client.
@@ -72,6 +84,7 @@ impl Approvals {
     pub async fn consult(&self, question: &Question, profile: &Profile) -> Result<Answer> {
         let caller = self.caller.borrow().clone();
         let _turn = self.turn.lock().await;
+        self.begun.set(self.begun.get() + 1);
         let lifetime = Duration::from_secs(profile.limits.confirmation_timeout_s);
         let posted = Posted::post(&self.store.root(profile)?, question, lifetime)?;
 

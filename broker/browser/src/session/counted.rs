@@ -4,7 +4,7 @@
 //! page stays counted, wherever it goes, until the model itself loads a page in it.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use guichet_protocol::browser::driver::{Document, Held};
 use guichet_vault::profile::lists;
@@ -14,6 +14,8 @@ use guichet_vault::{Origin, Profile};
 pub struct CountedTabs {
     /// By the browser's id of the tab.
     tabs: RefCell<HashMap<String, Steered>>,
+    /// Those whose history holds a page that a counted one may have chosen.
+    once_counted: RefCell<HashSet<String>>,
 }
 
 /// When a counted page last had a say in where a tab goes.
@@ -30,11 +32,21 @@ fn is_listed(origin: &str, profile: &Profile) -> bool {
 impl CountedTabs {
     /// Whether the page is on a counted origin, or a counted page may have led to it.
     pub fn covers(&self, page: &Document, profile: &Profile) -> bool {
-        is_listed(&page.origin, profile) || self.tabs.borrow().contains_key(&page.tab)
+        is_listed(&page.origin, profile) || self.holds(&page.tab)
+    }
+
+    pub fn holds(&self, tab: &str) -> bool {
+        self.tabs.borrow().contains_key(tab)
     }
 
     pub fn may_have_made(&self, request: &Held, profile: &Profile) -> bool {
         request.initiators.iter().any(|page| self.covers(page, profile))
+    }
+
+    /// As [`CountedTabs::may_have_made`], with frames and workers too.
+    pub fn may_have_sent(&self, request: &Held, profile: &Profile) -> bool {
+        self.may_have_made(request, profile)
+            || request.sources().any(|origin| is_listed(origin, profile))
     }
 
     /// A redirect passes here too, so a counted origin that only forwards the tab is noticed.
@@ -61,10 +73,19 @@ impl CountedTabs {
         let mut tabs = self.tabs.borrow_mut();
         if tabs.get(tab) == Some(&Steered::BeforeTheModelsLoad) {
             tabs.remove(tab);
+            self.once_counted.borrow_mut().insert(tab.into());
+        }
+    }
+
+    /// The browser may show an earlier page with no request, so nobody sees which page that is.
+    pub fn goes_back(&self, tab: &str) {
+        if self.once_counted.borrow().contains(tab) {
+            self.tabs.borrow_mut().insert(tab.into(), Steered::Since);
         }
     }
 
     pub fn forget_all(&self) {
-        self.tabs.borrow_mut().clear();
+        self.tabs.take();
+        self.once_counted.take();
     }
 }

@@ -55,16 +55,6 @@ impl Discovery {
             .collect()
     }
 
-    /// The number of questions that have ended.
-    pub fn progress(&self) -> usize {
-        self.asked.get()
-    }
-
-    /// Whether the operator has been asked anything since [`Discovery::progress`] gave `then`.
-    pub fn has_held_up(&self, then: usize) -> bool {
-        self.turn.try_lock().is_err() || self.progress() != then
-    }
-
     /// Asks the operator, once for each origin.
     pub async fn admits(&self, origin: &Origin, profile: &Profile) -> Result<bool> {
         let remembered = || {
@@ -80,12 +70,14 @@ impl Discovery {
         let _turn = self.turn.lock().await;
         let shown = self.scrubber.shown(&origin.to_string(), profile);
         // A host name that holds a secret is not one to ask about.
-        if remembered().is_some() || self.progress() >= MAX_QUESTIONS || shown != origin.to_string()
+        if remembered().is_some()
+            || self.asked.get() >= MAX_QUESTIONS
+            || shown != origin.to_string()
         {
             return Ok(remembered() == Some(true));
         }
         let answer = self.approvals.consult(&Question::about(&origin.to_string()), profile).await;
-        self.asked.set(self.progress() + 1);
+        self.asked.set(self.asked.get() + 1);
         let answer = answer?;
 
         let root = self.store.root(profile)?;
@@ -93,7 +85,7 @@ impl Discovery {
             Answer::Yes => "session",
             Answer::Add => "add",
             Answer::Silence => "expired",
-            Answer::No | Answer::Unavailable => "refused",
+            Answer::No | Answer::Always | Answer::Unavailable => "refused",
         };
         self.log
             .event(

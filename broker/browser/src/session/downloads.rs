@@ -1,26 +1,51 @@
 //! Downloads: into a folder of the vault for each call, and nowhere between calls.
 
+use std::cell::RefCell;
+use std::io::{BufRead, BufReader};
 use std::rc::Rc;
 
 use guichet_protocol::browser::driver::{self, Download};
 use guichet_vault::vault::{ROOT, safe_name};
-use guichet_vault::{Code, Profile, Result};
+use guichet_vault::{Code, Folder, Profile, Result};
+use nix::fcntl::OFlag;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
+use super::counted::CountedTabs;
 use super::notices::Notices;
 use super::scrubber::Scrubber;
 use super::store::Store;
 
 const FOLDER: &str = "downloads";
+const MAX_TOLD: usize = 16;
 
 pub struct Downloads {
     store: Rc<Store>,
     scrubber: Rc<Scrubber>,
     notices: Rc<Notices>,
+    counted: Rc<CountedTabs>,
+    /// For the next result.
+    untold: RefCell<Vec<Value>>,
 }
 
 impl Downloads {
-    pub fn new(store: &Rc<Store>, scrubber: &Rc<Scrubber>, notices: &Rc<Notices>) -> Rc<Self> {
-        Rc::new(Self { store: store.clone(), scrubber: scrubber.clone(), notices: notices.clone() })
+    pub fn new(
+        store: &Rc<Store>,
+        scrubber: &Rc<Scrubber>,
+        notices: &Rc<Notices>,
+        counted: &Rc<CountedTabs>,
+    ) -> Rc<Self> {
+        Rc::new(Self {
+            store: store.clone(),
+            scrubber: scrubber.clone(),
+            notices: notices.clone(),
+            counted: counted.clone(),
+            untold: RefCell::default(),
+        })
+    }
+
+    pub fn take_untold(&self) -> Vec<Value> {
+        self.untold.take()
     }
 
     /// The browser makes the call's own folder, and only if something is downloaded.
@@ -41,19 +66,26 @@ impl Downloads {
     }
 
     pub fn file(&self, download: &Download) {
-        self.notices.add(match self.keep_or_remove(download) {
-            Ok(Some(name)) => format!(
-                "A download was saved in the vault as {FOLDER}/{}/{}. No tool reads it.",
-                download.operation,
-                if download.is_of_the_page { &name } else { "" }
-            ),
-            _ => {
-                "A download failed, or was larger than the profile allows. It was not kept.".into()
+        let Ok(Some((folder, name))) = self.keep_or_remove(download) else {
+            return self
+                .notices
+                .add("A download failed, or was larger than the profile allows. It was not kept.");
+        };
+        let mut path = format!("{FOLDER}/{}/", download.operation);
+        // Whoever made the file chose its name, its size and its hash.
+        if download.is_of_the_page && !self.counted.holds(&download.tab) {
+            path += &name;
+            let mut untold = self.untold.borrow_mut();
+            if let Some((bytes, sha256)) =
+                measure(&folder, &name).filter(|_| untold.len() < MAX_TOLD)
+            {
+                untold.push(json!({ "path": path, "bytes": bytes, "sha256": sha256 }));
             }
-        });
+        }
+        self.notices.add(format!("A download was saved in the vault as {path}. No tool reads it."));
     }
 
-    fn keep_or_remove(&self, download: &Download) -> Result<Option<String>> {
+    fn keep_or_remove(&self, download: &Download) -> Result<Option<(Folder, String)>> {
         let all = self.store.root(&self.store.profile()?)?.folder(FOLDER)?;
         let Some(folder) = all.existing(&download.operation)? else { return Ok(None) };
         if !download.is_complete {
@@ -71,6 +103,21 @@ impl Downloads {
         let name = names.find(|name| !taken.contains(name)).ok_or(Code::InternalError)?;
         folder.make_private(&download.file)?;
         folder.rename(&download.file, &name)?;
-        Ok(Some(name))
+        Ok(Some((folder, name)))
+    }
+}
+
+fn measure(folder: &Folder, name: &str) -> Option<(usize, String)> {
+    let mut file = BufReader::with_capacity(1 << 16, folder.file(name, OFlag::O_RDONLY).ok()?);
+    let (mut bytes, mut hasher) = (0, Sha256::new());
+    loop {
+        let chunk = file.fill_buf().ok()?;
+        let length = chunk.len();
+        if length == 0 {
+            return Some((bytes, guichet_protocol::hex(&hasher.finalize())));
+        }
+        hasher.update(chunk);
+        bytes += length;
+        file.consume(length);
     }
 }

@@ -16,12 +16,12 @@ use tokio::sync::{Mutex, Semaphore, mpsc, oneshot};
 use tokio::task::{JoinHandle, spawn_local};
 use tokio::time::timeout;
 
+use super::approvals::Approvals;
 use super::counted::CountedTabs;
-use super::discovery::Discovery;
 use super::downloads::Downloads;
 use super::driver_errors;
 use super::notices::Notices;
-use super::origins::Origins;
+use super::requests::Requests;
 use super::scrubber::Scrubber;
 use super::tabs::Tabs;
 use super::usher::Usher;
@@ -36,7 +36,7 @@ pub struct Driver {
     usher: Rc<Usher>,
     tabs: Rc<Tabs>,
     counted: Rc<CountedTabs>,
-    discovery: Rc<Discovery>,
+    approvals: Rc<Approvals>,
     scrubber: Rc<Scrubber>,
     notices: Rc<Notices>,
     link: RefCell<Option<Rc<Connection>>>,
@@ -67,7 +67,7 @@ impl Driver {
         listener: Rc<Listener>,
         usher: &Rc<Usher>,
         (tabs, counted): (&Rc<Tabs>, &Rc<CountedTabs>),
-        discovery: &Rc<Discovery>,
+        approvals: &Rc<Approvals>,
         (scrubber, notices): (&Rc<Scrubber>, &Rc<Notices>),
     ) -> Self {
         Self {
@@ -75,7 +75,7 @@ impl Driver {
             usher: usher.clone(),
             tabs: tabs.clone(),
             counted: counted.clone(),
-            discovery: discovery.clone(),
+            approvals: approvals.clone(),
             scrubber: scrubber.clone(),
             notices: notices.clone(),
             link: RefCell::default(),
@@ -155,9 +155,9 @@ impl Driver {
             &Grants::default().and(Grant::Browser),
         );
         let done = loop {
-            let questions = self.discovery.progress();
+            let questions = self.approvals.progress();
             match timeout(deadline, &mut exchange).await {
-                Err(_) if self.discovery.has_held_up(questions) => {}
+                Err(_) if self.approvals.has_held_up(questions) => {}
                 ended => break ended.ok().flatten(),
             }
         };
@@ -180,20 +180,20 @@ impl Driver {
 pub struct Listener {
     gate: Rc<Gate>,
     permit: Permit,
-    origins: Rc<Origins>,
+    requests: Rc<Requests>,
     downloads: Rc<Downloads>,
 }
 
 impl Listener {
     pub fn new(
         (gate, permit): (&Rc<Gate>, Permit),
-        origins: &Rc<Origins>,
+        requests: &Rc<Requests>,
         downloads: &Rc<Downloads>,
     ) -> Rc<Self> {
         Rc::new(Self {
             gate: gate.clone(),
             permit,
-            origins: origins.clone(),
+            requests: requests.clone(),
             downloads: downloads.clone(),
         })
     }
@@ -219,10 +219,10 @@ impl Listener {
             match report {
                 Report::Held(held) => {
                     let Ok(place) = Arc::clone(&room).acquire_owned().await else { return };
-                    let (origins, orders) = (Rc::clone(&self.origins), Rc::clone(&orders));
+                    let (requests, orders) = (Rc::clone(&self.requests), Rc::clone(&orders));
                     spawn_local(async move {
-                        let admits = origins.admits_request(&held).await;
-                        send(&orders, &Order::Verdict { request: held.request, admits }).await;
+                        let verdict = requests.judge(&held).await;
+                        send(&orders, &Order::Verdict { request: held.request, verdict }).await;
                         drop(place);
                     });
                 }

@@ -16,9 +16,9 @@ pub fn load_failure(named: &str, scrubber: &Scrubber) -> BrowserError {
     let label = label(named, scrubber);
     let named = label.as_deref().unwrap_or_default();
     let cause = if named.contains("_CERT_") || named.contains("_SSL_") {
-        "The site's certificate or secure connection was not accepted. Tell the user."
+        "The site's certificate or secure connection was not accepted. Tell the user, who can trust a private authority with `guichet-setup certificate add`."
     } else if named.contains("_AUTH_") {
-        "The site asks for HTTP authentication (401), which this server cannot answer. Tell the user."
+        "The site asks for HTTP authentication (401), and refused the stored credential, or there is not exactly one for it with a user name and a password. Tell the user, who runs `guichet-setup credential add`."
     } else if named.contains("_HTTP_RESPONSE_CODE_") {
         "The site answered with an error status and no page. The origin is allowed: it may be tried again."
     } else {
@@ -49,6 +49,19 @@ pub fn explain(error: DriverError, detail: &str, scrubber: &Scrubber) -> Browser
         DriverError::Unsupported => Code::UnsupportedElement.into(),
         DriverError::TooLong => Code::UnsupportedElement.saying("The text is longer than this field takes. Nothing was typed."),
         DriverError::NotANumber => Code::UnsupportedElement.saying("This field takes only a number, written as 12.5 or -3, with no comma, space or unit. Nothing was typed."),
+        DriverError::WrongFormat => {
+            let form = match detail {
+                "date" => "a date, as 2026-12-31",
+                "time" => "a time, as 23:59",
+                "datetime-local" => "a date and time, as 2026-12-31T23:59",
+                "month" => "a month, as 2026-12",
+                "week" => "a week, as 2026-W52",
+                "color" => "a colour, as #1a2b3c",
+                _ => "a number that is one of its steps",
+            };
+            Code::UnsupportedElement.saying(format!("This field takes only {form}, within its bounds. It was not changed."))
+        }
+        DriverError::NoEarlierPage => Code::NavigationFailed.saying("This tab has no earlier page."),
         DriverError::NoOption => Code::OptionNotFound.into(),
     }
 }

@@ -157,8 +157,13 @@ impl Log {
                     .cloned()
                     .collect()
             };
+            // An earlier release recorded fewer lists.
+            let is_new_and_empty = |key: &str, list: &Value| {
+                before.is_object() && before[key].is_null() && *list == json!([])
+            };
+            let lists = now.as_object().into_iter().flatten();
             let differing =
-                now.as_object().into_iter().flatten().filter(|(key, list)| before[key] != **list);
+                lists.filter(|(key, list)| before[key] != **list && !is_new_and_empty(key, list));
             let changes: serde_json::Map<_, _> = differing
                 .map(|(key, list)| (key.clone(), json!({ "added": only_in(list, &before[key]), "removed": only_in(&before[key], list) })))
                 .collect();

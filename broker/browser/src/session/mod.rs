@@ -11,12 +11,17 @@ pub mod driver_errors;
 pub mod log;
 mod notices;
 pub mod origins;
+pub mod reader;
+mod requests;
 pub mod scrubber;
 mod store;
 pub mod tab_file;
 pub mod tabs;
 mod usher;
+pub mod writes;
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::rc::Rc;
@@ -39,6 +44,10 @@ pub struct Session {
     pub discovery: Rc<discovery::Discovery>,
     pub origins: Rc<origins::Origins>,
     pub downloads: Rc<downloads::Downloads>,
+    pub reader: reader::Reader,
+    pub writes: Rc<writes::Writes>,
+    /// The credentials whose password this server has generated.
+    pub generated: RefCell<BTreeSet<String>>,
     pub driver: driver::Driver,
     pub tab_file: tab_file::TabFile,
 }
@@ -64,13 +73,22 @@ impl Session {
             &approvals,
             &discovery,
         );
-        let downloads = downloads::Downloads::new(&store, &scrubber, &notices);
-        let listener = driver::Listener::new((gate, permit), &origins, &downloads);
+        let reader = reader::Reader { gate: Rc::clone(gate), permit };
+        let writes = writes::Writes::new(
+            (&store, &scrubber, &log),
+            (&tabs, &counted),
+            &notices,
+            &approvals,
+            &reader,
+        );
+        let requests = requests::Requests::new((&store, &scrubber, &log), &origins, &writes);
+        let downloads = downloads::Downloads::new(&store, &scrubber, &notices, &counted);
+        let listener = driver::Listener::new((gate, permit), &requests, &downloads);
         let driver = driver::Driver::new(
             listener,
             &usher,
             (&tabs, &counted),
-            &discovery,
+            &approvals,
             (&scrubber, &notices),
         );
         let (gate, tab_file) = (Rc::clone(gate), tab_file::TabFile::of_this_server());
@@ -89,6 +107,9 @@ impl Session {
             discovery,
             origins,
             downloads,
+            reader,
+            writes,
+            generated: RefCell::default(),
             driver,
             tab_file,
         };

@@ -3,6 +3,8 @@
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use guichet_policy::Place;
 use guichet_vault::{Code, Folder, Profile, Result, Vault};
 use nix::fcntl::{OFlag, open};
@@ -74,6 +76,26 @@ impl Store {
                 "The vault was made, moved or mounted after this server raised its sandbox. The operator restarts the server, by reconnecting it in the host.",
             )),
         }
+    }
+
+    /// Keeps a PNG with the others of one call, and returns its path in our folder of the vault.
+    pub fn keep_capture(
+        &self,
+        operation: &str,
+        name: &str,
+        base64: Option<&str>,
+        profile: &Profile,
+    ) -> Result<String> {
+        let png = base64
+            .and_then(|base64| STANDARD.decode(base64).ok())
+            .ok_or(Code::CaptureUnavailable)?;
+        let day = &guichet_core::timestamp()[..10];
+        self.root(profile)?
+            .folder("evidence")?
+            .folder(day)?
+            .folder(operation)?
+            .create(name, &png)?;
+        Ok(format!("evidence/{day}/{operation}/{name}"))
     }
 
     /// Our folder in the vault. It must be dropped before anything is awaited.

@@ -3,12 +3,16 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 
+use guichet_protocol::browser::NodeId;
 use guichet_protocol::browser::driver::{self, Document};
 use guichet_protocol::browser::reader::{Identity, Reading, Token};
 use guichet_sandbox::kernel::random_hex;
 use guichet_vault::{BrowserError, Code, Origin, Result};
 
+use super::writes::SignIn;
+
 const MAX_SNAPSHOTS: usize = 3;
+const MAX_TOUCHED: usize = 1_000;
 const MAX_SENSITIVE: usize = 16_384;
 
 #[derive(Default)]
@@ -26,7 +30,12 @@ pub struct Tab {
     /// The fields of this document that have ever been sensitive.
     pub sensitive: Vec<Token>,
     pub has_card_field: bool,
-    /// For a dialog, behind which no capture can be taken.
+    /// The page has a form or a script that can send a write.
+    pub can_send: bool,
+    /// The nodes of this document that gestures have reached.
+    pub touched: Vec<NodeId>,
+    pub sign_in: Option<SignIn>,
+    /// For a dialog or a held request, behind which no capture can be taken.
     pub last_capture: Option<String>,
     /// For a dialog's question too: the line that names the page.
     pub page_line: Option<String>,
@@ -57,6 +66,10 @@ impl Tabs {
             }
             if tab.state.document != state.document {
                 tab.sensitive.clear();
+                tab.touched.clear();
+                tab.can_send = false;
+                (tab.sign_in, tab.last_capture) =
+                    (None, tab.last_capture.filter(|_| state.dialog.is_some()));
                 (tab.has_card_field, tab.last_told, tab.page_line) = (false, None, None);
             }
             tab.state = state.clone();
@@ -122,9 +135,16 @@ impl Tab {
         self.sensitive.dedup();
         self.sensitive.truncate(MAX_SENSITIVE);
         self.has_card_field = reading.has_card_field;
+        self.can_send |= reading.target.as_ref().is_some_and(|target| target.can_send);
         if reading.evidence.is_some() {
             self.last_capture.clone_from(&reading.evidence);
         }
+    }
+
+    pub fn touch(&mut self, node: NodeId) {
+        self.touched.retain(|earlier| *earlier != node);
+        self.touched.insert(0, node);
+        self.touched.truncate(MAX_TOUCHED);
     }
 
     /// Returns the snapshot's id.

@@ -1,17 +1,19 @@
-//! `click`, `fill`, `select_option`, `press_key` and `scroll`.
+//! `click`, `fill`, `select_option` and `press_key`.
 
-use guichet_protocol::browser::driver::{Command, Document, Gesture, Key};
-use guichet_protocol::browser::reader::{Kind, Purpose, Reading, Target};
+use guichet_protocol::browser::NodeId;
+use guichet_protocol::browser::driver::{Command, Gesture, Key, Place};
+use guichet_protocol::browser::reader::{Kind, Target};
 use guichet_protocol::browser::usher::Question;
-use guichet_vault::credentials::{self, Part};
-use guichet_vault::profile::lists;
-use guichet_vault::{BrowserError, Code, Origin, Profile, Result};
+use guichet_vault::credentials::Part;
+use guichet_vault::profile::WriteRule;
+use guichet_vault::{BrowserError, Code, Profile, Result};
 
+use super::secrets::Typing;
+use super::target::{Inspection, Marked};
 use crate::call::Call;
 use crate::locks::Signals;
-use crate::request::{
-    Click, End, Fill, IntentCategory, Mark, PressKey, Scroll, SelectOption, SnapshotId,
-};
+use crate::request::{Click, Fill, Mark, PressKey, SelectOption};
+use crate::session::writes::{Cause, SignIn};
 
 /// Clicking one of these chooses or shows something, and confirms nothing.
 const CHOOSING_ROLES: &[&str] =
@@ -20,23 +22,24 @@ const CHOOSING_ROLES: &[&str] =
 /// What the model asks to be done to an element.
 #[derive(Clone, Copy)]
 enum Action<'a> {
-    Click(Option<IntentCategory>),
+    Click(&'a Click),
     Fill(&'a Fill),
     Select(&'a str),
     Press(Key),
 }
 
-/// The element, unless it is the one that has the focus.
-type Marked<'a> = Option<(&'a SnapshotId, Mark)>;
-
 /// A gesture that has passed every check but the operator's.
 struct Plan {
-    document: Document,
+    place: Place,
     gesture: Gesture,
+    /// Those that the operator hears of before the gesture.
     signals: Signals,
-    /// Set if the operator must be asked.
+    /// Set if there are any.
     question: Option<Question>,
     before: Option<String>,
+    cause: Cause,
+    touched: Option<NodeId>,
+    sign_in: Option<SignIn>,
 }
 
 fn unsupported(why: &str) -> BrowserError {
@@ -45,16 +48,12 @@ fn unsupported(why: &str) -> BrowserError {
 
 impl Call {
     pub async fn click(&mut self, click: &Click, profile: &Profile) -> Result<()> {
-        self.act(
-            Action::Click(click.intent_category),
-            Some((&click.snapshot_id, click.mark)),
-            profile,
-        )
-        .await
+        self.act(Action::Click(click), Some((&click.snapshot_id, click.mark)), profile).await
     }
 
     pub async fn fill(&mut self, fill: &Fill, profile: &Profile) -> Result<()> {
         self.record.note_typed(match fill.credential_ref.as_ref().map(|reference| reference.key) {
+            None if fill.new_password.is_some() => "<secret:new_password>",
             None => "<typed>",
             Some(Part::Username) => "<secret:username>",
             Some(Part::Password) => "<secret:password>",
@@ -89,55 +88,30 @@ impl Call {
         if let Some(question) = plan.question {
             self.confirm(&plan.signals, &question, Some(plan.before.as_deref()), profile).await?;
             // The approval is for what the operator read, on the document that they saw.
-            let approved = plan.document;
+            let approved = plan.place;
             plan = self.plan(action, marked, &self.session.store.profile()?, false).await?;
-            if plan.document != approved || plan.question != Some(question) {
+            if plan.place != approved || plan.question != Some(question) {
                 return Err(Code::ElementStale.into());
             }
         }
         let may_download = matches!(action, Action::Click(_) | Action::Press(Key::Enter));
-        let downloads = may_download
-            .then(|| {
-                self.session.downloads.route(
-                    self.record.operation(),
-                    &plan.document.origin,
-                    profile,
-                )
-            })
-            .transpose()?;
-        let command = Command::Act { document: plan.document, gesture: plan.gesture, downloads };
+        let route = || {
+            self.session.downloads.route(
+                self.record.operation(),
+                &plan.place.document.origin,
+                profile,
+            )
+        };
+        let downloads = may_download.then(route).transpose()?;
+        self.with_tab(|tab| {
+            plan.touched.into_iter().for_each(|node| tab.touch(node));
+            tab.sign_in = plan.sign_in.or(tab.sign_in.take());
+        })?;
+        let holds_reads = plan.cause.signals.is_locked();
+        self.session.writes.expect(plan.cause);
+        let command =
+            Command::Act { place: plan.place, gesture: plan.gesture, downloads, holds_reads };
         self.make(command, marked.map(|(_, Mark(mark))| mark), profile).await
-    }
-
-    /// Reads the page afresh, and finds the marked element unchanged, or else the focused one.
-    async fn inspect(
-        &mut self,
-        marked: Marked<'_>,
-        profile: &Profile,
-        screenshot: bool,
-    ) -> Result<(Document, Reading)> {
-        let document = self.locate_without_dialog(profile).await?;
-        self.require_readable(&document, profile).await?;
-        let marked = marked
-            .map(|(SnapshotId(snapshot), Mark(mark))| {
-                self.with_tab(|tab| tab.mark(snapshot, mark))?
-            })
-            .transpose()?;
-        let capture =
-            self.capture(&document, screenshot, true).await.map_err(|error| match error.code {
-                Code::PageChangedDuringCapture => Code::SnapshotStale.into(),
-                _ => error,
-            })?;
-        let node = marked.map(|marked| marked.node).or(capture.focused);
-        let reading = self.read(capture, Purpose::Inspect(node)).await?;
-        let found = reading.target.as_ref().map(|target| target.identity);
-        let is_unchanged = marked.is_none_or(|marked| {
-            found.is_some_and(|found| {
-                (found.node, found.label) == (marked.node, marked.label)
-                    && marked.row.is_none_or(|_| found.row == marked.row)
-            })
-        });
-        if is_unchanged { Ok((document, reading)) } else { Err(Code::ElementStale.into()) }
     }
 
     /// With `screenshot`, there is a capture for a lock, or for a dialog that the gesture opens.
@@ -148,16 +122,14 @@ impl Call {
         profile: &Profile,
         screenshot: bool,
     ) -> Result<Plan> {
-        let (document, reading) = self.inspect(marked, profile, screenshot).await?;
-        let origin = Origin::parse(&document.origin).map_err(|_| Code::InternalError)?;
-        let mut signals = Signals::default();
+        let Inspection { place, origin, reading, capture } =
+            self.inspect(marked, screenshot, profile).await?;
         let key = if let Action::Press(key) = action { Some(key) } else { None };
-        let is_click = matches!(action, Action::Click(_));
         let kind = reading.target.as_ref().map(|target| target.kind);
         match kind {
             Some(Kind::Frame) => {
                 return Err(unsupported(
-                    "The focus is in a frame, where nothing is done. Give a mark.",
+                    "That is a frame that is not read, and nothing is done in it. Give the mark of another element.",
                 ));
             }
             Some(Kind::FileInput) => return Err(unsupported("No file is ever uploaded.")),
@@ -166,77 +138,107 @@ impl Call {
         // Such a key changes a value, and a page may submit on that.
         let is_choice = matches!(kind, Some(Kind::Select | Kind::Chooser))
             && !matches!(key, Some(Key::Tab | Key::Escape));
+        let mut cause = Cause {
+            document: place.document.clone(),
+            lines: Vec::new(),
+            signals: Signals::default(),
+            capture,
+        };
         if let Some(key) = key.filter(|key| *key != Key::Enter && !is_choice) {
-            let node =
-                reading.target.filter(|_| marked.is_some()).map(|target| target.identity.node);
+            let node = reading.target.filter(|_| marked.is_some()).map(|target| target.node);
+            cause.lines.push(self.action_line(&format!("press {}", key.code())));
             return Ok(Plan {
-                document,
+                place,
                 gesture: Gesture::Press { node, key },
-                signals,
+                signals: Signals::default(),
                 question: None,
                 before: None,
+                cause,
+                touched: None,
+                sign_in: None,
             });
         }
 
         let target = reading.target.ok_or(Code::ElementStale)?;
-        let (gesture, words) =
-            self.choose_gesture(action, &target, &origin, &mut signals, profile)?;
-        target.wording.iter().for_each(|text| signals.wording(text));
-        let is_button = matches!(target.kind, Kind::Submit | Kind::Other)
-            && !CHOOSING_ROLES.contains(&target.role.as_str());
-        let mut around = Signals::default();
-        if key == Some(Key::Enter) || (is_click && is_button) {
-            around.surroundings(&target.surroundings);
-        }
-        let shows_prompt = around.asks() || target.surroundings.dialog.is_some();
-        signals.extend(around);
+        let typing = match action {
+            Action::Fill(fill) => self.typing(fill, &target, &origin, profile)?,
+            _ => Typing::default(),
+        };
+        let (gesture, words, reached) = self.choose_gesture(action, &target, typing.text)?;
         let page_line = self.page_line(&target);
         self.with_tab(|tab| tab.page_line = Some(page_line))?;
-        if let Action::Click(Some(category)) = action {
-            signals.declared(category.code());
-        }
+
+        let origins = [place.origin(), place.document.origin.as_str()];
+        let is_guarded = profile.write_rule(origins) != WriteRule::Unguarded;
+        let shows_in_a_request = self.shows_changes_in_requests(origins, profile)?
+            && (target.can_send || target.link.is_some());
+        let around = surrounding_locks(action, &target);
+        let shows_prompt = around.asks() || target.surroundings.dialog.is_some();
+        let mut locks = own_locks(action, &target, &reached, shows_in_a_request);
+        locks.extend(around);
         if reading.has_card_field && !matches!(action, Action::Fill(_)) {
-            signals.card("card_field_on_page");
+            locks.card("card_field_on_page");
         }
-        if target.is_in_card_form
-            && (key == Some(Key::Enter) || (is_click && target.kind == Kind::Submit))
-        {
-            signals.card("card_field_in_form");
+
+        let mut signals = Signals::default();
+        let texts = target.wording.iter().chain(&reached).chain(&target.surroundings.dialog);
+        signals.operators_rules(texts.map(String::as_str), origins, profile);
+        if typing.reuses_a_password {
+            signals.reused_password();
         }
-        if lists(&profile.confirm_each_change, &origin) {
-            signals.question("confirm_each_change");
+        match action {
+            // Typing often makes a page look things up, and whatever it saves is held anyway.
+            Action::Fill(_) if shows_in_a_request && !signals.asks() => {}
+            _ if shows_in_a_request && !signals.asks() => cause.signals = locks,
+            _ => signals.extend(locks),
         }
+
         let mut question = None;
-        if signals.asks() {
-            question = Some(self.question(
-                &words,
-                &self.details(&document, &target, shows_prompt, profile).await?,
-                &signals,
-            ));
+        if is_guarded || signals.asks() {
+            let details = self.details(&place, &target, shows_prompt, profile).await?;
+            question = signals.asks().then(|| self.question(&words, &details, &signals));
+            cause.lines = details;
         }
-        Ok(Plan { document, gesture, signals, question, before: reading.evidence })
+        cause.lines.insert(0, self.action_line(&words));
+        let (before, touched) = (reading.evidence, Some(target.identity.node));
+        Ok(Plan {
+            place,
+            gesture,
+            signals,
+            question,
+            before,
+            cause,
+            touched,
+            sign_in: typing.sign_in,
+        })
     }
 
-    /// The gesture, and how the operator's question words it.
+    /// Whether a lock can wait for the request that the gesture leads to, so that one change asks once.
+    pub fn shows_changes_in_requests(&self, origins: [&str; 2], profile: &Profile) -> Result<bool> {
+        Ok(profile.write_rule(origins) != WriteRule::Unguarded
+            && !self.with_tab(|tab| tab.state.has_socket)?)
+    }
+
+    /// The gesture, how the operator's question words it, and the wording of what else it may reach.
     fn choose_gesture(
         &self,
         action: Action,
         target: &Target,
-        origin: &Origin,
-        signals: &mut Signals,
-        profile: &Profile,
-    ) -> Result<(Gesture, String)> {
-        let node = target.identity.node;
+        text: String,
+    ) -> Result<(Gesture, String, Vec<String>)> {
+        let node = target.node;
         Ok(match action {
-            Action::Fill(fill) => {
-                let (text, boxes) =
-                    (self.text_for(fill, target, origin, profile)?, target.code_boxes.clone());
-                let gesture = if !boxes.is_empty() && boxes.len() == text.chars().count() {
-                    Gesture::Spread { boxes, text }
-                } else {
-                    Gesture::Fill { node, text }
+            Action::Fill(_) => {
+                let boxes = target.code_boxes.clone();
+                let gesture = match target.kind {
+                    Kind::Picker => Gesture::Pick { node, text },
+                    Kind::CodeEditor => Gesture::Replace { node, text },
+                    _ if !boxes.is_empty() && boxes.len() == text.chars().count() => {
+                        Gesture::Spread { boxes, text }
+                    }
+                    _ => Gesture::Fill { node, text },
                 };
-                (gesture, "type in a field".into())
+                (gesture, "type in a field".into(), Vec::new())
             }
             Action::Select(_) if target.kind != Kind::Select => {
                 return Err(unsupported(
@@ -253,70 +255,66 @@ impl Call {
                     .iter()
                     .find(|choice| [&choice.text, &choice.value].contains(&&wanted));
                 let choice = choice.ok_or(Code::OptionNotFound)?;
-                signals.wording(&choice.text);
-                signals.wording(&choice.value);
+                let words =
+                    format!("choose the option that the page calls {}", self.quoted(&choice.text));
                 (
                     Gesture::Choose(choice.node),
-                    format!("choose the option that the page calls {}", self.quoted(&choice.text)),
+                    words,
+                    vec![choice.text.clone(), choice.value.clone()],
                 )
             }
             Action::Press(key) => {
                 let choices =
                     target.choices.iter().flat_map(|choice| [&choice.text, &choice.value]);
-                let reached: Vec<_> = if key == Key::Enter {
-                    target.default_button.iter().collect()
+                let reached = if key == Key::Enter {
+                    target.default_button.clone()
                 } else {
-                    choices.collect()
+                    choices.cloned().collect()
                 };
-                reached.into_iter().for_each(|text| signals.wording(text));
-                (Gesture::Press { node: Some(node), key }, format!("press {}", key.code()))
+                (Gesture::Press { node: Some(node), key }, format!("press {}", key.code()), reached)
             }
-            Action::Click(_) => (Gesture::Click(node), "click".into()),
+            Action::Click(Click { double: Some(true), .. }) => {
+                (Gesture::DoubleClick(node), "double click".into(), Vec::new())
+            }
+            Action::Click(_) => (Gesture::Click(node), "click".into(), Vec::new()),
         })
     }
+}
 
-    /// A credential is resolved against the live origin, each time that this runs.
-    fn text_for(
-        &self,
-        fill: &Fill,
-        target: &Target,
-        origin: &Origin,
-        profile: &Profile,
-    ) -> Result<String> {
-        match (target.kind, &fill.credential_ref) {
-            (Kind::Field | Kind::EditableZone, None) if target.is_sensitive => {
-                Err(Code::SensitiveValueRefused.into())
-            }
-            (Kind::Field | Kind::EditableZone, None) => Ok(fill.text.clone().unwrap_or_default()),
-            (Kind::Field, Some(reference))
-                if reference.key == Part::Password && !target.is_sensitive =>
-            {
-                Err(Code::SensitiveValueRefused.into())
-            }
-            (Kind::Field, Some(reference)) => {
-                let text = credentials::resolve(&self.credentials(profile)?, reference, origin)?;
-                self.session.scrubber.add(&text);
-                Ok(text)
-            }
-            _ => Err(unsupported(
-                "Only a text field, a textarea or an editable zone can be filled, and the last takes no credential.",
-            )),
-        }
+/// Where requests show what is done, only the words of the element itself are heeded.
+fn own_locks(
+    action: Action,
+    target: &Target,
+    reached: &[String],
+    shows_in_a_request: bool,
+) -> Signals {
+    let mut locks = Signals::default();
+    match &target.link {
+        Some(address) if shows_in_a_request => locks.link(&target.surroundings.label, address),
+        _ => target.wording.iter().chain(reached).for_each(|text| locks.wording(text)),
     }
+    if !shows_in_a_request {
+        target.headings.iter().for_each(|text| locks.heading(text));
+    }
+    if let Action::Click(Click { intent_category: Some(category), .. }) = action {
+        locks.declared(category.code());
+    }
+    let submits = matches!(
+        (action, target.kind),
+        (Action::Press(Key::Enter), _) | (Action::Click(_), Kind::Submit)
+    );
+    if target.is_in_card_form && submits {
+        locks.card("card_field_in_form");
+    }
+    locks
+}
 
-    pub async fn scroll(&mut self, scroll: &Scroll, profile: &Profile) -> Result<()> {
-        self.count_action(profile).await?;
-        let marked = scroll.snapshot_id.as_ref().zip(scroll.mark);
-        let (document, gesture) = if marked.is_some() {
-            let (document, reading) = self.inspect(marked, profile, false).await?;
-            (document, Gesture::Reveal(reading.target.ok_or(Code::ElementStale)?.identity.node))
-        } else {
-            let document = self.locate_without_dialog(profile).await?;
-            self.require_readable(&document, profile).await?;
-            let bottom = scroll.to == Some(End::Bottom);
-            (document, scroll.dy.map_or(Gesture::ScrollToEnd { bottom }, Gesture::Wheel))
-        };
-        let command = Command::Act { document, gesture, downloads: None };
-        self.make(command, scroll.mark.map(|Mark(mark)| mark), profile).await
+fn surrounding_locks(action: Action, target: &Target) -> Signals {
+    let is_button = matches!(target.kind, Kind::Submit | Kind::Other)
+        && !CHOOSING_ROLES.contains(&target.role.as_str());
+    let mut locks = Signals::default();
+    if matches!((action, is_button), (Action::Press(Key::Enter), _) | (Action::Click(_), true)) {
+        locks.surroundings(&target.surroundings);
     }
+    locks
 }

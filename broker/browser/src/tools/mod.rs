@@ -4,7 +4,11 @@ mod dialog;
 mod gesture;
 mod navigation;
 mod observe;
+mod pointer;
+mod secrets;
 mod status;
+mod table;
+mod target;
 mod wait;
 
 use std::rc::Rc;
@@ -36,13 +40,21 @@ pub async fn perform(
         Ok(profile) => call.prepare(profile).await.map(|()| profile),
         Err(error) => Err(error.clone()),
     };
-    let result = match request {
+    // What a page sends as it is closed is refused, since nobody meant it.
+    if name != Name::CloseTab {
+        call.open_writes();
+    }
+    let mut result = match request {
         Ok(request) => call.run(&request, &profile, ready).await,
         Err(invalid) => {
             let message = session.scrubber.clean(&invalid.message, 2_000);
             Err(invalid.saying(message))
         }
     };
+    match &profile {
+        Ok(profile) => result = result.and(call.close_writes(profile).await),
+        Err(_) => drop(session.writes.close_call().await),
+    }
     session.ceilings.expect_counted_request(false);
     session.approvals.set_caller(None);
     let outcome = call.conclude(result, profile).await;
@@ -64,6 +76,10 @@ impl Call {
             Request::ListTabs(_) => self.list_tabs(ready?).await,
             Request::OpenTab(open) => self.open_tab(open, ready?).await,
             Request::Navigate(navigate) => self.navigate(navigate, ready?).await,
+            Request::GoBack(_) => self.go_back(ready?).await,
+            Request::ReadTable(table) => self.read_table(table, ready?).await,
+            Request::Hover(hover) => self.hover(hover, ready?).await,
+            Request::SaveSecret(save) => self.save_secret(save, ready?).await,
             Request::CloseTab(_) => self.close_tab(ready?).await,
             Request::Observe(observe) => self.observe(observe, ready?).await,
             Request::Scroll(scroll) => self.scroll(scroll, ready?).await,

@@ -1,6 +1,7 @@
-//! `list_tabs`, `open_tab`, `navigate` and `close_tab`.
+//! `list_tabs`, `open_tab`, `navigate`, `go_back` and `close_tab`.
 
 use guichet_protocol::browser::driver::{Command, DriverError};
+use guichet_vault::profile::WriteRule;
 use guichet_vault::{BrowserError, Code, Origin, Profile, Result};
 use serde_json::{Value, json};
 
@@ -99,6 +100,7 @@ impl Call {
             .tabs
             .with_target(&target, |tab| tab.id.clone())
             .ok_or(Code::TabNotOwned)?;
+        self.open_writes();
         if let Some((origin, rest)) = address {
             self.load(origin, rest, profile).await?;
         }
@@ -114,6 +116,21 @@ impl Call {
         self.admit(&address, profile).await?;
         self.begin(profile).await?;
         self.load(address.0, address.1, profile).await?;
+        self.report_load(profile).await
+    }
+
+    pub async fn go_back(&mut self, profile: &Profile) -> Result<()> {
+        self.count_action(profile).await?;
+        let tab = self.tab().await?;
+        if tab.dialog.is_some() {
+            return Err(BrowserError::dialog_open());
+        }
+        self.note_origin(&tab.document, profile);
+        self.begin(profile).await?;
+        self.session.counted.goes_back(&tab.document.tab);
+        self.session.driver.run(Command::Back { tab: tab.document.tab }).await?;
+        self.require_no_refusal()?;
+        self.require_loaded(profile)?;
         self.report_load(profile).await
     }
 
@@ -143,19 +160,31 @@ impl Call {
 
     async fn load(&mut self, origin: Origin, rest: &str, profile: &Profile) -> Result<()> {
         let url = format!("{origin}{rest}");
+        let downloads =
+            self.session.downloads.route(self.record.operation(), &origin.to_string(), profile)?;
         let tab = self.with_tab(|tab| {
             tab.asked_origin = Some(origin);
             tab.state.document.tab.clone()
         })?;
         self.session.ceilings.expect_counted_request(true);
         self.session.counted.models_load_begins(&tab);
-        let done = self.session.driver.attempt(Command::Navigate { tab: tab.clone(), url }).await?;
+        let done = self
+            .session
+            .driver
+            .attempt(Command::Navigate { tab: tab.clone(), url, downloads })
+            .await?;
         let has_new_page = done.error.is_none() && !done.detail.is_empty();
         if has_new_page {
             self.session.counted.models_load_arrived(&tab);
         }
         self.require_no_refusal()?;
         match done.error {
+            None if done.is_download => {
+                self.session
+                    .notices
+                    .add("The address gave a file, and the tab still shows its earlier page.");
+                Ok(())
+            }
             None => self.require_loaded(profile),
             Some(DriverError::Dialog) => Ok(()),
             Some(error) => Err(driver_errors::explain(error, &done.detail, &self.session.scrubber)),
@@ -172,9 +201,14 @@ impl Call {
         // Without spaces, the model cannot make it read as a sentence of ours.
         let rest = rest.replace(char::is_whitespace, "%20");
         let mut signals = Signals::default();
-        signals.wording(&format!("/{rest}"));
+        let address = format!("/{rest}");
+        match profile.write_rule([origin.to_string().as_str()]) {
+            WriteRule::Unguarded => signals.wording(&address),
+            WriteRule::Ask | WriteRule::Refuse => signals.link("", &address),
+        }
+        signals.phrases([address.as_str()], profile);
         if signals.asks() {
-            let path = self.quoted_path(&format!("{origin}{rest}"));
+            let path = self.session.scrubber.quoted_path(&format!("{origin}{rest}"));
             let question = self.question(
                 "load an address whose wording suggests a locked action",
                 &[format!("Page, as the agent gives its address: {path}")],

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::address;
 use crate::call::Call;
+use crate::call::capture::Extras;
 use crate::call::standing::COUNTED;
 use crate::request::{Observe, Part};
 use crate::session::origins::Standing;
@@ -37,7 +38,7 @@ impl Call {
         }
         let document = tab.document;
         if self.standing(&document, profile).await? == Standing::Counted {
-            self.count(&document).await?;
+            self.count(&document, profile).await?;
             self.session.notices.add(format!("{COUNTED} Here only these counts are given."));
             self.envelope.set(json!({ "capture": "unavailable" }));
             return Ok(());
@@ -49,7 +50,8 @@ impl Call {
             region: request.region.map(|region| region.code().into()),
             contains: request.contains.clone(),
         };
-        let capture = self.capture(&document, request.includes(Part::Image), false).await?;
+        let extras = Extras { screenshot: request.includes(Part::Image), ..Extras::default() };
+        let capture = self.capture(&document, extras, profile).await?;
         let observation = self
             .read(capture, Purpose::Observe(view))
             .await?
@@ -58,6 +60,7 @@ impl Call {
         let marks = observation.elements.iter().map(|marked| marked.identity).collect();
         let snapshot_id = self.with_tab(|tab| tab.remember(&document, marks))?;
         self.envelope.set(json!({ "snapshot_id": snapshot_id, "loader_id": document.loader }));
+        self.tell_frames_left_out(observation.counters.frames_left_out, profile);
         self.report(request, observation);
         Ok(())
     }
@@ -88,6 +91,11 @@ impl Call {
             "redacted_fields": seen.redacted_fields,
             "frames_masked": seen.frames_masked,
         });
+        if seen.secrets_withheld + seen.pictures_covered > 0 {
+            let withheld = json!({ "secrets_withheld": seen.secrets_withheld, "pictures_covered": seen.pictures_covered });
+            guichet_core::merge(&mut counters, withheld);
+            self.session.notices.add("The page shows a secret, which is withheld. save_secret can store a marked one for the operator.");
+        }
         if request.region.is_some() || request.contains.is_some() {
             let filtered = json!({ "lines_before_filter": seen.lines_before_filter, "lines_after_filter": seen.lines_after_filter });
             guichet_core::merge(&mut counters, filtered);
@@ -121,10 +129,11 @@ impl Call {
         }
 
         // Scrubbed before it is redacted too, which could otherwise leave a part of a secret.
-        let rest = address::redact_after_origin(&self.session.scrubber.scrub(&url));
+        let secrets = self.page_secrets();
+        let rest = address::redact_after_origin(&secrets.scrub(&url));
         let url = (self.site.shown.as_str().zip(rest))
             .map_or("<invalid-url>".into(), |(origin, rest)| {
-                format!("{origin}{}", self.session.scrubber.clean(&rest, MAX_URL))
+                format!("{origin}{}", secrets.clean(&rest, MAX_URL))
             });
         let mut content = json!({ "url": url, "title": title });
         if request.includes(Part::Tree) {

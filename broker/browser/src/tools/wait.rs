@@ -8,6 +8,7 @@ use serde_json::json;
 use tokio::time::{Instant, sleep};
 
 use crate::call::Call;
+use crate::call::capture::Extras;
 use crate::request::Wait;
 
 const DEFAULT_WAIT_SECONDS: f64 = 10.0;
@@ -62,7 +63,7 @@ impl Call {
     async fn search(&mut self, sought: reader::Sought, profile: &Profile) -> Result<Search> {
         let document = self.locate_without_dialog(profile).await?;
         self.require_readable(&document, profile).await?;
-        let capture = self.capture(&document, false, false).await?;
+        let capture = self.capture(&document, Extras::default(), profile).await?;
         self.read(capture, Purpose::Seek(sought)).await?.search.ok_or(Code::InternalError.into())
     }
 }

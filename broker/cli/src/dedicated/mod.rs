@@ -178,7 +178,9 @@ pub fn exchange<T: DeserializeOwned>(command: &str, request: &impl Serialize) ->
 #[rustfmt::skip]
 const SETUP_COMMANDS: &[&str] = &[
     "start", "start --headless", "check", "create", "open", "browser", "browser --headless", "close",
-    "site add", "site add --counted", "site remove", "site list",
+    "site add", "site add --counted", "site add --read-only", "site remove", "site list",
+    "exception add", "exception remove", "exception list",
+    "certificate add", "certificate remove", "certificate list",
     "credential add", "credential remove", "credential list",
 ];
 

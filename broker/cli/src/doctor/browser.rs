@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use guichet_helpers::usher;
+use guichet_vault::profile::OriginPolicy;
 use guichet_vault::{BrowserError, Profile, Vault, desktop};
 
 /// Each subject, with what is fine or what is wrong.
@@ -22,6 +23,17 @@ pub fn diagnose(path: &Path) -> Vec<(&'static str, Result<String, String>)> {
     } else {
         "; but the server may write in its parent folder, which holds other things"
     };
+    let unguarded = Vec::from_iter(profile.unguarded().map(ToString::to_string)).join(", ");
+    let requests = if !unguarded.is_empty() {
+        format!(
+            "only words guard changes on {unguarded}; recommended: name each in ask_before_writes, or in read_only_origins"
+        )
+    } else if profile.origin_policy != OriginPolicy::Strict {
+        "guarded on the listed sites; on those that origin_policy admits, only words guard changes"
+            .into()
+    } else {
+        "guarded on every allowed site".into()
+    };
     vec![
         (
             "vault",
@@ -33,6 +45,7 @@ pub fn diagnose(path: &Path) -> Vec<(&'static str, Result<String, String>)> {
                 .map(|_| "it takes a connection".into())
                 .map_err(|error| worded(error.into())),
         ),
+        ("requests", Ok(requests)),
         ("questions", Ok(format!("{window}`guichet approve` at a terminal"))),
     ]
 }

@@ -14,7 +14,7 @@ use nix::sys::socket::{getsockopt, sockopt::PeerCredentials};
 use nix::unistd::Pid;
 use serde_json::{Value, json};
 
-use super::machine;
+use super::{certificate, machine};
 use guichet_helpers::error::{Result, refuse};
 use guichet_helpers::keeper::{self, Launch};
 
@@ -87,7 +87,7 @@ pub fn start(path: &Path, options: Options) -> Result<()> {
     }
 
     let profiles = root.folder("browser-profile")?;
-    set_preferences(&profiles.folder(family)?.folder("Default")?)?;
+    set_preferences(&profiles.folder(family)?.folder("Default")?, certificate::in_base64(&root)?)?;
     profiles.folder("home")?;
     root.folder("downloads")?;
     drop((profiles, root));
@@ -130,13 +130,17 @@ fn require_fit_for_snap(folder: &Path, options: Options) -> Result<()> {
 }
 
 /// Keeps the browser's other preferences.
-fn set_preferences(folder: &Folder) -> Result<()> {
+fn set_preferences(folder: &Folder, authorities: Vec<String>) -> Result<()> {
     let bytes = folder.read("Preferences", MAX_PREFERENCES_BYTES).unwrap_or_default();
     let mut preferences =
         serde_json::from_slice(&bytes).ok().filter(Value::is_object).unwrap_or_else(|| json!({}));
-    if !preferences["net"].is_object() {
-        preferences["net"] = json!({});
+    for group in ["net", "certificates"] {
+        if !preferences[group].is_object() {
+            preferences[group] = json!({});
+        }
     }
+    // The preference behind the `CACertificates` policy, which holds for this profile alone.
+    preferences["certificates"]["ca_certificates"] = authorities.into();
     // Prefetching and prerendering would pass by the server's list of origins.
     preferences["net"]["network_prediction_options"] = 2.into();
     // A password that the browser kept could be read from inside the jail.

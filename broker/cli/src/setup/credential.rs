@@ -4,12 +4,13 @@ use std::path::Path;
 
 use guichet_text::secrets::unescape;
 use guichet_vault::credentials::{self, Credential, FOLDER};
+use guichet_vault::requests::{PathPattern, split_query};
 use guichet_vault::vault::Folder;
 use guichet_vault::{Origin, Profile, Vault};
 use serde_json::json;
 
 use super::site;
-use super::terminal::{agrees, ask_secret, given_or_asked};
+use super::terminal::{agrees, ask, ask_secret, given_or_asked};
 use guichet_helpers::error::{Result, refuse};
 
 #[derive(clap::Subcommand)]
@@ -21,6 +22,9 @@ pub enum Command {
         /// The site of the sign-in page, the only one where it can be typed
         #[arg(long, value_name = "ADDRESS")]
         site: Option<String>,
+        /// A page on which alone it is typed, as /login; signing in there asks nothing (repeatable)
+        #[arg(long = "sign-in-path", value_name = "PATH")]
+        sign_in_paths: Vec<String>,
     },
     /// Erase one
     Remove {
@@ -39,10 +43,10 @@ pub fn run(path: &Path, command: Command) -> Result<()> {
     let stored = credentials::load(&vault.open(&profile)?)?;
     let is_stored = |name: &str| stored.iter().any(|file| file.name == name);
     match command {
-        Command::Add { name, site } => {
+        Command::Add { name, site, sign_in_paths } => {
+            let sign_in_paths = paths_in(&sign_in_paths.join(" "))?;
             let origin = choose_site(path, &profile, site)?;
-            let host = origin.split(['/', ':']).find(|part| part.contains('.')).unwrap_or("main");
-            let name = given_or_asked(name, "Name for this credential", host)?;
+            let name = given_or_asked(name, "Name for this credential", &usual_name(&origin))?;
             if !credentials::is_name(&name) {
                 return Err(refuse(
                     "name_invalid",
@@ -56,7 +60,7 @@ pub fn run(path: &Path, command: Command) -> Result<()> {
                     ),
                 ));
             }
-            add(&name, &origin, folder)
+            add(&name, &origin, sign_in_paths, folder)
         }
         Command::Remove { name } => {
             let name = given_or_asked(name, "Name", "")?;
@@ -83,15 +87,38 @@ pub fn run(path: &Path, command: Command) -> Result<()> {
     }
 }
 
+/// The host, and its port if it has one.
+fn usual_name(origin: &str) -> String {
+    let authority = origin.rsplit('/').next().unwrap_or_default();
+    Some(authority.replace(':', "-"))
+        .filter(|name| credentials::is_name(name))
+        .unwrap_or("main".into())
+}
+
+/// Paths, or whole addresses, with spaces or commas between them.
+fn paths_in(typed: &str) -> Result<Vec<String>> {
+    let path = |word: &str| {
+        let path = Origin::split(word).map_or(word, |(_, rest)| split_query(rest).0);
+        PathPattern::parse(if path.is_empty() { "/" } else { path })
+            .map(|path| path.to_string())
+            .map_err(|why| {
+                refuse(why, "A sign-in path begins with a slash, as /login. Nothing was stored.")
+            })
+    };
+    typed.split([' ', ',']).filter(|word| !word.is_empty()).map(path).collect()
+}
+
 fn describe(credential: &std::result::Result<Credential, &str>) -> String {
     match credential {
-        Ok(Credential { origins, username, password, totp }) => {
+        Ok(Credential { origins, username, password, totp, sign_in_paths, only_by_name }) => {
+            let paths = String::from_iter(sign_in_paths.iter().map(|path| format!(" {path}")));
+            let maker = if *only_by_name { ", stored for the agent" } else { "" };
             let parts =
                 [("username", username), ("password", password), ("totp", totp)].into_iter();
             let held =
                 Vec::from_iter(parts.filter(|(_, part)| part.is_some()).map(|(name, _)| name));
             format!(
-                "{}  ({})",
+                "{}{paths}  ({}){maker}",
                 Vec::from_iter(origins.iter().map(Origin::to_string)).join(" "),
                 held.join(", ")
             )
@@ -115,12 +142,17 @@ fn choose_site(path: &Path, profile: &Profile, given: Option<String>) -> Result<
             format!("{origin} is counted, so nothing is typed there. Sign in by hand."),
         ));
     } else if !profile.allowed_origins.iter().any(|entry| entry.matches(&origin)) {
-        site::add(path, &entry, false)?;
+        site::add(path, &entry, site::Use::Guarded)?;
     }
     Ok(origin.to_string())
 }
 
-fn add(name: &str, origin: &str, folder: impl Fn() -> Result<Folder>) -> Result<()> {
+fn add(
+    name: &str,
+    origin: &str,
+    mut sign_in_paths: Vec<String>,
+    folder: impl Fn() -> Result<Folder>,
+) -> Result<()> {
     say!("`{name}` will be typed on {origin} only. Press Enter to leave a part out.");
     let (username, password) = (ask_secret("User name")?, ask_secret("Password")?);
     if !password.is_empty() && ask_secret("Password again")? != password {
@@ -137,6 +169,21 @@ fn add(name: &str, origin: &str, folder: impl Fn() -> Result<Folder>) -> Result<
         "bad_totp" => refuse(reason, "A seed is 16 or more letters and digits from 2 to 7, not a six-digit code. Nothing was stored."),
         _ => refuse(reason, "Give a user name, a password or a seed, each of at most 4,096 characters. Nothing was stored."),
     })?;
+    if sign_in_paths.is_empty() {
+        say!(
+            "With the paths of its sign-in pages, it is typed only there, and signing in asks nothing."
+        );
+        // The end of the input must not throw away the secrets that were typed.
+        let typed =
+            ask("Sign-in paths, as /login /login/code (Enter for none)", "").unwrap_or_default();
+        sign_in_paths = paths_in(&typed)?;
+    }
+    if !sign_in_paths.is_empty() {
+        json["sign_in_paths"] = sign_in_paths.into();
+        Credential::from_json(json.clone()).map_err(|reason| {
+            refuse(reason, "Give at most 20 sign-in paths. Nothing was stored.")
+        })?;
+    }
     folder()?.create(&format!("{name}.json"), format!("{json:#}\n").as_bytes())?;
     say!("Stored `{name}`.");
     Ok(())

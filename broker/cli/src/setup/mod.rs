@@ -4,8 +4,10 @@
 //! which gocryptfs asks for itself.
 
 mod browser;
+mod certificate;
 mod check;
 mod credential;
+mod exception;
 mod machine;
 mod site;
 mod start;
@@ -64,6 +66,12 @@ enum Command {
     /// Change the credentials that the agent may have typed for it
     #[command(subcommand)]
     Credential(credential::Command),
+    /// Change the requests that are sent without a question, such as searches
+    #[command(subcommand)]
+    Exception(exception::Command),
+    /// Change the private certificate authorities that this browser trusts
+    #[command(subcommand)]
+    Certificate(certificate::Command),
 }
 
 /// The grammar, for manual pages and shell completions.
@@ -117,5 +125,7 @@ fn run(arguments: Arguments) -> Result<()> {
         }
         Command::Site(command) => site::run(&profile, command),
         Command::Credential(command) => credential::run(&profile, command),
+        Command::Exception(command) => exception::run(&profile, command),
+        Command::Certificate(command) => certificate::run(&Profile::read(&profile)?, command),
     }
 }

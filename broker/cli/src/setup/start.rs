@@ -71,7 +71,8 @@ fn ask_for_a_site(path: &Path) -> Result<()> {
         if typed.is_empty() {
             return Ok(());
         }
-        match site::entry_for(&typed).and_then(|entry| site::add(path, &entry, false)) {
+        match site::entry_for(&typed).and_then(|entry| site::add(path, &entry, site::Use::Guarded))
+        {
             Err(refusal) if ["bad_origin", "cancelled"].contains(&refusal.code.as_str()) => {
                 say!("{}", refusal.message)
             }

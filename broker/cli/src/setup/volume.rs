@@ -78,7 +78,7 @@ pub fn create(path: &Path, options: &Options) -> Result<()> {
     }
 
     let mut json = earlier.unwrap_or_else(
-        || json!({ "schema_version": 1, "origin_policy": "strict", "allowed_origins": [] }),
+        || json!({ "schema_version": 1, "origin_policy": "strict", "allowed_origins": [], "ask_before_writes": [], "read_frames": true }),
     );
     let family = json["browser"]["family"].as_str().filter(|_| options.browser.is_none());
     let family = family.map_or_else(|| options.family(), Into::into);

@@ -14,6 +14,7 @@ use nix::unistd::Pid;
 
 const TITLE: &str = "Guichet";
 const ADD: &str = "Add to the list";
+const ALWAYS: &str = "Allow this method and path until the server stops";
 /// In case the usher is killed first. The broker closes the window long before.
 const BACKSTOP_SECONDS: &str = "660";
 const ZENITY_TIMED_OUT: i32 = 5;
@@ -26,6 +27,10 @@ pub fn ask(question: &Question, broker: BorrowedFd) -> Answer {
     let is_kdialog = program.ends_with("kdialog");
     let yes =
         if question.new_origin.is_some() { "Admit until the server stops" } else { "Approve" };
+    let further = match question.new_origin {
+        Some(_) => Some((ADD, Answer::Add)),
+        None => question.is_repeatable.then_some((ALWAYS, Answer::Always)),
+    };
     let mut window = Command::new(program);
     if is_kdialog {
         // Its yes-or-no box takes Enter for yes, and it reads markup and backslashes.
@@ -35,13 +40,13 @@ pub fn ask(question: &Question, broker: BorrowedFd) -> Answer {
             question.lines.iter().map(|line| line.chars().map(escape).collect()).collect();
         window.args(["--title", TITLE, "--radiolist", &format!("<qt>{}</qt>", lines.join("<br>"))]);
         window.args(["no", "Refuse", "on", yes, yes, "off"]);
-        window.args(question.new_origin.iter().flat_map(|_| [ADD, ADD, "off"]));
+        window.args(further.into_iter().flat_map(|(label, _)| [label, label, "off"]));
     } else {
         // The default button refuses. An extra button prints its label.
         window.args(["--warning", "--no-markup", "--width=520", "--title", TITLE]);
         window.args(["--timeout", BACKSTOP_SECONDS, "--ok-label=Refuse", "--extra-button", yes]);
         window.arg(format!("--text={}", question.lines.join("\n")));
-        window.args(question.new_origin.iter().flat_map(|_| ["--extra-button", ADD]));
+        window.args(further.into_iter().flat_map(|(label, _)| ["--extra-button", label]));
     }
     for (name, _) in std::env::vars_os() {
         if STATUS_VARIABLES.iter().any(|start| name.as_encoded_bytes().starts_with(start)) {
@@ -72,9 +77,9 @@ pub fn ask(question: &Question, broker: BorrowedFd) -> Answer {
     }
     let status_of_a_choice = if is_kdialog { 0 } else { 1 };
     let has_chosen = output.status.code() == Some(status_of_a_choice);
-    match String::from_utf8_lossy(&output.stdout).trim() {
-        word if has_chosen && word == yes => Answer::Yes,
-        ADD if has_chosen && question.new_origin.is_some() => Answer::Add,
+    match (String::from_utf8_lossy(&output.stdout).trim(), further) {
+        (word, _) if has_chosen && word == yes => Answer::Yes,
+        (word, Some((label, answer))) if has_chosen && word == label => answer,
         _ if output.status.code() == Some(ZENITY_TIMED_OUT) => Answer::Silence,
         _ => Answer::No,
     }

@@ -45,7 +45,26 @@ struct DevToolsError {
     code: i32,
 }
 
+/// One frame of one tab, and the session of the process in which it lives.
+#[derive(Clone)]
+pub struct Scope {
+    pub tab: String,
+    pub frame: String,
+    pub session: String,
+}
+
 impl Driver {
+    /// A tab's main frame has the tab's id.
+    pub fn scope(&self, tab: &str, frame: &str) -> Result<Scope, DriverError> {
+        let own = self.tab(tab)?;
+        let session = match own.frame(frame) {
+            Some(frame) => &frame.session,
+            None if frame == tab => &own.session,
+            None => return Err(DriverError::Changed),
+        };
+        Ok(Scope { tab: tab.into(), frame: frame.into(), session: session.clone() })
+    }
+
     /// Sends without waiting for the reply, and returns the message's number.
     pub fn post(&mut self, session: Option<&str>, method: &str, params: Value) -> u32 {
         self.require_rule(method);
@@ -71,24 +90,37 @@ impl Driver {
         method: &str,
         params: Value,
     ) -> Result<Value, DriverError> {
-        serde_json::from_str(&self.call_raw(tab, method, params)?).map_err(|_| DriverError::Refused)
+        let scope = tab.map(|tab| self.scope(tab, tab)).transpose()?;
+        self.call_in(scope.as_ref(), method, params)
+    }
+
+    pub fn call_in(
+        &mut self,
+        scope: Option<&Scope>,
+        method: &str,
+        params: Value,
+    ) -> Result<Value, DriverError> {
+        let reply = self.call_raw(scope, method, params)?;
+        serde_json::from_str(&reply).map_err(|_| DriverError::Refused)
     }
 
     pub fn call_raw(
         &mut self,
-        tab: Option<&str>,
+        scope: Option<&Scope>,
         method: &str,
         params: Value,
     ) -> Result<String, DriverError> {
-        let session = tab.map(|tab| self.tab(tab).map(|tab| tab.session.clone())).transpose()?;
-        self.awaited = (self.post(session.as_deref(), method, params), None);
+        let tab = scope.map(|scope| scope.tab.as_str());
+        let session = scope.map(|scope| scope.session.as_str());
+        self.awaited = (self.post(session, method, params), None);
         // A tab in the background may paint nothing. It is raised only if that holds us up,
         // since that takes the operator's focus.
         let needs_paint = ["Input.", "Page.captureScreenshot", "Runtime.callFunctionOn"];
         if let Some(tab) = tab.filter(|_| needs_paint.iter().any(|kind| method.starts_with(kind))) {
             self.wait_for_tab(tab, PAINT_WAIT, |this, _| this.awaited.1.is_some());
             if self.awaited.1.is_none() {
-                self.post(session.as_deref(), "Page.bringToFront", json!({}));
+                let page = self.scope(tab, tab)?;
+                self.post(Some(&page.session), "Page.bringToFront", json!({}));
             }
         }
         let mut waited = Duration::ZERO;
@@ -119,7 +151,7 @@ impl Driver {
     /// Calls a function of [`SCRIPT`] on `this`. Data travels only as arguments.
     pub fn script(
         &mut self,
-        tab: &str,
+        scope: &Scope,
         this: Value,
         name: &str,
         arguments: Value,
@@ -131,21 +163,33 @@ impl Driver {
         params["arguments"] = json!([{ "value": name }, { "value": arguments }]);
         params["awaitPromise"] = true.into();
         params["objectGroup"] = WORLD.into();
-        let mut reply = self.call(Some(tab), "Runtime.callFunctionOn", params)?;
+        let mut reply = self.call_in(Some(scope), "Runtime.callFunctionOn", params)?;
         if reply.get("exceptionDetails").is_some() {
             return Err(DriverError::Refused);
         }
         Ok(reply["result"].take())
     }
 
-    /// The isolated world of the tab's document. Blink gives the same one for the same name,
+    /// The isolated world of the frame's document. Blink gives the same one for the same name,
     /// which the protocol does not promise.
-    pub fn world(&mut self, tab: &str) -> Result<Value, DriverError> {
-        // What earlier scripts returned would otherwise keep removed nodes alive.
-        let session = self.tab(tab)?.session.clone();
-        self.post(Some(&session), "Runtime.releaseObjectGroup", json!({ "objectGroup": WORLD }));
-        let params = json!({ "frameId": tab, "worldName": WORLD });
-        Ok(self.call(Some(tab), "Page.createIsolatedWorld", params)?["executionContextId"].take())
+    pub fn world(&mut self, scope: &Scope) -> Result<Value, DriverError> {
+        let params = json!({ "frameId": scope.frame, "worldName": WORLD });
+        let mut world = self.call_in(Some(scope), "Page.createIsolatedWorld", params)?;
+        Ok(world["executionContextId"].take())
+    }
+
+    /// What earlier scripts returned would otherwise keep removed nodes alive.
+    pub fn release_objects(&mut self, tab: &str) -> Result<(), DriverError> {
+        let tab = self.tab(tab)?;
+        let sessions = Vec::from_iter(tab.frame_sessions.iter().chain([&tab.session]).cloned());
+        for session in sessions {
+            self.post(
+                Some(&session),
+                "Runtime.releaseObjectGroup",
+                json!({ "objectGroup": WORLD }),
+            );
+        }
+        Ok(())
     }
 
     /// Serves both sides until `is_over` or until `longest` has passed, and says which.
@@ -190,7 +234,7 @@ impl Driver {
         if watched[0].any() == Some(true) {
             match life::read_frame() {
                 Some(Order::Run(command)) => self.next_command = Some(command),
-                Some(Order::Verdict { request, admits }) => self.release(request, admits),
+                Some(Order::Verdict { request, verdict }) => self.release(request, verdict),
                 None => os::exit_now(0),
             }
         }
@@ -205,7 +249,10 @@ impl Driver {
                     _ => Err(DriverError::Refused),
                 });
             }
-            Ok(Incoming { id: Some(id), error: Some(_), .. }) => self.rejected(id),
+            // A frame that has gone needs no guard.
+            Ok(Incoming { id: Some(id), error, .. }) => {
+                self.answered(id, error.is_some_and(|error| error.code != SESSION_NOT_FOUND))
+            }
             Ok(Incoming { method: Some("Keeper.taken"), .. }) => give_up(DriverError::Taken),
             Ok(Incoming { method: Some(method), params: Some(params), session_id, .. }) => {
                 let params = serde_json::from_str(params.get()).unwrap_or_default();

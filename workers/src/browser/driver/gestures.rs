@@ -1,58 +1,59 @@
-//! Clicks, keys, text and scrolling. Nothing here is ever tried twice.
+//! Gestures, and the wait for what follows from them. Nothing here is ever tried twice.
 
 use std::time::Duration;
 
 use guichet_protocol::browser::NodeId;
-use guichet_protocol::browser::driver::{Document, Downloads, DriverError, Gesture, Key};
-use serde_json::{Value, json};
+use guichet_protocol::browser::driver::{Downloads, DriverError, Gesture, Key, Place};
+use serde_json::json;
 
-use super::devtools::WORLD;
-use super::{Driver, bounded, origin_of};
+use super::handle::{Handle, made};
+use super::{Driver, origin_of};
 
 /// For a load or a download to begin, and then for it to end.
 const BEGIN_WAIT: Duration = Duration::from_millis(500);
 const END_WAIT: Duration = Duration::from_secs(10);
-const WHEEL_STEPS: usize = 20;
-const WHEEL_STEP: i32 = 5_000;
-
-/// A node of one document, as the isolated world holds it. It dies with that document.
-/// The handle of a window is only a number, which another process can reuse.
-struct Handle<'a> {
-    tab: &'a str,
-    this: Value,
-}
+/// A page that writes again at each response is not followed for ever.
+const MAX_WRITES_AWAITED: usize = 3;
 
 impl Driver {
     pub fn act(
         &mut self,
-        document: &Document,
+        place: &Place,
         gesture: Gesture,
         downloads: Option<Downloads>,
     ) -> Result<(), DriverError> {
+        let document = &place.document;
         let node = match &gesture {
-            Gesture::Wheel(_) | Gesture::ScrollToEnd { .. } => None,
+            Gesture::Wheel { over, .. } | Gesture::ScrollToEnd { over, .. } => *over,
             Gesture::Press { node, .. } => *node,
             Gesture::Spread { boxes, .. } => boxes.first().copied(),
             Gesture::Reveal(node)
+            | Gesture::Hover(node)
             | Gesture::Click(node)
+            | Gesture::DoubleClick(node)
+            | Gesture::Pick { node, .. }
+            | Gesture::Replace { node, .. }
             | Gesture::Fill { node, .. }
             | Gesture::Choose(node) => Some(*node),
         };
-        let handle = self.handle(document, node)?;
+        let handle = self.handle(place, node)?;
         let loads_before = self.tab(&document.tab)?.loads_begun;
         self.close_clipboard(&document.origin)?;
+        if place.origin() != document.origin {
+            self.close_clipboard(place.origin())?;
+        }
         let may_download = downloads.is_some();
         if may_download {
             self.route_downloads(downloads)?;
         }
         let may_load = !matches!(
             gesture,
-            Gesture::Wheel(_) | Gesture::ScrollToEnd { .. } | Gesture::Reveal(_)
+            Gesture::Wheel { .. } | Gesture::ScrollToEnd { .. } | Gesture::Reveal(_)
         );
-        let made = self.make(document, &handle, &gesture);
+        let made = self.make(place, &handle, &gesture);
         if made.is_ok() && may_load {
             self.settle(&document.tab, loads_before);
-            self.done.value_differs = self.differs_from_typed(document, &gesture);
+            self.done.value_differs = self.differs_from_typed(place, &gesture);
         }
         if may_download {
             self.route_downloads(None)?;
@@ -61,49 +62,48 @@ impl Driver {
     }
 
     /// Asked once the page has had time to reformat a field. One that has gone counts as unchanged.
-    fn differs_from_typed(&mut self, document: &Document, gesture: &Gesture) -> bool {
+    fn differs_from_typed(&mut self, place: &Place, gesture: &Gesture) -> bool {
         let typed = match gesture {
-            Gesture::Fill { node, text } => vec![(*node, text.clone())],
+            Gesture::Fill { node, text } | Gesture::Pick { node, text } => {
+                vec![(*node, text.clone())]
+            }
             Gesture::Spread { boxes, text } => one_in_each(boxes, text),
             _ => Vec::new(),
         };
         typed.into_iter().any(|(node, text)| {
-            let can_answer = self.tab(&document.tab).is_ok_and(|tab| {
-                tab.state.dialog.is_none()
-                    && !tab.state.is_between_documents
-                    && tab.state.document == *document
-            });
-            can_answer
+            let id = &place.document.tab;
+            self.can_answer(id)
+                && self.tab(id).is_ok_and(|tab| tab.state.document == place.document)
                 && self
-                    .handle(document, Some(node))
+                    .handle(place, Some(node))
                     .and_then(|handle| self.ask(&handle, "holds", json!([text])))
                     .is_ok_and(|outcome| outcome["isSame"] == false)
         })
     }
 
+    pub fn can_answer(&self, tab: &str) -> bool {
+        self.tab(tab).is_ok_and(|tab| tab.state.dialog.is_none() && !tab.state.is_between_documents)
+    }
+
     fn make(
         &mut self,
-        document: &Document,
+        place: &Place,
         handle: &Handle,
         gesture: &Gesture,
     ) -> Result<(), DriverError> {
         match *gesture {
-            Gesture::Wheel(distance) => self.wheel(handle, distance).map(drop),
-            Gesture::ScrollToEnd { bottom } => {
-                let step = if bottom { WHEEL_STEP } else { -WHEEL_STEP };
-                for _ in 0..WHEEL_STEPS {
-                    if !self.wheel(handle, step)? {
-                        break;
-                    }
-                }
-                Ok(())
-            }
+            Gesture::Wheel { distance, .. } => self.wheel(handle, distance),
+            Gesture::ScrollToEnd { bottom, .. } => self.wheel_to_end(handle, bottom),
             Gesture::Reveal(_) => self.ask(handle, "reveal", json!([])).map(drop),
-            Gesture::Click(_) => self.click(handle),
+            Gesture::Hover(_) => self.hover(handle).map(drop),
+            Gesture::Click(_) => self.click(handle, false),
+            Gesture::DoubleClick(_) => self.click(handle, true),
+            Gesture::Pick { ref text, .. } => made(self.ask(handle, "pick", json!([text]))),
+            Gesture::Replace { ref text, .. } => made(self.ask(handle, "replace", json!([text]))),
             Gesture::Choose(_) => made(self.ask(handle, "choose", json!([]))),
             Gesture::Spread { ref boxes, ref text } => {
                 for (node, character) in one_in_each(boxes, text) {
-                    let handle = self.handle(document, Some(node))?;
+                    let handle = self.handle(place, Some(node))?;
                     made(self.ask(&handle, "fill", json!([character])))?;
                 }
                 Ok(())
@@ -133,8 +133,8 @@ impl Driver {
         }
     }
 
-    pub fn form_target(&mut self, document: &Document, node: NodeId) -> Result<(), DriverError> {
-        let handle = self.handle(document, Some(node))?;
+    pub fn form_target(&mut self, place: &Place, node: NodeId) -> Result<(), DriverError> {
+        let handle = self.handle(place, Some(node))?;
         self.done.detail = origin_of(self.ask(&handle, "formTarget", json!([]))?["url"].as_str());
         Ok(())
     }
@@ -148,118 +148,34 @@ impl Driver {
         Ok(())
     }
 
-    /// Without a node, it stands for the window.
-    fn handle<'a>(
-        &mut self,
-        document: &'a Document,
-        node: Option<NodeId>,
-    ) -> Result<Handle<'a>, DriverError> {
-        let tab = &document.tab;
-        let world = self.world(tab)?;
-        let mut this = json!({ "returnByValue": true });
-        let resolved = node.map(|node| {
-            let params =
-                json!({ "backendNodeId": node, "executionContextId": world, "objectGroup": WORLD });
-            self.call(Some(tab), "DOM.resolveNode", params)
-        });
-        // After the handle is made, so that it is known to be of this document.
-        self.require(document)?;
-        match resolved {
-            None => this["executionContextId"] = world,
-            Some(found) => {
-                this["objectId"] =
-                    found.map_err(|_| DriverError::NoNode)?["object"]["objectId"].take()
-            }
-        }
-        Ok(Handle { tab, this })
-    }
-
-    /// Runs a function of the script, which may answer with a error and its detail.
-    fn ask(&mut self, handle: &Handle, name: &str, arguments: Value) -> Result<Value, DriverError> {
-        let outcome =
-            self.script(handle.tab, handle.this.clone(), name, arguments)?["value"].take();
-        match serde_json::from_value(outcome["error"].clone()) {
-            Ok(error) => {
-                self.done.detail = bounded(outcome["detail"].as_str(), 64);
-                Err(error)
-            }
-            Err(_) => Ok(outcome),
-        }
-    }
-
-    fn click(&mut self, handle: &Handle) -> Result<(), DriverError> {
-        let unless_refused =
-            |error| if error == DriverError::Refused { DriverError::Obscured } else { error };
-        let point = self.ask(handle, "aim", json!([])).map_err(unless_refused)?;
-        let event = |kind, buttons: u8| {
-            let button = if kind == "mouseMoved" { "none" } else { "left" };
-            json!({
-                "type": kind, "x": point["x"], "y": point["y"],
-                "button": button, "buttons": buttons, "clickCount": u8::from(button == "left"),
-            })
-        };
-        self.call(Some(handle.tab), "Input.dispatchMouseEvent", event("mouseMoved", 0))?;
-        self.ask(handle, "aim", json!([point])).map_err(unless_refused)?;
-        let events = [event("mousePressed", 1), event("mouseReleased", 0)];
-        self.guarded(handle, events.map(|event| ("Input.dispatchMouseEvent", event)))
-    }
-
-    /// Sends input while the script cancels whatever of it would reach another element.
-    fn guarded<const N: usize>(
-        &mut self,
-        handle: &Handle,
-        inputs: [(&str, Value); N],
-    ) -> Result<(), DriverError> {
-        self.ask(handle, "arm", json!([]))?;
-        let sent = inputs
-            .into_iter()
-            .try_for_each(|(method, params)| self.call(Some(handle.tab), method, params).map(drop));
-        // The page answers nothing while it is leaving, and the guard ends by itself.
-        if sent.is_err() || self.tab(handle.tab).is_ok_and(|tab| tab.state.is_between_documents) {
-            return made(sent);
-        }
-        let outcome = self.ask(handle, "disarm", json!([]));
-        self.done.is_half_made =
-            outcome.as_ref().is_ok_and(|outcome| outcome["isHalfMade"] == true);
-        made(outcome)
-    }
-
-    /// Returns whether anything scrolled.
-    fn wheel(&mut self, handle: &Handle, distance: i32) -> Result<bool, DriverError> {
-        let before = self.ask(handle, "stillness", json!([]))?;
-        let event = json!({
-            "type": "mouseWheel", "x": before["x"], "y": before["y"], "deltaX": 0, "deltaY": distance,
-        });
-        self.call(Some(handle.tab), "Input.dispatchMouseEvent", event)?;
-        Ok(self.ask(handle, "stillness", json!([]))?["scrolls"] != before["scrolls"])
-    }
-
     fn settle(&mut self, id: &str, loads_before: u32) {
-        let is_downloading = |this: &Self| !this.downloading.is_empty();
-        self.wait_for_tab(id, BEGIN_WAIT, |this, tab| {
-            tab.loads_begun != loads_before || is_downloading(this)
-        });
-        if self.tab(id).is_ok_and(|tab| tab.loads_begun != loads_before) {
-            let _ = self.await_load(id, END_WAIT);
-            if self.downloads_go.is_some() {
-                self.wait_for_tab(id, BEGIN_WAIT, |this, _| is_downloading(this));
+        for _ in 0..=MAX_WRITES_AWAITED {
+            self.wait_for_tab(id, BEGIN_WAIT, |this, tab| {
+                tab.loads_begun != loads_before || !this.downloading.is_empty()
+            });
+            if !std::mem::take(&mut self.has_written) {
+                break;
             }
+            // A script often loads the next page once its write has been answered.
+            self.wait_for_tab(id, END_WAIT, |this, _| this.writing.is_empty());
+            self.writing.clear();
         }
-        // The browser chooses where a download goes only after announcing it, so the
-        // route stays open meanwhile.
-        self.wait(END_WAIT, |this| !is_downloading(this) || this.downloads_go.is_none());
+        let has_loaded = self.tab(id).is_ok_and(|tab| tab.loads_begun != loads_before);
+        if has_loaded {
+            let _ = self.await_load(id, END_WAIT);
+        }
+        if self.downloads_go.is_some() {
+            self.await_downloads(id, has_loaded);
+        }
     }
 
-    /// Browser-wide. It ends with our connection.
-    pub fn route_downloads(&mut self, to: Option<Downloads>) -> Result<(), DriverError> {
-        let params = match &to {
-            Some(to) => {
-                json!({ "behavior": "allowAndName", "downloadPath": to.folder, "eventsEnabled": true })
-            }
-            None => json!({ "behavior": "deny", "eventsEnabled": true }),
-        };
-        self.downloads_go = to;
-        self.call(None, "Browser.setDownloadBehavior", params).map(drop)
+    /// The browser chooses where a download goes only after announcing it, so the route stays
+    /// open meanwhile.
+    pub fn await_downloads(&mut self, id: &str, may_yet_begin: bool) {
+        if may_yet_begin {
+            self.wait_for_tab(id, BEGIN_WAIT, |this, _| !this.downloading.is_empty());
+        }
+        self.wait(END_WAIT, |this| this.downloading.is_empty());
     }
 
     /// A gesture counts as a person's, and would entitle the page to the clipboard.
@@ -276,17 +192,6 @@ impl Driver {
             }
         }
         Ok(())
-    }
-}
-
-/// A gesture that opens a dialog, leaves the page or closes the tab gets no reply, and was made.
-fn made<T>(reply: Result<T, DriverError>) -> Result<(), DriverError> {
-    match reply {
-        Ok(_)
-        | Err(
-            DriverError::Dialog | DriverError::Changed | DriverError::Refused | DriverError::NoTab,
-        ) => Ok(()),
-        Err(error) => Err(error),
     }
 }
 

@@ -1,16 +1,22 @@
-//! The driver: keeps our tabs, holds their top-level requests, and makes gestures.
+//! The driver: keeps our tabs, holds their loads and their writes, and makes gestures.
 //!
 //! It decides nothing, and interprets no page. One thread serves both the broker and
 //! the browser: whatever waits does so in [`Driver::wait`], which keeps both flowing.
 
 mod capture;
 mod devtools;
+mod downloads;
 mod events;
+mod frames;
 mod gestures;
+mod handle;
 mod navigation;
+mod pointer;
+mod requests;
+mod targets;
 mod wire;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::time::{Duration, Instant};
 
@@ -23,6 +29,9 @@ use guichet_sandbox::os;
 use serde_json::json;
 
 use crate::life;
+use frames::OwnFrame;
+use requests::Paused;
+use targets::Worker;
 use wire::Wire;
 
 const MAX_TABS: usize = 32;
@@ -37,8 +46,17 @@ struct Driver {
     last_number: u32,
     /// The message whose reply is wanted, and the reply once it has come.
     awaited: (u32, Option<Result<String, DriverError>>),
-    /// By their number: the session, and the browser's id.
-    held: HashMap<u32, (String, String)>,
+    /// Service workers and shared workers, which belong to no tab.
+    workers: Vec<Worker>,
+    /// The tab whose guard each unanswered message sets up.
+    guards: HashMap<u32, String>,
+    /// By their number.
+    held: HashMap<u32, Paused>,
+    /// The tab whose reads are held too, during one gesture.
+    doubted: Option<String>,
+    /// The approved writes that have no response yet, by the browser's id.
+    writing: HashSet<String>,
+    has_written: bool,
     /// Set while a gesture may start a download.
     downloads_go: Option<Downloads>,
     /// By the browser's id: its report to be, and its limit in bytes.
@@ -60,14 +78,16 @@ struct OwnTab {
     family: String,
     /// The browser's id of the last request for a document that failed, and its label for the cause.
     last_failure: Option<(String, String)>,
-    /// The messages that set up its guards, by number.
-    guards: Vec<u32>,
+    /// The last request that was answered with a password. None gets a second try.
+    last_challenge: String,
     loads_begun: u32,
     /// The page is about to go elsewhere, by a refresh tag.
     is_refreshing: bool,
-    frames: Vec<String>,
+    frames: Vec<OwnFrame>,
     /// Of the frames that live in other processes.
     frame_sessions: Vec<String>,
+    /// Of its page's own workers.
+    worker_sessions: Vec<String>,
 }
 
 pub fn serve(link: Link, mut worker: life::Unsealed) -> Result<(), Refusal> {
@@ -82,7 +102,12 @@ pub fn serve(link: Link, mut worker: life::Unsealed) -> Result<(), Refusal> {
         tabs: Vec::new(),
         last_number: 0,
         awaited: (0, None),
+        workers: Vec::new(),
+        guards: HashMap::new(),
         held: HashMap::new(),
+        doubted: None,
+        writing: HashSet::new(),
+        has_written: false,
         downloads_go: None,
         downloading: HashMap::new(),
         newcomers: None,
@@ -93,8 +118,10 @@ pub fn serve(link: Link, mut worker: life::Unsealed) -> Result<(), Refusal> {
     loop {
         let command = driver.next_command();
         driver.deadline = Instant::now() + COMMAND_WAIT;
+        driver.has_written = false;
         let error = driver.run(command).err();
-        let tabs = driver.tabs.iter().map(|tab| tab.state.clone()).collect();
+        driver.doubted = None;
+        let tabs = driver.tabs.iter().map(|tab| driver.report(tab)).collect();
         let done = Done { error, tabs, ..std::mem::take(&mut driver.done) };
         life::send(&Report::Done(Box::new(done)));
     }
@@ -115,16 +142,30 @@ impl Driver {
             Command::Open => self.open(),
             Command::Find { tab } => self.find(&tab),
             Command::Close { tab } => self.close(&tab),
-            Command::Navigate { tab, url } => self.navigate(&tab, &url),
+            Command::Navigate { tab, url, downloads } => self.navigate(&tab, &url, downloads),
+            Command::Back { tab } => self.go_back(&tab),
             Command::Locate { tab } => self.locate(&tab).map(drop),
-            Command::Capture { document, screenshot, frames } => {
-                self.capture(&document, screenshot, frames)
+            Command::Capture { document, screenshot, frames, shown } => {
+                self.capture(&document, screenshot, frames, &shown)
             }
-            Command::FormTarget { document, node } => self.form_target(&document, node),
-            Command::Act { document, gesture, downloads } => {
-                self.act(&document, gesture, downloads)
+            Command::FormTarget { place, node } => self.form_target(&place, node),
+            Command::Act { place, gesture, downloads, holds_reads } => {
+                self.doubted = holds_reads.then(|| place.document.tab.clone());
+                self.act(&place, gesture, downloads)
             }
-            Command::Answer { tab, dialog, accepts } => self.answer(&tab, dialog, accepts),
+            Command::Answer { tab, dialog, accepts, holds_reads } => {
+                self.doubted = holds_reads.then(|| tab.clone());
+                self.answer(&tab, dialog, accepts)
+            }
+        }
+    }
+
+    fn report(&self, tab: &OwnTab) -> Tab {
+        let mut workers = self.workers.iter().filter(|worker| worker.serves(tab));
+        Tab {
+            frames: tab.reported_frames(),
+            has_socket: tab.state.has_socket || workers.any(|worker| worker.has_socket),
+            ..tab.state.clone()
         }
     }
 
@@ -158,7 +199,11 @@ fn bounded(text: Option<&str>, max_bytes: usize) -> String {
     text.filter(|text| text.len() <= max_bytes).unwrap_or_default().into()
 }
 
-/// All of an address that the driver ever reports. Empty if it has no web origin.
+fn text(value: &serde_json::Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// Empty if the address has no web origin.
 fn origin_of(url: Option<&str>) -> String {
     match url.unwrap_or_default().split_once(':') {
         Some(("about", "blank")) => "about:blank".into(),

@@ -1,27 +1,25 @@
 //! Opening, loading and closing tabs.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use guichet_protocol::browser::driver::{Document, DriverError};
+use guichet_protocol::browser::driver::{DialogKind, Document, Downloads, DriverError};
 use serde_json::{Value, json};
 
+use super::handle::made;
 use super::{Driver, MAX_TABS, OwnTab, bounded, origin_of};
 
 const LOAD_WAIT: Duration = Duration::from_secs(15);
+const LEAVE_WAIT: Duration = Duration::from_secs(2);
+/// For the requests that a page makes as it is left.
+const PARTING_WAIT: Duration = Duration::from_millis(200);
 
 impl Driver {
     pub fn open(&mut self) -> Result<(), DriverError> {
         if self.tabs.len() >= MAX_TABS {
             return Err(DriverError::TooManyTabs);
         }
-        // Only this catches a pop-up before its first request. It also offers us the
-        // operator's tabs, but unlike browser-wide interception it shows none of their requests.
-        let every_page = json!({
-            "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true,
-            "filter": [{ "type": "page" }],
-        });
         if self.tabs.is_empty() {
-            self.call(None, "Target.setAutoAttach", every_page)?;
+            self.call(None, "Target.setAutoAttach", Self::attach_to_newcomers())?;
         }
         self.newcomers = Some(Vec::new());
         let made = self.call(None, "Target.createTarget", json!({ "url": "about:blank" }));
@@ -41,10 +39,41 @@ impl Driver {
     }
 
     pub fn close(&mut self, tab: &str) -> Result<(), DriverError> {
+        if self.tab(tab).is_ok() {
+            self.leave_page(tab);
+        }
         self.about_target(tab, "Target.closeTarget")?;
         // Its page runs until then, and its requests must still be held.
         self.wait(Duration::from_secs(5), |this| this.tab(tab).is_err());
         Ok(())
+    }
+
+    /// What a page sends as its tab closes can no longer be held, so it is made to leave first.
+    fn leave_page(&mut self, id: &str) -> Option<()> {
+        let session = self.tab(id).ok()?.session.clone();
+        let has_left = |tab: &OwnTab| tab.state.document.origin == "about:blank";
+        self.post(Some(&session), "Page.navigate", json!({ "url": "about:blank" }));
+        // One dialog may be open already, and leaving may open another.
+        for _ in 0..3 {
+            self.wait_for_tab(id, LEAVE_WAIT, |_, tab| has_left(tab));
+            let Some(dialog) = self.tab_mut(id).ok()?.state.dialog.take() else { break };
+            let answer = json!({ "accept": dialog.kind == DialogKind::BeforeUnload });
+            self.post(Some(&session), "Page.handleJavaScriptDialog", answer);
+        }
+        self.wait(PARTING_WAIT, |_| false);
+        Some(())
+    }
+
+    pub fn go_back(&mut self, tab: &str) -> Result<(), DriverError> {
+        let history = self.call(Some(tab), "Page.getNavigationHistory", json!({}))?;
+        let earlier = history["currentIndex"].as_u64().and_then(|at| at.checked_sub(1));
+        let entry = earlier.and_then(|at| history["entries"].get(usize::try_from(at).ok()?));
+        let entry = entry.filter(|entry| origin_of(entry["url"].as_str()).starts_with("http"));
+        let params = json!({ "entryId": entry.ok_or(DriverError::NoEarlierPage)?["id"] });
+        let loads_before = self.tab(tab)?.loads_begun;
+        made(self.call(Some(tab), "Page.navigateToHistoryEntry", params))?;
+        self.wait_for_tab(tab, LEAVE_WAIT, |_, tab| tab.loads_begun != loads_before);
+        self.await_load(tab, LOAD_WAIT)
     }
 
     fn about_target(&mut self, tab: &str, method: &str) -> Result<Value, DriverError> {
@@ -58,24 +87,37 @@ impl Driver {
         let tree = self.call(Some(id), "Page.getFrameTree", json!({}))?;
         let tab = self.tab_mut(id)?;
         tab.holds(&tree["frameTree"]["frame"]);
+        tab.note_frames_beneath(&tree["frameTree"]);
         Ok(tab.state.document.clone())
     }
 
     /// A page that is still loading at the end is no error: its tab says so.
-    pub fn navigate(&mut self, tab: &str, url: &str) -> Result<(), DriverError> {
-        self.deadline = std::time::Instant::now() + LOAD_WAIT;
+    pub fn navigate(&mut self, tab: &str, url: &str, to: Downloads) -> Result<(), DriverError> {
         let session = self.tab(tab)?.session.clone();
+        self.route_downloads(Some(to))?;
         self.awaited = (self.post(Some(&session), "Page.navigate", json!({ "url": url })), None);
+        let start = Instant::now();
         self.wait_for_tab(tab, LOAD_WAIT, |this, _| this.awaited.1.is_some());
-        let Some(reply) = self.awaited.1.take() else { return self.tab(tab).map(drop) };
-        let reply: Value = serde_json::from_str(&reply?).unwrap_or_default();
+        let time_left = LOAD_WAIT.saturating_sub(start.elapsed());
+        let reply = self.awaited.1.take().map(|reply| -> Result<Value, DriverError> {
+            Ok(serde_json::from_str(&reply?).unwrap_or_default())
+        });
+        self.done.is_download = matches!(&reply, Some(Ok(reply)) if reply["isDownload"] == true);
+        if self.done.is_download {
+            self.await_downloads(tab, true);
+        }
+        // Before the page runs, so that it can start no download of its own.
+        self.route_downloads(None)?;
+        let Some(reply) = reply.transpose()?.filter(|_| !self.done.is_download) else {
+            return self.tab(tab).map(drop);
+        };
         if let Some(label) = reply["errorText"].as_str() {
             self.done.detail = bounded(Some(label), 64);
             self.wait_for_tab(tab, Duration::from_secs(2), |_, tab| !tab.state.is_loading);
             return Err(DriverError::Network);
         }
         self.done.detail = bounded(reply["loaderId"].as_str(), 64);
-        self.await_load(tab, LOAD_WAIT)
+        self.await_load(tab, time_left)
     }
 
     pub fn await_load(&mut self, id: &str, longest: Duration) -> Result<(), DriverError> {

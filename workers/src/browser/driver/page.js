@@ -17,6 +17,7 @@
   const STILL_MS = 50;
   const GUARDED = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "keydown", "keypress", "beforeinput"];
   const GONE = { error: "no_node" };
+  const EDITOR = "[role=code], .monaco-editor, .CodeMirror, .ace_editor";
 
   /** @type {Guard | null} */
   let guard = null;
@@ -39,7 +40,10 @@
    * @param {Element} element
    * @returns {Element[]}
    */
-  const withLabels = (element) => [element, ...(element instanceof HTMLInputElement ? (element.labels ?? []) : [])];
+  const withLabels = (element) => {
+    const editor = element.matches("textarea, [role=textbox]") && element.closest(EDITOR);
+    return [editor || element, ...(element instanceof HTMLInputElement ? (element.labels ?? []) : [])];
+  };
 
   /** @param {Event} event */
   const stop = (event) => {
@@ -125,14 +129,21 @@
   };
 
   /**
-   * Whether a number field would keep all of the text. Typed into one, `12,50` becomes 1250.
+   * Whether a field of this type would keep the text as it is. Typed into a number field, `12,50` becomes 1250.
+   * @param {HTMLInputElement} element
    * @param {string} text
    */
-  const isNumberOrEmpty = (text) => {
+  const wouldKeep = (element, text) => {
     const field = document.createElement("input");
-    field.type = "number";
-    field.value = text;
-    return field.value === text;
+    Object.assign(field, { type: element.type, min: element.min, max: element.max, step: element.step, value: text });
+    return field.value.toLowerCase() === text.toLowerCase();
+  };
+
+  /** @param {Element} element */
+  const announceChange = (element) => {
+    for (const type of ["input", "change"]) {
+      element.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));
+    }
   };
 
   const functions = {
@@ -141,16 +152,51 @@
       while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
       const isPinched = visualViewport?.scale !== 1;
       const present = [...unveiled].filter((node) => node.isConnected);
-      return [Math.round(devicePixelRatio * 1000), isPinched, focused, ...present];
+      return [Math.round(devicePixelRatio * 1000), isPinched, origin, focused, ...present];
     },
 
-    /** The centre of the view, once nothing scrolls any more. */
+    /**
+     * @param {Element | Window} _target
+     * @param {string} expected
+     */
+    isAt: (_target, expected) => (origin === expected ? {} : { error: "changed" }),
+
+    /** How many times anything has scrolled, once nothing does any more. */
     async stillness() {
       for (let before = -1, turns = 0; before !== scrolls && turns < 20; turns++) {
         before = scrolls;
         await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, STILL_MS)));
       }
-      return { x: innerWidth / 2, y: innerHeight / 2, scrolls };
+      return { scrolls };
+    },
+
+    /**
+     * The middle of the view, or of what it shows of the element.
+     * @param {Element | Window} target
+     */
+    middle(target) {
+      if (!(target instanceof Element)) return { x: innerWidth / 2, y: innerHeight / 2 };
+      if (!target.isConnected) return GONE;
+      target.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+      const { left, right, top, bottom } = target.getBoundingClientRect();
+      return {
+        x: (Math.max(left, 0) + Math.min(right, innerWidth)) / 2,
+        y: (Math.max(top, 0) + Math.min(bottom, innerHeight)) / 2,
+      };
+    },
+
+    /**
+     * Where a point of a frame lies in the document around it, if nothing covers it there.
+     * @param {Element} frame
+     * @param {Point} point
+     * @returns {Point | DriverError}
+     */
+    through(frame, point) {
+      const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
+      const x = box.x + frame.clientLeft + parseFloat(style.paddingLeft) + point.x;
+      const y = box.y + frame.clientTop + parseFloat(style.paddingTop) + point.y;
+      const met = /** @type {Document | ShadowRoot} */ (frame.getRootNode()).elementFromPoint(x, y);
+      return met === frame ? { x, y } : obscured(met, frame);
     },
 
     /** @param {Element} element */
@@ -215,13 +261,48 @@
       if (!element.matches(":read-write")) return { error: "unsupported" };
       // What is left of a secret that the field cut short would not be recognised.
       if (isField && element.maxLength >= 0 && text.length > element.maxLength) return { error: "too_long" };
-      if (isField && element.type === "number" && !isNumberOrEmpty(text)) return { error: "not_a_number" };
+      const isForNumbers = element instanceof HTMLInputElement && element.type === "number";
+      if (isForNumbers && !wouldKeep(element, text)) return { error: "not_a_number" };
       const error = takeFocus(element);
       if (error) return error;
       if (isField) element.select();
       else getSelection()?.selectAllChildren(element);
       if (!isField && text) return { needsInput: true };
       document.execCommand(text ? "insertText" : "delete", false, text);
+      return {};
+    },
+
+    /**
+     * @param {HTMLInputElement} element
+     * @param {string} text
+     */
+    pick(element, text) {
+      if (!element.isConnected) return GONE;
+      if (element.matches(":disabled, [readonly]")) return { error: "unsupported" };
+      if (!wouldKeep(element, text)) return { error: "wrong_format", detail: element.type };
+      element.focus();
+      element.value = text;
+      announceChange(element);
+      return {};
+    },
+
+    /**
+     * A code editor indents what is typed and closes its brackets, and takes what is pasted as it is.
+     * The event carries the text, so the real clipboard has no part in this.
+     * @param {HTMLElement} element
+     * @param {string} text
+     */
+    replace(element, text) {
+      const error = takeFocus(element);
+      if (error) return error;
+      const event = { bubbles: true, cancelable: true, composed: true };
+      const press = (/** @type {KeyboardEventInit} */ key) => element.dispatchEvent(new KeyboardEvent("keydown", { ...event, ...key }));
+      const isUnhandled = press({ key: "a", code: "KeyA", keyCode: 65, ctrlKey: true });
+      if (isUnhandled) return functions.fill(element, text);
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text/plain", text);
+      if (text) element.dispatchEvent(new ClipboardEvent("paste", { ...event, clipboardData }));
+      else press({ key: "Backspace", code: "Backspace", keyCode: 8 });
       return {};
     },
 
@@ -234,6 +315,7 @@
       const isField = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
       // An editor turns white space into markup of its own.
       const words = (/** @type {string} */ all) => all.trim().replace(/\s+/g, " ");
+      if (element instanceof HTMLInputElement && element.type === "color") return { isSame: element.value === text.toLowerCase() };
       return { isSame: isField ? element.value === text.replace(/\r\n?/g, "\n") : words(element.innerText) === words(text) };
     },
 
@@ -244,9 +326,7 @@
       if (select.disabled) return { error: "unsupported" };
       if (option.matches(":disabled")) return { error: "no_option" };
       select.selectedIndex = option.index;
-      for (const type of ["input", "change"]) {
-        select.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));
-      }
+      announceChange(select);
       return {};
     },
 

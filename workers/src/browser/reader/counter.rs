@@ -4,7 +4,7 @@ use guichet_protocol::browser::{Capture, Counts};
 use guichet_protocol::{Refusal, WORKER_FAILED};
 use guichet_sandbox::os;
 
-use super::dom::Snapshot;
+use super::dom::Sources;
 use super::page::Page;
 use super::roles;
 use crate::life;
@@ -16,8 +16,8 @@ pub fn serve(capture: &Capture, worker: life::Unsealed) -> Result<(), Refusal> {
 }
 
 fn count(capture: &Capture) -> Option<Counts> {
-    let snapshot = Snapshot::parse(&capture.snapshot)?;
-    let page = Page::first_of(&snapshot, capture, &[])?;
+    let sources = Sources::parse(&capture.snapshot, &[], capture)?;
+    let page = Page::whole(&sources, &[])?;
     let visible = |is_one: &dyn Fn(usize) -> bool| {
         let found = page.indices().filter(|at| page.sights[*at].is_visible && is_one(*at)).count();
         u16::try_from(found).unwrap_or(u16::MAX).min(Counts::MAX)

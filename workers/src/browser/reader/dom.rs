@@ -1,194 +1,194 @@
-//! A DOM snapshot, as a list of nodes in document order. Shadow trees come flattened.
+//! A page, as one list of nodes in document order. Shadow trees come flattened, and the document
+//! of each shown frame follows that frame's element.
 //!
-//! Every box is in device pixels and relative to the view, as the screenshot is.
+//! Every box is in device pixels and relative to the page's view, as the screenshot is.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use guichet_protocol::browser::{NodeId, Style};
-use serde::Deserialize;
+use guichet_protocol::browser::{Capture, NodeId, ShownFrame, Style, Survey};
 
 use super::rect::Rect;
+use super::snapshot::{Document, Node, Snapshot};
+use super::{roles, token};
 
-/// A position in the table of strings, or -1.
-type Text = i32;
-
-#[derive(Deserialize)]
-pub struct Snapshot<'a> {
-    /// The page, then those of its frames that share its process.
-    documents: Vec<Document>,
-    #[serde(borrow)]
-    strings: Vec<Cow<'a, str>>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Document {
-    #[serde(rename = "documentURL")]
-    url: Text,
-    title: Text,
-    nodes: Nodes,
-    layout: Layout,
-    scroll_offset_x: f64,
-    scroll_offset_y: f64,
-    content_width: f64,
-    content_height: f64,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Nodes {
-    parent_index: Vec<i32>,
-    node_name: Vec<Text>,
-    node_value: Vec<Text>,
-    backend_node_id: Vec<NodeId>,
-    attributes: Vec<Vec<Text>>,
-    text_value: Sparse,
-    input_value: Sparse,
-    input_checked: Sparse,
-    option_selected: Sparse,
-    is_clickable: Sparse,
-}
-
-#[derive(Deserialize)]
-struct Sparse {
-    index: Vec<usize>,
-    #[serde(default)]
-    value: Vec<Text>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Layout {
-    node_index: Vec<usize>,
-    styles: Vec<Vec<Text>>,
-    bounds: Vec<[f64; 4]>,
-    text: Vec<Text>,
-    paint_orders: Vec<u32>,
-}
-
-#[derive(Default)]
-pub struct Node<'a> {
-    pub id: NodeId,
-    /// The root is its own parent.
-    pub parent: usize,
-    /// One past its last descendant.
-    pub end: usize,
-    /// In lower case; `#text` and `::before` are tags too.
-    pub tag: &'a str,
-    /// Of a text node, or of generated content.
-    pub text: Cow<'a, str>,
-    /// Of a field, in clear even for a password.
-    pub value: &'a str,
-    /// Checked, or for an option selected.
-    pub is_chosen: bool,
-    pub is_clickable: bool,
-    pub bounds: Option<Rect>,
-    pub paint_order: u32,
-    attributes: &'a [Text],
-    styles: &'a [Text],
-}
+/// In CSS pixels. A frame whose element is larger than its view by more has been scaled or turned.
+const MAX_FRAME_EDGES: f64 = 48.0;
 
 pub struct Dom<'a> {
     pub nodes: Vec<Node<'a>>,
+    /// The page's own document, then those of its shown frames.
+    pub documents: Vec<Placed<'a>>,
+    by_id: HashMap<&'a str, Vec<usize>>,
+}
+
+/// A document, and where it lies in the page.
+pub struct Placed<'a> {
     pub url: &'a str,
     pub title: &'a str,
+    /// The browser's id, if it is a frame's.
+    pub frame: Option<&'a str>,
     pub view: Rect,
     /// All that scrolling can bring into view.
     pub page: Rect,
     pub scroll: (f64, f64),
-    strings: &'a [Cow<'a, str>],
-    by_id: HashMap<&'a str, Vec<usize>>,
+    /// How far its boxes may be from where they are said to be. A snapshot does not say how a
+    /// frame's border and padding are shared among its sides.
+    pub doubt: f64,
+    pub survey: &'a Survey,
 }
 
-impl<'a> Snapshot<'a> {
-    pub fn parse(json: &'a str) -> Option<Self> {
-        let mut this: Self = serde_json::from_str(json).ok()?;
-        // One entry may be both a tag and a text, so lower-case tags get entries of their own.
-        let mut lowered = HashMap::new();
-        for name in this.documents.iter_mut().flat_map(|document| &mut document.nodes.node_name) {
-            *name = *lowered.entry(*name).or_insert_with(|| {
-                let lower = string(&this.strings, *name).to_ascii_lowercase();
-                this.strings.push(lower.into());
-                Text::try_from(this.strings.len() - 1).unwrap_or(-1)
-            });
-        }
-        Some(this)
-    }
+/// All that a capture holds of a page, parsed.
+pub struct Sources<'a> {
+    /// The page's, then those of frames in other processes.
+    pub snapshots: Vec<Snapshot<'a>>,
+    pub capture: &'a Capture,
+}
 
-    /// `None` for one that is malformed.
-    pub fn documents(&self) -> impl Iterator<Item = Option<Dom<'_>>> {
-        self.documents.iter().map(|document| Dom::new(document, &self.strings))
+impl<'a> Sources<'a> {
+    /// A frame's snapshot that is malformed is left out.
+    pub fn parse(page: &'a str, frames: &'a [String], capture: &'a Capture) -> Option<Self> {
+        let frames = frames.iter().filter_map(|json| Snapshot::parse(json));
+        let snapshots = [Snapshot::parse(page)?].into_iter().chain(frames).collect();
+        Some(Self { snapshots, capture })
     }
 }
 
-fn string<'a>(strings: &'a [Cow<str>], at: Text) -> &'a str {
-    usize::try_from(at).ok().and_then(|at| strings.get(at)).map_or("", |text| text)
+/// Where a document is put.
+struct Slot<'a> {
+    shown: Option<&'a ShownFrame>,
+    parent: usize,
+    corner: (f64, f64),
+    doubt: f64,
 }
+
+const AT_THE_TOP: Slot = Slot { shown: None, parent: 0, corner: (0.0, 0.0), doubt: 0.0 };
 
 impl<'a> Dom<'a> {
-    fn new(document: &'a Document, strings: &'a [Cow<'a, str>]) -> Option<Self> {
-        let (listed, layout) = (&document.nodes, &document.layout);
-        let text = |at: Text| string(strings, at);
-        let mut nodes = Vec::with_capacity(listed.parent_index.len());
-        for (at, parent) in listed.parent_index.iter().enumerate() {
-            let tag = text(*listed.node_name.get(at)?);
-            nodes.push(Node {
-                id: *listed.backend_node_id.get(at)?,
-                parent: usize::try_from(*parent).unwrap_or(0).min(at.saturating_sub(1)),
-                end: at + 1,
-                tag,
-                text: if tag == "#text" { text(*listed.node_value.get(at)?) } else { "" }.into(),
-                attributes: listed.attributes.get(at)?,
-                ..Node::default()
-            });
-        }
-        for at in (1..nodes.len()).rev() {
-            let (parent, end) = (nodes[at].parent, nodes[at].end);
-            nodes[parent].end = nodes[parent].end.max(end);
-        }
-        for values in [&listed.text_value, &listed.input_value] {
-            for (at, value) in values.index.iter().zip(&values.value) {
-                nodes.get_mut(*at)?.value = text(*value);
-            }
-        }
-        for at in listed.input_checked.index.iter().chain(&listed.option_selected.index) {
-            nodes.get_mut(*at)?.is_chosen = true;
-        }
-        for at in &listed.is_clickable.index {
-            nodes.get_mut(*at)?.is_clickable = true;
-        }
+    pub fn whole(sources: &'a Sources) -> Option<Self> {
+        let page = sources.snapshots.first()?;
+        let mut this = Self { nodes: Vec::new(), documents: Vec::new(), by_id: HashMap::new() };
+        this.append(page.documents().next()??, page.first_frame_id(), &AT_THE_TOP, sources);
+        Some(this.indexed())
+    }
 
-        let scroll = (document.scroll_offset_x, document.scroll_offset_y);
-        for (entry, at) in layout.node_index.iter().enumerate() {
-            let [x, y, width, height] = *layout.bounds.get(entry)?;
-            let (x, y) = if *at == 0 { (0.0, 0.0) } else { (x - scroll.0, y - scroll.1) };
-            let node = nodes.get_mut(*at)?;
-            if matches!(node.tag, "::before" | "::after" | "::first-letter") {
-                node.text.to_mut().push_str(text(*layout.text.get(entry)?));
-            }
-            if node.bounds.is_none() {
-                node.bounds = Some(Rect::new(x, y, width, height));
-                node.styles = layout.styles.get(entry)?;
-                node.paint_order = *layout.paint_orders.get(entry)?;
-            }
-        }
+    /// Without its frames.
+    pub fn alone(document: Document<'a>, sources: &'a Sources) -> Self {
+        let mut this = Self { nodes: Vec::new(), documents: Vec::new(), by_id: HashMap::new() };
+        this.append(document, None, &AT_THE_TOP, sources);
+        this.indexed()
+    }
 
-        let view = nodes.first()?.bounds?;
-        let (width, height) = (document.content_width, document.content_height);
-        let mut page = Rect::new(-scroll.0, -scroll.1, width, height);
-        // A page that is read from the right reaches leftwards, and nothing here says which it is.
-        page.left -= (width - view.width()).max(0.0);
-        let (url, title) = (text(document.url), text(document.title));
-        let mut this =
-            Self { nodes, url, title, view, page, scroll, strings, by_id: HashMap::new() };
-        for at in 0..this.nodes.len() {
-            if let Some(id) = this.attribute(at, "id") {
-                this.by_id.entry(id).or_default().push(at);
+    /// With `id`, the shown frames that are in the document are appended too.
+    fn append(
+        &mut self,
+        document: Document<'a>,
+        id: Option<&str>,
+        slot: &Slot<'a>,
+        sources: &'a Sources,
+    ) {
+        let (position, (right, down)) = (self.documents.len(), slot.corner);
+        self.documents.push(Placed {
+            url: document.url,
+            title: document.title,
+            frame: slot.shown.map(|shown| shown.frame.id.as_str()),
+            view: document.view.moved(right, down),
+            page: document.page.moved(right, down),
+            scroll: document.scroll,
+            doubt: slot.doubt,
+            survey: slot.shown.map_or(&sources.capture.survey, |shown| &shown.survey),
+        });
+        let salt = slot.shown.map_or(0, |shown| token(&[&shown.frame.id, &shown.frame.loader]));
+        let mut positions = Vec::with_capacity(document.nodes.len());
+        self.nodes.reserve(document.nodes.len());
+        for mut node in document.nodes {
+            node.parent = positions.get(node.parent).copied().unwrap_or(slot.parent);
+            (node.id, node.document) = (node.backend_id ^ salt, position);
+            node.bounds = node.bounds.map(|bounds| bounds.moved(right, down));
+            positions.push(self.nodes.len());
+            let (is_frame, owner) = (roles::is_frame(node.tag), node.backend_id);
+            self.nodes.push(node);
+            if is_frame && let Some(id) = id {
+                self.append_frame(id, owner, slot.doubt, sources);
             }
         }
-        Some(this)
+    }
+
+    /// For the last node, which is the element `owner` of the frame `parent`.
+    fn append_frame(
+        &mut self,
+        parent: &str,
+        owner: NodeId,
+        doubt: f64,
+        sources: &'a Sources,
+    ) -> Option<()> {
+        let mut frames = sources.capture.shown_frames.iter();
+        let shown = frames.find(|shown| shown.frame.parent == parent && shown.owner == owner)?;
+        let id = shown.frame.id.as_str();
+        let document = sources.snapshots.iter().find_map(|snapshot| snapshot.document_of(id))?;
+        // The frame may have moved on between its snapshot and its judgement.
+        let path = document.url.strip_prefix(&shown.frame.origin);
+        if !path.is_some_and(|path| path.starts_with('/')) && !document.url.starts_with("about:") {
+            return None;
+        }
+        let element = self.nodes.last()?.bounds?;
+        let edges =
+            [element.width() - document.view.width(), element.height() - document.view.height()];
+        let most = MAX_FRAME_EDGES * f64::from(sources.capture.density) / 1000.0;
+        if !edges.iter().all(|edges| (-1.0..=most).contains(edges)) {
+            return None;
+        }
+        let slot = Slot {
+            shown: Some(shown),
+            parent: self.nodes.len() - 1,
+            corner: (element.left + edges[0] / 2.0, element.top + edges[1] / 2.0),
+            doubt: doubt + edges[0].max(edges[1]).max(1.0),
+        };
+        self.append(document, Some(id), &slot, sources);
+        Some(())
+    }
+
+    fn indexed(mut self) -> Self {
+        for at in (0..self.nodes.len()).rev() {
+            let (parent, end) = (self.nodes[at].parent, self.nodes[at].end.max(at + 1));
+            self.nodes[at].end = end;
+            self.nodes[parent].end = self.nodes[parent].end.max(end);
+        }
+        for at in 0..self.nodes.len() {
+            if let Some(id) = self.attribute(at, "id") {
+                self.by_id.entry(id).or_default().push(at);
+            }
+        }
+        self
+    }
+
+    pub fn top(&self) -> &Placed<'a> {
+        &self.documents[0]
+    }
+
+    pub fn document_of(&self, at: usize) -> &Placed<'a> {
+        &self.documents[self.nodes[at].document]
+    }
+
+    /// Whether it is the element of a frame whose document is not a part of the page.
+    pub fn is_closed_frame(&self, at: usize) -> bool {
+        let has_document = self.nodes.get(at + 1).is_some_and(|next| next.tag == "#document");
+        roles::is_frame(self.tag(at)) && !has_document
+    }
+
+    /// The node that would get a key, in the innermost shown frame that has the focus.
+    pub fn focused(&self) -> Option<usize> {
+        let has_focus =
+            |at: &usize| self.document_of(*at).survey.focused == Some(self.nodes[*at].backend_id);
+        let in_document = |root: usize| {
+            let is_own = |at: &usize| self.nodes[*at].document == self.nodes[root].document;
+            self.subtree(root).filter(is_own).find(has_focus)
+        };
+        let inner = |at: &usize| {
+            (roles::is_frame(self.tag(*at)) && !self.is_closed_frame(*at))
+                .then(|| in_document(at + 1))?
+        };
+        std::iter::successors(in_document(0), inner).last()
     }
 
     pub fn tag(&self, at: usize) -> &'a str {
@@ -196,9 +196,7 @@ impl<'a> Dom<'a> {
     }
 
     pub fn attribute(&self, at: usize, name: &str) -> Option<&'a str> {
-        let (pairs, _) = self.nodes[at].attributes.as_chunks();
-        let [_, value] = pairs.iter().find(|[key, _]| string(self.strings, *key) == name)?;
-        Some(string(self.strings, *value))
+        self.nodes[at].attributes().find(|(key, _)| *key == name).map(|(_, value)| value)
     }
 
     pub fn has(&self, at: usize, name: &str) -> bool {
@@ -209,14 +207,23 @@ impl<'a> Dom<'a> {
         self.attribute(at, name).is_some_and(|found| found.trim().eq_ignore_ascii_case(value))
     }
 
+    pub fn classes(&self, at: usize) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.attribute(at, "class").unwrap_or_default().split_whitespace()
+    }
+
     /// Empty for a node that has no box. A text node has its parent's.
     pub fn style(&self, at: usize, style: Style) -> &'a str {
-        self.nodes[at].styles.get(style as usize).map_or("", |text| string(self.strings, *text))
+        self.nodes[at].style(style)
     }
 
     /// The node and its descendants.
     pub fn subtree(&self, at: usize) -> Range<usize> {
         at..self.nodes[at].end
+    }
+
+    pub fn children(&self, at: usize) -> impl Iterator<Item = usize> {
+        let within = move |child: usize| (child < self.nodes[at].end).then_some(child);
+        std::iter::successors(within(at + 1), move |child| within(self.nodes[*child].end))
     }
 
     /// From the parent upwards.
@@ -228,9 +235,11 @@ impl<'a> Dom<'a> {
     /// Ids repeat from one shadow tree to the next, so the one nearest to `from` is taken.
     pub fn by_id(&self, from: usize, id: &str) -> Option<usize> {
         let bearers = self.by_id.get(id)?;
+        let is_in_its_document = |at: &usize| self.nodes[*at].document == self.nodes[from].document;
         self.ancestors(from).find_map(|above| {
-            let first = bearers.get(bearers.partition_point(|bearer| *bearer < above))?;
-            self.subtree(above).contains(first).then_some(*first)
+            let later = &bearers[bearers.partition_point(|bearer| *bearer < above)..];
+            let first = later.iter().copied().find(is_in_its_document)?;
+            self.subtree(above).contains(&first).then_some(first)
         })
     }
 }

@@ -3,53 +3,78 @@
 //! Roles, names and visibility all come from one DOM snapshot. `docs/decisions/`
 //! says why the browser's accessibility tree is not used.
 
+mod affordances;
+mod cells;
 mod code_boxes;
 pub mod counter;
+mod cues;
 mod dom;
+mod editors;
+mod edits;
+mod element;
+mod hiding;
 mod names;
 mod observe;
 mod outline;
 mod page;
 mod picture;
+mod qr_codes;
 mod rect;
 mod roles;
 mod sensitive;
+mod sent;
+mod shown;
 mod sight;
+mod snapshot;
 mod surroundings;
+mod table;
 mod target;
 
-use guichet_protocol::browser::reader::{Purpose, Reading, Search, Sought, Target, Task, Token};
+use guichet_protocol::browser::reader::{
+    Aim, Purpose, Reading, Search, Sought, Target, Task, Token,
+};
 use guichet_protocol::{Refusal, WORKER_FAILED};
 use guichet_sandbox::os;
 use guichet_text::words::{cut, tidy};
 use sha2::{Digest, Sha256};
 
 use crate::{count, life};
-use dom::Snapshot;
+use dom::{Dom, Sources};
 use page::Page;
 use picture::Picture;
+use snapshot::Snapshot;
 
 const MAX_REMEMBERED: usize = 4_096;
+const MAX_SHOWN_REMEMBERED: usize = 64;
 
 pub fn serve(task: Task, worker: life::Unsealed) -> Result<(), Refusal> {
     worker.seal()?;
-    read(&task).unwrap_or_else(|| os::exit_now(WORKER_FAILED));
+    life::send(&read(&task).unwrap_or_else(|| os::exit_now(WORKER_FAILED)));
     Ok(())
 }
 
-fn read(task: &Task) -> Option<()> {
-    let snapshot = Snapshot::parse(&task.capture.snapshot)?;
-    let mut page = Page::first_of(&snapshot, &task.capture, &task.sensitive)?;
-
-    let inspected = if let Purpose::Inspect(node) = task.purpose { node } else { None };
+fn read(task: &Task) -> Option<Reading> {
+    let sources = Sources::parse(&task.capture.snapshot, &task.capture.frames, &task.capture);
+    let page = sources.as_ref().and_then(|sources| Page::whole(sources, &task.sensitive));
+    if let Purpose::Describe { body, touched } = &task.purpose {
+        return Some(sent::describe(body, page, touched, &task.secrets));
+    }
+    let (sources, mut page) = (sources.as_ref()?, page?);
+    let inspected = match task.purpose {
+        Purpose::Inspect(Aim::Node(id)) => page.indices().find(|at| page.dom.nodes[*at].id == id),
+        Purpose::Inspect(Aim::Focus) => page.focused,
+        _ => None,
+    };
     // A secret such as `test` would take the lock off "Delete staging".
-    let unscrubbed = inspected.and_then(|node| page.target(node));
+    let unscrubbed = inspected.and_then(|at| page.target(at));
     page.hide_secrets(&task.secrets);
+
     let picture = picture(&page, task);
     let mut reading = Reading {
         sensitive: page.sensitive_tokens().take(MAX_REMEMBERED).collect(),
         has_card_field: page.has_card_field(),
         evidence: picture.as_ref().and_then(Picture::evidence),
+        shown: page.shown_to_remember().take(MAX_SHOWN_REMEMBERED).collect(),
         ..Reading::default()
     };
     match &task.purpose {
@@ -59,41 +84,49 @@ fn read(task: &Task) -> Option<()> {
             reading.observation = Some(observation);
         }
         Purpose::Inspect(_) => {
-            reading.target = unscrubbed.and_then(
-                |Target { identity, wording, default_button, choices, surroundings, .. }| {
-                    let scrubbed = page.target(identity.node)?;
-                    Some(Target { wording, default_button, choices, surroundings, ..scrubbed })
-                },
-            );
-            let elsewhere: Vec<_> =
-                task.capture.frames.iter().filter_map(|json| Snapshot::parse(json)).collect();
-            let mut frames = snapshot
-                .documents()
-                .skip(1)
-                .chain(elsewhere.iter().flat_map(Snapshot::documents))
-                .flatten();
-            // What could not be examined may hold one.
-            reading.has_card_field |= task.capture.has_unread_frame
-                || elsewhere.len() < task.capture.frames.len()
-                || frames
-                    .any(|frame| Page::new(frame, &task.capture, &task.sensitive).has_card_field());
+            let scrubbed = inspected.and_then(|at| page.target(at));
+            reading.target = scrubbed.zip(unscrubbed).map(|(scrubbed, unscrubbed)| Target {
+                path: unscrubbed.path,
+                wording: unscrubbed.wording,
+                headings: unscrubbed.headings,
+                link: unscrubbed.link,
+                default_button: unscrubbed.default_button,
+                choices: unscrubbed.choices,
+                surroundings: unscrubbed.surroundings,
+                ..scrubbed
+            });
+            reading.has_card_field |= a_frame_may_have_a_card_field(sources, task);
         }
         Purpose::Seek(sought) => reading.search = Some(search(&page, sought)),
+        Purpose::Tabulate { table, first_row } => {
+            reading.table = Some(page.tabulate(*table, *first_row));
+        }
+        Purpose::Describe { .. } => {}
     }
-    life::send(&reading);
-    Some(())
+    Some(reading)
+}
+
+/// What could not be examined may hold one.
+fn a_frame_may_have_a_card_field(sources: &Sources, task: &Task) -> bool {
+    let mut frames = sources.snapshots.iter().flat_map(Snapshot::documents).skip(1).flatten();
+    task.capture.has_unread_frame
+        || sources.snapshots.len() <= task.capture.frames.len()
+        || frames.any(|frame| {
+            Page::new(Dom::alone(frame, sources), &task.capture, &task.sensitive).has_card_field()
+        })
 }
 
 /// Only if every mask was in the same place before and after the screenshot.
 fn picture(page: &Page, task: &Task) -> Option<Picture> {
     let screenshot = task.capture.screenshot.as_ref().filter(|_| !task.capture.is_pinched)?;
-    let snapshot = Snapshot::parse(&screenshot.snapshot)?;
-    let mut after = Page::first_of(&snapshot, &task.capture, &task.sensitive)?;
+    let sources = Sources::parse(&screenshot.snapshot, &screenshot.frames, &task.capture)?;
+    let mut after = Page::whole(&sources, &task.sensitive)?;
     after.hide_secrets(&task.secrets);
     let masks = page.masks()?;
-    let is_still = after.masks()? == masks
-        && (after.dom.view, after.dom.scroll) == (page.dom.view, page.dom.scroll);
-    is_still.then(|| Picture::new(&screenshot.base64, page.dom.view, masks))?
+    let (earlier, later) = (page.dom.top(), after.dom.top());
+    let is_still =
+        after.masks()? == masks && (later.view, later.scroll) == (earlier.view, earlier.scroll);
+    is_still.then(|| Picture::new(&screenshot.base64, earlier.view, masks))?
 }
 
 /// Among scrubbed names, so that a search confirms no guess about a secret.

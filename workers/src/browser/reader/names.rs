@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use guichet_protocol::browser::Style;
 
+use super::cells;
 use super::dom::Dom;
 use super::page::Page;
 use super::roles;
@@ -12,6 +13,7 @@ use super::roles;
 /// Gathering stops at the first node after this, so that no secret is split.
 const ENOUGH_BYTES: usize = 16_384;
 const MAX_LABELS: usize = 16;
+const MAX_BESIDE_BYTES: usize = 80;
 
 /// Each control's `label` elements.
 pub fn labels(dom: &Dom) -> HashMap<usize, Vec<usize>> {
@@ -34,6 +36,8 @@ pub struct Name {
     /// Neither scrubbed nor cut.
     pub text: String,
     pub is_content: bool,
+    /// It is text of the page that a person cannot see.
+    pub is_hidden: bool,
 }
 
 impl Page<'_> {
@@ -49,6 +53,13 @@ impl Page<'_> {
                 .take(8)
                 .find(|inner| dom.tag(*inner) == tag && dom.nodes[*inner].parent == at)
         };
+        let is_unseen = |part: usize| self.visible_text(part).trim().is_empty();
+        let has_hidden_labels =
+            self.labels_of(at).next().is_some() && self.labels_of(at).all(is_unseen);
+        if has_hidden_labels && by_content && !is_unseen(at) {
+            return Name { text: self.visible_text(at), is_content: true, is_hidden: false };
+        }
+        let is_stated = self.named_by(at).next().is_none() && stated("aria-label").is_some();
         let given = of_all(&mut self.named_by(at))
             .or_else(|| stated("aria-label"))
             .or_else(|| of_all(&mut self.label_elements(at)))
@@ -61,21 +72,39 @@ impl Page<'_> {
                 ("table", _) => of_all(&mut child("caption").into_iter()),
                 _ => None,
             });
-        let content = || match () {
-            () if roles::is_marked(self.roles[at]) => some(self.best_text(at)),
-            () => some(self.visible_text(at)),
+        let content = || {
+            let unseen = || match self.roles[at] {
+                role if roles::is_marked(role) => some(self.all_text(at)),
+                role if cells::is_cell(role) => some(self.meaning_of_cell(at)),
+                _ => None,
+            };
+            let seen = some(self.visible_text(at)).map(|text| (text, false));
+            seen.or_else(|| Some((unseen()?, roles::is_marked(self.roles[at]))))
         };
         let hint = || {
             (self.roles[at] != roles::GENERIC || by_content)
                 .then(|| stated("title").or_else(|| stated("placeholder")))?
         };
         match given {
-            Some(text) => Name { text, is_content: false },
+            Some(text) => {
+                Name { text, is_content: false, is_hidden: has_hidden_labels && !is_stated }
+            }
             None => match by_content.then(content).flatten() {
-                Some(text) => Name { text, is_content: true },
-                None => Name { text: hint().unwrap_or_default(), is_content: false },
+                Some((text, is_hidden)) => Name { text, is_content: true, is_hidden },
+                None => {
+                    let text = hint().or_else(|| self.text_beside(at)).unwrap_or_default();
+                    Name { text, is_content: false, is_hidden: false }
+                }
             },
         }
+    }
+
+    /// A checkbox that no label is tied to, or a shape in a drawing, goes by the words next to it.
+    fn text_beside(&self, at: usize) -> Option<String> {
+        let (dom, parent) = (&self.dom, self.dom.nodes[at].parent);
+        let is_box = matches!(self.roles[at], "checkbox" | "radio" | "switch");
+        let text = (is_box || dom.tag(parent) == "g").then(|| self.visible_text(parent))?;
+        (text.trim().len() <= MAX_BESIDE_BYTES).then_some(text)
     }
 
     fn named_by(&self, at: usize) -> impl Iterator<Item = usize> {

@@ -9,7 +9,7 @@ use guichet_text::words::{cut, words};
 use super::outline::{Line, MAX_NAME};
 use super::page::Page;
 use super::rect::{Rect, whole};
-use super::roles;
+
 use crate::count;
 
 const MAX_MARKS: usize = 150;
@@ -21,6 +21,8 @@ const ELEMENT_BYTES: usize = 72;
 const MAX_INDENT: usize = 32;
 const MAX_FIXED: usize = 100;
 const CONTEXT_LINES: usize = 2;
+/// More elements without a name than this come after all that have one.
+const MAX_UNNAMED_IN_TURN: usize = 30;
 const OVERLAY: &str = r#"overlay "layer above the page""#;
 
 /// What is kept first, when not all can be.
@@ -33,6 +35,7 @@ enum Rank {
     /// In a layer that scrolls, and out of view.
     LayerRest,
     Elsewhere,
+    Unnamed,
 }
 
 /// The observation, without its image, and the box of each mark that is in view.
@@ -42,7 +45,14 @@ pub fn observe(page: &Page, view: &View) -> (Observation, Vec<Option<Rect>>) {
     let mut counters =
         Counters { omitted_not_visible: outline.omitted_not_visible, ..Counters::default() };
     let mut wanted = filter(page, lines, view, &mut counters);
-    let ranks = ranks(page, lines);
+    let mut ranks = ranks(page, lines);
+    wanted.sort_by_key(|line| ranks[*line]);
+    let is_unnamed = |line: &&usize| lines[**line].is_marked() && lines[**line].name.is_empty();
+    wanted
+        .iter()
+        .filter(is_unnamed)
+        .skip(MAX_UNNAMED_IN_TURN)
+        .for_each(|line| ranks[*line] = Rank::Unnamed);
     wanted.sort_by_key(|line| ranks[*line]);
 
     let (mut told, mut marked) = (Vec::new(), Vec::new());
@@ -61,11 +71,18 @@ pub fn observe(page: &Page, view: &View) -> (Observation, Vec<Option<Rect>>) {
                 None => counters.lines_omitted += 1,
             }
         }
-        if view.elements && line.is_marked {
+        if view.elements && line.is_marked() {
             let element = (marked.len() < MAX_MARKS).then(|| page.element(line));
             let fitting = element.filter(|it| {
                 let strings = it.options.iter().chain([&it.role, &it.name, &it.value]);
-                let flags = 20 * (it.state.len() + usize::from(it.clickable_generic))
+                let set = [
+                    it.clickable_generic,
+                    it.withheld,
+                    it.name_hidden,
+                    it.hoverable,
+                    it.scrollable,
+                ];
+                let flags = 20 * (it.state.len() + set.into_iter().filter(|flag| *flag).count())
                     + 40 * usize::from(!it.options.is_empty());
                 let covered = 15 * usize::from(ranks[position] == Rank::Covered);
                 fits(
@@ -105,7 +122,7 @@ pub fn observe(page: &Page, view: &View) -> (Observation, Vec<Option<Rect>>) {
     let mut bearers: HashMap<_, u32> = HashMap::new();
     lines
         .iter()
-        .filter(|line| line.is_marked)
+        .filter(|line| line.is_marked())
         .for_each(|line| *bearers.entry((line.role, &line.name)).or_default() += 1);
     marked.sort_by_key(|(position, _)| *position);
     let (mut elements, mut boxes) = (Vec::new(), Vec::new());
@@ -113,17 +130,18 @@ pub fn observe(page: &Page, view: &View) -> (Observation, Vec<Option<Rect>>) {
         let line = &lines[position];
         element.covered = is_capped && ranks[position] == Rank::Covered;
         counters.redacted_fields +=
-            u32::from(page.is_sensitive(line.at) && holds_a_value(page, line.at));
+            u32::from(page.is_sensitive(line.at) && page.holds_a_value(line.at));
         boxes.push(page.dom.nodes[line.shown_by].bounds.filter(|_| element.in_viewport));
         let identity = page.identity(line.at, &line.name, bearers[&(line.role, &line.name)] > 1);
         elements.push(Marked { identity, element });
     }
-    let frames =
-        page.indices().filter(|at| page.roles[*at] == roles::FRAME && page.sights[*at].in_view);
-    counters.frames_masked = count(frames.count());
+    counters.frames_masked = page.closed_frames(|sight| sight.in_view);
+    counters.frames_left_out = page.closed_frames(|sight| sight.is_visible);
+    counters.secrets_withheld = count(page.shown.len());
+    counters.pictures_covered = count(page.qr_codes.len());
 
     let observation = Observation {
-        url: page.url(),
+        url: page.url(0),
         title: cut(lines[0].name.clone(), MAX_NAME),
         viewport: viewport(page),
         tree,
@@ -134,18 +152,9 @@ pub fn observe(page: &Page, view: &View) -> (Observation, Vec<Option<Rect>>) {
     (observation, boxes)
 }
 
-fn holds_a_value(page: &Page, at: usize) -> bool {
-    let mut inside = page.dom.subtree(at).map(|inner| &page.dom.nodes[inner]);
-    inside.any(|node| {
-        !node.value.is_empty()
-            || (node.bounds.is_some() && !node.text.trim().is_empty())
-            || node.is_chosen
-    })
-}
-
 fn viewport(page: &Page) -> Viewport {
     let css = |length: f64| whole(length.abs() / page.density);
-    let dom = &page.dom;
+    let dom = page.dom.top();
     Viewport {
         width: css(dom.view.width()),
         height: css(dom.view.height()),
@@ -155,7 +164,7 @@ fn viewport(page: &Page) -> Viewport {
     }
 }
 
-fn json_bytes(text: &str) -> usize {
+pub fn json_bytes(text: &str) -> usize {
     text.len() + text.matches(['"', '\\']).count() + 3
 }
 
@@ -169,6 +178,9 @@ fn worded(page: &Page, line: &Line) -> String {
             .or_else(|| page.dom.tag(line.at).strip_prefix('h'));
         text +=
             &format!(" level={}", stated.and_then(|level| level.parse::<u8>().ok()).unwrap_or(2));
+    }
+    if line.is_name_hidden {
+        text += " name_hidden";
     }
     text
 }
@@ -192,7 +204,8 @@ fn filter(page: &Page, lines: &[Line], view: &View, counters: &mut Counters) -> 
         let mut is_near = vec![false; lines.len()];
         for (at, position) in kept.iter().enumerate() {
             let line = &lines[*position];
-            if !words(&line.name).join(" ").contains(&sought) {
+            let holds_it = |text: &str| words(text).join(" ").contains(&sought);
+            if !(holds_it(&line.name) || (line.is_marked() && holds_it(&page.value(line.at)))) {
                 continue;
             }
             let around =
@@ -227,9 +240,12 @@ fn ranks(page: &Page, lines: &[Line]) -> Vec<Rank> {
         .collect();
     let covers = |layer: usize, at: usize| {
         let (upper, lower) = (&dom.nodes[layer], &dom.nodes[at]);
+        // Each document has a paint order of its own.
+        let is_above = upper.document < lower.document
+            || (upper.document == lower.document && upper.paint_order > lower.paint_order);
         !dom.subtree(layer).contains(&at)
             && !dom.subtree(at).contains(&layer)
-            && upper.paint_order > lower.paint_order
+            && is_above
             && dom.style(layer, Style::PointerEvents) != "none"
             && upper
                 .bounds

@@ -8,7 +8,7 @@ use guichet_protocol::browser::reader::Image;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ImageFormat, Rgb, RgbImage, imageops};
 
-use super::page::Mask;
+use super::hiding::Mask;
 use super::rect::{Rect, whole};
 
 const MASK: Rgb<u8> = Rgb([40, 40, 40]);

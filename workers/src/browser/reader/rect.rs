@@ -46,6 +46,10 @@ impl Rect {
             && (self.top..self.bottom).contains(&other.top.midpoint(other.bottom))
     }
 
+    pub fn moved(self, right: f64, down: f64) -> Self {
+        Self::new(self.left + right, self.top + down, self.width(), self.height())
+    }
+
     pub fn grown(self, by: f64) -> Self {
         Self::new(self.left - by, self.top - by, self.width() + 2.0 * by, self.height() + 2.0 * by)
     }

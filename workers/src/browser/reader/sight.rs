@@ -4,6 +4,7 @@ use guichet_protocol::browser::Style;
 
 use super::dom::Dom;
 use super::rect::Rect;
+use super::{editors, roles};
 
 const LEAST_OPACITY: f64 = 0.01;
 const LEAST_CSS_PIXELS: f64 = 2.0;
@@ -40,10 +41,7 @@ struct Surroundings {
 
 pub fn judge(dom: &Dom, density: f64) -> Vec<Sight> {
     let least = LEAST_CSS_PIXELS * density;
-    let page = Clip { reach: dom.page, view: dom.view };
-    let fixed = Clip { reach: dom.view, view: dom.view };
-    let outermost =
-        Surroundings { opacity: 1.0, background: canvas(dom), clips: [page, page, fixed] };
+    let outermost = Surroundings::of_document(dom, 0, None);
     let backdrops = backdrops(dom);
     let mut sights = vec![Sight { is_visible: true, in_view: true, ..Sight::default() }];
     // The open ancestors, with what each hands down.
@@ -53,7 +51,10 @@ pub fn judge(dom: &Dom, density: f64) -> Vec<Sight> {
         let mut around = open.last().map_or(outermost, |(_, around)| *around);
         let is_text = node.tag == "#text";
         let mut seen = None;
-        if let Some(bounds) = node.bounds {
+        let is_frames_root = node.tag == "#document";
+        if is_frames_root {
+            around = Surroundings::of_document(dom, at, Some(around));
+        } else if let Some(bounds) = node.bounds {
             let clip =
                 if is_text { around.clips[0] } else { around.enter(dom, at, bounds, density) };
             let is_shown = dom.style(at, Style::Visibility) == "visible"
@@ -70,7 +71,9 @@ pub fn judge(dom: &Dom, density: f64) -> Vec<Sight> {
             || is_folded
             || around.opacity <= LEAST_OPACITY
             || dom.has(at, "inert")
-            || dom.attribute_is(at, "aria-hidden", "true");
+            || (is_frames_root && !sights[node.parent].is_visible)
+            || (dom.attribute_is(at, "aria-hidden", "true")
+                && !dom.ancestors(at).any(|above| editors::is_editor(dom, above)));
         let seen = seen.filter(|_| !is_withdrawn);
         sights.push(Sight {
             is_unpainted,
@@ -107,10 +110,27 @@ fn has_room_in_parent(dom: &Dom, at: usize) -> bool {
 }
 
 impl Surroundings {
+    /// `outside` is what the element of a frame hands down.
+    fn of_document(dom: &Dom, root: usize, outside: Option<Self>) -> Self {
+        let document = dom.document_of(root);
+        let view =
+            outside.map_or(document.view, |outside| document.view.within(outside.clips[0].view));
+        let (page, fixed) =
+            (Clip { reach: document.page, view }, Clip { reach: document.view, view });
+        Self {
+            opacity: outside.map_or(1.0, |outside| outside.opacity),
+            background: canvas(dom, root)
+                .and_then(|white| outside.map_or(Some(white), |it| it.background)),
+            clips: [page, page, fixed],
+        }
+    }
+
     /// Becomes what the element hands down, and returns what clips the element itself.
     fn enter(&mut self, dom: &Dom, at: usize, bounds: Rect, density: f64) -> Clip {
         let style = |style| dom.style(at, style);
-        if style(Style::Opacity) != "1" {
+        // A styled checkbox is a transparent one, laid over its picture.
+        let is_box = || matches!(roles::input_type(dom, at), Some("checkbox" | "radio"));
+        if style(Style::Opacity) != "1" && !is_box() {
             self.opacity *= style(Style::Opacity).parse().unwrap_or(1.0);
         }
         self.background = match style(Style::BackgroundImage) {
@@ -233,8 +253,9 @@ fn over(top: &str, under: Option<[f64; 3]>) -> Option<[f64; 3]> {
 }
 
 /// White, unless the page's default ink is: then it has asked for a dark scheme, or may have.
-fn canvas(dom: &Dom) -> Option<[f64; 3]> {
-    let root = (0..dom.nodes.len())
+fn canvas(dom: &Dom, document: usize) -> Option<[f64; 3]> {
+    let root = dom
+        .subtree(document)
         .find(|at| dom.tag(*at) == "html" && dom.nodes[*at].bounds.is_some())?;
     (dom.style(root, Style::Color) != "rgb(255, 255, 255)").then_some([255.0; 3])
 }

@@ -14,6 +14,10 @@ use super::target::MAX_WORDING;
 const DIALOG_CLASSES: &[&str] = &["modal", "dialog", "popover", "popconfirm", "popup"];
 /// A longer hidden value is a token or somebody's text, and not the name of an action.
 const MAX_ACTION_BYTES: usize = 40;
+const MAX_SWITCHES: usize = 50;
+/// A script that can write has one of these, or one of the methods in quotes.
+const SENDING: &[&str] = &["method", "sendBeacon", "Worker", "import", "ubmit(", ".post("];
+const METHODS: &[&str] = &["POST", "PUT", "PATCH", "DELETE"];
 #[rustfmt::skip]
 const NEW_PASSWORD_WORDS: &[&str] = &[
     "new", "confirm", "confirmation", "repeat", "retype", "again", "nouveau", "neu", "neues", "nueva",
@@ -31,10 +35,49 @@ impl Page<'_> {
             label: clean(button.map(|button| self.name(button, true).text).unwrap_or_default()),
             dialog: dialog.map(|dialog| clean(self.prose(dialog))),
             nearby: clean(self.prose(self.nearest_prose(at))),
-            page: clean(format!("{} ; {}", dom.title, self.prose(main))),
+            page: clean(format!("{} ; {}", dom.document_of(at).title, self.prose(main))),
             submission: form.filter(|_| submits).map(|form| self.submission(form)),
             password: self.password_in(form.or(dialog).unwrap_or(0)),
+            switches: clean(
+                self.switches(form.or(dialog).unwrap_or_else(|| self.nearest_prose(at))),
+            ),
         }
+    }
+
+    fn switches(&self, scope: usize) -> String {
+        let is_switch = |at: &usize| matches!(self.roles[*at], "checkbox" | "switch");
+        let switches = self.dom.subtree(scope).filter(is_switch).take(MAX_SWITCHES);
+        Vec::from_iter(switches.map(|at| self.name(at, true).text)).join(" ; ")
+    }
+
+    /// Whether a write could show what a gesture does. A page with no script that can send one,
+    /// and no form that posts, does whatever it does in some other way.
+    pub fn can_send(&self) -> bool {
+        let dom = &self.dom;
+        let is_a_method =
+            |quoted: &str| METHODS.iter().any(|method| quoted.eq_ignore_ascii_case(method));
+        let sends = |code: &str| {
+            SENDING.iter().any(|word| code.contains(word))
+                || code.split(['\'', '"', '`']).any(is_a_method)
+        };
+        self.indices().any(|at| match dom.tag(at) {
+            "form" if dom.attribute_is(at, "method", "post") => true,
+            "script" => {
+                dom.has(at, "src") || dom.children(at).any(|code| sends(&dom.nodes[code].text))
+            }
+            _ => {
+                dom.nodes[at].attributes().any(|(name, code)| name.starts_with("on") && sends(code))
+            }
+        })
+    }
+
+    pub fn says_new(&self, field: usize) -> bool {
+        let dom = &self.dom;
+        let stated = ["name", "id"].map(|name| dom.attribute(field, name).unwrap_or_default());
+        let words =
+            identifier_words(&format!("{} {}", stated.join(" "), self.name(field, false).text));
+        dom.attribute(field, "autocomplete").is_some_and(|tokens| tokens.contains("new-password"))
+            || words.iter().any(|word| NEW_PASSWORD_WORDS.contains(&word.as_str()))
     }
 
     /// What a person reads before they press the element.
@@ -112,7 +155,8 @@ impl Page<'_> {
         let words: Vec<_> = values.filter(is_action).flat_map(identifier_words).collect();
 
         let goes_to_own_page = dom.attribute(form, "action").is_none_or(str::is_empty);
-        let address = dom.url.split(['?', '#']).next().filter(|_| goes_to_own_page);
+        let address =
+            dom.document_of(form).url.split(['?', '#']).next().filter(|_| goes_to_own_page);
         let path = address.and_then(|address| address.splitn(4, '/').nth(3)).unwrap_or_default();
         Submission {
             own_path: self.secrets.clean(&format!("/{path}"), MAX_WORDING),
@@ -133,14 +177,6 @@ impl Page<'_> {
                 && !completes(*at, "one-time-code")
                 && !self.code_boxes.iter().flatten().any(|other| other == at)
         };
-        let says_new = |at: usize| {
-            let stated = ["name", "id"].map(|name| dom.attribute(at, name).unwrap_or_default());
-            let wording = format!("{} {}", stated.join(" "), self.name(at, false).text);
-            completes(at, "new-password")
-                || identifier_words(&wording)
-                    .iter()
-                    .any(|word| NEW_PASSWORD_WORDS.contains(&word.as_str()))
-        };
         let fields: Vec<_> = match dom.tag(scope) {
             "form" => self.controls_of(scope).filter(takes_a_password).collect(),
             _ => dom.subtree(scope).filter(takes_a_password).collect(),
@@ -150,7 +186,7 @@ impl Page<'_> {
         match filled[..] {
             [] => None,
             [only] if completes(only, "current-password") => Some(Password::Current),
-            [only] if !says_new(only) => Some(Password::Unstated),
+            [only] if !self.says_new(only) => Some(Password::Unstated),
             _ => Some(Password::New),
         }
     }

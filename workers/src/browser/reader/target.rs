@@ -1,9 +1,8 @@
 //! What the broker needs to know of an element before a gesture reaches it.
 
-use guichet_protocol::browser::NodeId;
 use guichet_protocol::browser::reader::{Choice, Kind, Target};
 
-use super::outline::MAX_NAME;
+use super::outline::{Line, MAX_NAME};
 use super::page::Page;
 use super::roles;
 use super::sensitive::Sensitivity;
@@ -15,14 +14,13 @@ const MAX_AMOUNTS: usize = 3;
 const CURRENCIES: &[&str] = &["€", "$", "£", "EUR", "USD", "GBP", "CHF"];
 
 impl Page<'_> {
-    /// `None` if the node has left the document, or cannot be seen.
-    pub fn target(&self, node: NodeId) -> Option<Target> {
+    /// `None` if the node cannot be seen.
+    pub fn target(&self, at: usize) -> Option<Target> {
         let dom = &self.dom;
-        let at = dom.nodes.iter().position(|known| known.id == node)?;
         // A key reaches the focused element, seen or not.
-        self.shown_by(at).or((self.focused == Some(node)).then_some(at))?;
-        let (role, name, _) = self.role_and_name(at, self.is_marked(at));
-        let form = self.form_of(at);
+        self.shown_by(at).or(self.focused.filter(|focused| *focused == at))?;
+        let Line { role, name, .. } = self.role_and_name(at);
+        let (document, form) = (dom.document_of(at), self.form_of(at));
         let in_form = || form.into_iter().flat_map(|form| self.controls_of(form));
         let clean = |text: &str| self.secrets.clean(text, MAX_WORDING);
 
@@ -31,12 +29,15 @@ impl Page<'_> {
             .rev()
             .find(|before| self.roles[*before] == "heading" && self.sights[*before].is_visible);
         let mut wording = self.own_wording(at);
-        wording.extend(
-            [form, legend].into_iter().flatten().map(|group| clean(&self.name(group, false).text)),
-        );
+        wording.extend(form.map(|form| clean(&self.name(form, false).text)));
         let of_form = ["name", "action"].into_iter().filter_map(|name| dom.attribute(form?, name));
         wording.extend(of_form.map(clean));
-        wording.extend(heading.map(|heading| clean(&self.all_text(heading))));
+        let legend = legend.map(|group| self.name(group, false).text);
+        let headings = legend.into_iter().chain(heading.map(|heading| self.all_text(heading)));
+        let leads_somewhere =
+            |link: &&str| !["", "#", "#!"].contains(link) && !link.starts_with("javascript:");
+        let link = dom.attribute(at, "href").filter(leads_somewhere).filter(|_| role == "link");
+        let path = document.url.splitn(4, '/').nth(3).and_then(|rest| rest.split('#').next());
 
         let default_button = in_form()
             .find(|other| self.kind(*other) == Kind::Submit)
@@ -45,16 +46,27 @@ impl Page<'_> {
         let code_boxes = self.code_boxes.iter().filter(|row| row.contains(&at)).flatten();
         Some(Target {
             identity: self.identity(at, &name, true),
+            node: dom.nodes[at].backend_id,
+            frame: document.frame.map(Into::into),
+            path: path
+                .filter(|path| path.len() < MAX_WORDING)
+                .map(|path| format!("/{path}"))
+                .unwrap_or_default(),
             role: role.into(),
             name: guichet_text::words::cut(name, MAX_NAME),
             row: self.secrets.clean(&self.item_text(at), MAX_NAME),
             prompt: self.secrets.clean(&self.prompt(at), MAX_PROMPT),
-            page_title: self.secrets.clean(dom.title, MAX_NAME),
-            page_url: self.url(),
+            page_title: self.secrets.clean(document.title, MAX_NAME),
+            page_url: self.url(at),
             kind: self.kind(at),
             is_sensitive: self.is_sensitive(at),
-            code_boxes: code_boxes.map(|at| dom.nodes[*at].id).collect(),
+            takes_a_new_password: self.is_sensitive(at) && self.says_new(at),
+            withheld: self.withheld_in(at),
+            can_send: self.can_send(),
+            code_boxes: code_boxes.map(|at| dom.nodes[*at].backend_id).collect(),
             wording,
+            headings: headings.map(|text| clean(&text)).collect(),
+            link: link.map(clean),
             default_button: default_button
                 .map(|button| self.own_wording(button))
                 .unwrap_or_default(),
@@ -74,7 +86,8 @@ impl Page<'_> {
         let stated = stated.filter_map(|name| self.dom.attribute(at, name)).map(str::to_owned);
         let inside = (!is_field).then(|| self.all_text(at));
         // An icon's tooltip is often on the icon, or on its wrapper.
-        let near = self.dom.subtree(at).skip(1).chain([self.dom.nodes[at].parent]);
+        let near =
+            self.dom.subtree(at).skip(1).filter(|_| !is_field).chain([self.dom.nodes[at].parent]);
         let tooltips =
             Vec::from_iter(near.filter_map(|near| self.dom.attribute(near, "title")).take(16))
                 .join(" ; ");
@@ -91,7 +104,9 @@ impl Page<'_> {
 
     pub(super) fn form_of(&self, at: usize) -> Option<usize> {
         let stated = self.dom.attribute(at, "form").and_then(|id| self.dom.by_id(at, id));
-        stated.or_else(|| self.dom.ancestors(at).find(|above| self.dom.tag(*above) == "form"))
+        let mut around =
+            self.dom.ancestors(at).take_while(|above| self.dom.tag(*above) != "#document");
+        stated.or_else(|| around.find(|above| self.dom.tag(*above) == "form"))
     }
 
     pub(super) fn kind(&self, at: usize) -> Kind {
@@ -99,6 +114,12 @@ impl Page<'_> {
         let is_plain_button =
             ["button", "reset"].iter().any(|kind| dom.attribute_is(at, "type", kind));
         match (dom.tag(at), roles::input_type(dom, at), self.roles[at]) {
+            _ if self.editors.contains_key(&at) => Kind::CodeEditor,
+            (
+                _,
+                Some("date" | "time" | "datetime-local" | "month" | "week" | "range" | "color"),
+                _,
+            ) => Kind::Picker,
             ("textarea", ..)
             | (_, Some("text" | "search" | "email" | "tel" | "url" | "number" | "password"), _) => {
                 Kind::Field
@@ -140,7 +161,7 @@ impl Page<'_> {
         });
         let all = options.map(|option| (option, self.option_text(option))).chain(siblings);
         let choice = |(at, text): (usize, String)| Choice {
-            node: dom.nodes[at].id,
+            node: dom.nodes[at].backend_id,
             text: self.secrets.clean(&text, MAX_NAME),
             value: self.secrets.clean(dom.attribute(at, "value").unwrap_or_default(), MAX_NAME),
         };
