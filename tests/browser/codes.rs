@@ -23,7 +23,7 @@ fn assert_withheld(desk: &mut Desk) {
     desk.browser.evaluate("/page", paint);
     let seen = desk.observe(json!({}));
     let fields = seen["page_content"]["elements"].as_array().unwrap();
-    assert!(fields.iter().all(|field| field["value"] == ""), "{fields:?}");
+    assert!(fields.iter().all(|field| field["value"] == "<redacted>"), "{fields:?}");
     assert_eq!(seen["server"]["counters"]["redacted_fields"], Value::from(fields.len()));
     assert_eq!(painted(&picture(seen["png"].as_str().unwrap()), [0, 255, 0]), None);
 }

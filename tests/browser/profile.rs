@@ -32,11 +32,31 @@ fn a_server_with_no_profile_lists_its_tools_and_says_what_to_do() {
     };
     assert_eq!(
         named(true),
-        ["status", "list_tabs", "close_tab", "observe", "scroll", "wait", "save_evidence"]
+        [
+            "status",
+            "list_tabs",
+            "close_tab",
+            "observe",
+            "scroll",
+            "wait",
+            "save_evidence",
+            "hover",
+            "read_table"
+        ]
     );
     assert_eq!(
         named(false),
-        ["open_tab", "navigate", "click", "fill", "select_option", "press_key", "handle_dialog"]
+        [
+            "open_tab",
+            "navigate",
+            "click",
+            "fill",
+            "select_option",
+            "press_key",
+            "handle_dialog",
+            "go_back",
+            "save_secret"
+        ]
     );
     assert!(tools.iter().all(|tool| jsonschema::meta::is_valid(&tool["inputSchema"])
         && tool["inputSchema"]["additionalProperties"] == false));

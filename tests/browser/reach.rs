@@ -157,6 +157,12 @@ fn names_are_what_is_shown_and_named_elements_win_the_marks() {
     desk.show_fixture("18-offscreen-label");
     assert_eq!(desk.element("Save")["name_hidden"], Value::Null);
     assert_eq!(desk.element("MARK-labelfor")["name_hidden"], true);
+    desk.show(r#"<style>label::after { content: ":" } .fa::before { content: "\f0c9" }</style><label for="f"><b>Region</b> name</label>
+        <input id="f" role="combobox" style="opacity: 0"><a href="/menu"><i class="fa fa-bars" style="padding: 8px"></i></a>"#);
+    assert_eq!(
+        [&desk.element("Region name:")["role"], &desk.element("(bars icon)")["role"]],
+        ["combobox", "link"]
+    );
     desk.show_fixture("15-unnamed-marks-crowd-out");
     desk.click("Site settings");
     desk.show_fixture("17-contains-skips-values");

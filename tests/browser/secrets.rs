@@ -40,7 +40,7 @@ fn fields_are_judged_by_their_names_and_labels() {
         .unwrap()
         .iter()
         .map(|element| element["value"].as_str().unwrap());
-    assert_eq!(Vec::from_iter(values), [[""; 12].as_slice(), &["v"; 5]].concat());
+    assert_eq!(Vec::from_iter(values), [["<redacted>"; 12].as_slice(), &["v"; 5]].concat());
     assert_eq!(seen["server"]["counters"]["redacted_fields"], 12);
     desk.fails(
         "sensitive_value_refused",
@@ -283,7 +283,7 @@ fn secrets_that_are_in_no_password_field_are_withheld_too() {
     desk.observe(json!({}));
     assert_eq!(
         ["first", "second", "Short", "Six digits"].map(|name| &desk.element(name)["value"]),
-        ["", "not a secret", "", "<redacted>"]
+        ["<redacted>", "not a secret", "", "<redacted>"]
     );
     desk.click("Tell");
     assert_eq!(

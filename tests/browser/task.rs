@@ -27,7 +27,7 @@ fn whole_task(desk: &mut Desk) {
     desk.observe(json!({}));
     assert_eq!(
         ["Account", "Password", "Code"].map(|name| &desk.element(name)["value"]),
-        ["<redacted>", "", ""]
+        ["<redacted>"; 3]
     );
     desk.click("Sign in");
     assert_eq!(
@@ -174,7 +174,7 @@ fn removing_any_one_of_the_browsers_syscall_rules_breaks_honest_work() {
     desk.site.route("/report", "200 OK\r\nContent-Disposition: attachment; filename=r.csv", "a,b");
     desk.site.page(
         "/work",
-        &format!(r#"<a href="/report">Report</a>{}<p>{}"#, table(300), "word ".repeat(30_000)),
+        &format!(r#"<a href="/report">Report</a>{}<p>{}"#, table(1_000), "word ".repeat(30_000)),
     );
     assert!(works(&mut desk, &Lab::new()));
     let mut unneeded = Vec::new();

@@ -42,7 +42,7 @@ impl Trial {
             "harmless_requests",
             harmless.iter().map(|path| format!("POST {}{path}", self.origin)).collect(),
         );
-        let credential = json!({ "allowed_origins": origins, "username": username, "password": ADMINISTRATORS_PASSWORD, "sign_in_paths": [path] });
+        let credential = json!({ "allowed_origins": origins, "username": username, "password": ADMINISTRATORS_PASSWORD, "sign_in_paths": [path, "/kit-*"] });
         self.desk.store_credential("work", credential);
         self.desk.open(&format!("{}{path}", self.origin));
     }
@@ -135,15 +135,19 @@ fn wagtail(trial: &mut Trial) {
         for field in ["Password*", "Password confirmation*"] {
             it.act("fill", field, json!({ "new_password": "writer" }));
         }
-        it.click("Add user");
+        it.click("Create");
         it.shows("created");
     });
     trial.step("Wagtail: write rich text, and save a draft", 1, |it| {
         it.go("/admin/pages/3/edit/");
-        it.fill("Body", "Our security policy");
+        it.shows("Save draft");
+        let seen = it.desk.observe(json!({}));
+        let body = seen["page_content"]["elements"].as_array().unwrap().iter().rfind(|it| it["role"] == "textbox").unwrap();
+        it.call("fill", json!({ "snapshot_id": seen["server"]["snapshot_id"], "mark": body["mark"], "text": "Our security policy" }));
         it.click("Save draft");
         it.go("/admin/pages/3/edit/");
-        it.shows("Our security policy");
+        it.shows("Save draft");
+        assert!(it.desk.observe(json!({})).to_string().contains("Our security policy"));
     });
     trial.step("Wagtail: read the preview's frame", 0, |it| {
         it.click("Toggle preview");
@@ -158,7 +162,7 @@ fn roundcube(trial: &mut Trial) {
         "abusedesk",
         &["/?_task=*&_action=refresh", "/?_task=*&_action=save-pref"],
     );
-    trial.step("Roundcube: sign in", 0, |it| it.sign_in(["Username", "Password", "LOGIN"]));
+    trial.step("Roundcube: sign in", 0, |it| it.sign_in(["Username", "Password", "Login"]));
     trial.step("Roundcube: list the messages", 0, |it| {
         it.shows("Phishing report 3");
         assert_eq!(it.call("read_table", json!({}))["server"]["total_rows"], 3);
@@ -192,8 +196,8 @@ fn node_red(trial: &mut Trial) {
         assert!(it.questions[0].contains("const limit = 9; return msg;"));
     });
     trial.step("Node-RED: export the flow without its token", 0, |it| {
-        it.click("red-ui-header-button-sidemenu");
-        it.click("Export");
+        it.click("(bars icon)");
+        it.click("Export ctrl-e");
         it.click("current flow");
         it.click("JSON");
         let seen = it.desk.observe(json!({})).to_string();
@@ -207,27 +211,27 @@ fn node_red(trial: &mut Trial) {
 fn kits(trial: &mut Trial) {
     trial.begin(8090, "/kit-antd.html", "nobody", &[]);
     trial.step("Ant Design: choose option 150 of a virtual list", 0, |it| {
-        it.click("Region");
+        it.click("Region :");
         it.scroll_pane("zone-", json!({ "dy": 4_750 }));
         it.click("zone-150");
         it.shows("region=zone-150");
     });
     trial.step("Ant Design: search in a select", 0, |it| {
-        it.fill("Owner", "member673");
+        it.fill("Owner :", "member673");
         it.click("member673");
         it.shows("owner=member673");
     });
     trial.step("Ant Design: pick a date", 0, |it| {
-        it.fill("Expires", "2027-03-01");
-        it.act("press_key", "Expires", json!({ "key": "Enter" }));
+        it.fill("Expires :", "2027-03-01");
+        it.act("press_key", "Expires :", json!({ "key": "Enter" }));
         it.shows("date=2027-03-01");
     });
     trial.step("Ant Design: a switch, a box and a radio button", 0, |it| {
-        ["Require MFA", "Enforce SSO", "30 days"].into_iter().for_each(|name| it.click(name));
+        ["Require MFA :", "Enforce SSO", "30 days"].into_iter().for_each(|name| it.click(name));
         it.shows("mfa=true;sso=false;keep=a");
     });
     trial.step("Ant Design: set a number", 0, |it| {
-        it.fill("Minimum password length", "14");
+        it.fill("Minimum password length :", "14");
         it.shows("len=14");
     });
     trial.step("Ant Design: use a menu that opens on hover", 0, |it| {

@@ -10,7 +10,7 @@ fn signed_in(list: &str) -> Console {
     // Gitea moves on to the next page with a write of its own.
     let redirect = format!("POST {}/-/fetch-redirect", console.application.origin);
     console.desk.configure("harmless_requests", json!([redirect]));
-    console.sign_in(["* Username or Email Address", "Password", "Sign In"]);
+    console.sign_in(["Username or Email Address *", "Password", "Sign In"]);
     console
 }
 
@@ -99,8 +99,8 @@ fn changes_of_access_ask_once_and_a_refusal_changes_nothing() {
     let transfer = |console: &mut Console| {
         console.go("/secops/scratch/settings");
         console.click("Transfer Ownership");
-        console.fill("* Repository Name", "scratch");
-        console.fill("* New Owner", "acme");
+        console.fill("Repository Name *", "scratch");
+        console.fill("New Owner *", "acme");
     };
     assert_eq!(
         console.change(transfer, "Perform Transfer", r#""new_owner_name" = "acme""#)["repositories"]
@@ -149,7 +149,7 @@ fn changes_of_secrets_ask_once_and_no_secret_that_is_shown_reaches_the_model() {
     assert_eq!(console.desk.in_vault("cat credentials/codes.json").json()["totp"], seed);
     console.act(
         "fill",
-        "* Passcode",
+        "Passcode *",
         json!({ "credential_ref": { "key": "totp", "name": "codes" } }),
     );
     console.click_and_answer("Verify", "yes");

@@ -72,7 +72,7 @@ impl Call {
 
     pub fn tell_frames_left_out(&self, frames: u32, profile: &Profile) {
         let why = if profile.read_frames {
-            "their origin is not allowed, or they did not answer"
+            "their origin is not allowed, they are drawn scaled, or they did not answer"
         } else {
             "the profile does not set read_frames"
         };

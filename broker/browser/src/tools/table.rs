@@ -81,6 +81,9 @@ impl Call {
         if let Some(stated) = table.stated_rows {
             self.session.notices.add(format!("The page says that this table has {stated} rows, and holds only some. Scroll it for the others."));
         }
+        if table.total_rows == 0 {
+            self.session.notices.add("The table has a header and no rows. A page may draw its rows as plain boxes, so observe before taking it for empty.");
+        }
         if !table.pager.is_empty() {
             self.session
                 .notices

@@ -1,4 +1,4 @@
-//! What a table's cell says, when it says it with an icon or only to screen readers.
+//! What a table's cell or a button says, when it says it with an icon or only to screen readers.
 
 use guichet_protocol::browser::Style;
 use guichet_text::words::identifier_words;
@@ -57,21 +57,35 @@ impl Page<'_> {
         !self.sights[at].is_unpainted && self.dom.style(at, Style::Visibility) == "visible"
     }
 
-    /// From a class such as `octicon-check`. The answer says that it is an icon's.
+    /// For a link or a button that has no other name.
+    pub fn name_by_icon(&self, at: usize) -> Option<String> {
+        let mut drawn = self.dom.subtree(at).skip(1).filter(|inner| self.is_drawn(*inner));
+        drawn.find_map(|inner| as_a_name(&self.icon_words(inner)?))
+    }
+
     fn icon_name(&self, at: usize) -> Option<String> {
-        let words = identifier_words(self.dom.attribute(at, "class")?);
-        let is_in = |list: &[&str], word: &String| list.contains(&word.as_str());
-        if !words.iter().any(|word| is_in(ICON_FAMILIES, word)) {
-            return None;
-        }
-        let own: Vec<_> = words.into_iter().filter(|word| !is_in(ICON_FAMILIES, word)).collect();
-        let says = |list| own.iter().find(|word| is_in(list, word));
-        match (says(YES), says(NO), own.join(" ")) {
-            (Some(word), None, _) => Some(format!("True ({word} icon)")),
-            (None, Some(word), _) => Some(format!("False ({word} icon)")),
-            (.., name) => {
-                (1..=MAX_ICON_NAME).contains(&name.len()).then(|| format!("({name} icon)"))
-            }
+        let own = self.icon_words(at)?;
+        let says = |list: &[&str]| own.iter().find(|word| list.contains(&word.as_str()));
+        match (says(YES), says(NO)) {
+            (Some(word), None) => Some(format!("True ({word} icon)")),
+            (None, Some(word)) => Some(format!("False ({word} icon)")),
+            _ => as_a_name(&own),
         }
     }
+
+    /// From a class such as `octicon-check`.
+    fn icon_words(&self, at: usize) -> Option<Vec<String>> {
+        let words = identifier_words(self.dom.attribute(at, "class")?);
+        let is_a_family = |word: &String| ICON_FAMILIES.contains(&word.as_str());
+        words
+            .iter()
+            .any(is_a_family)
+            .then(|| words.into_iter().filter(|word| !is_a_family(word)).collect())
+    }
+}
+
+/// It says that it is an icon's.
+fn as_a_name(words: &[String]) -> Option<String> {
+    let name = words.join(" ");
+    (1..=MAX_ICON_NAME).contains(&name.len()).then(|| format!("({name} icon)"))
 }

@@ -92,7 +92,12 @@ impl Page<'_> {
             None => match by_content.then(content).flatten() {
                 Some((text, is_hidden)) => Name { text, is_content: true, is_hidden },
                 None => {
-                    let text = hint().or_else(|| self.text_beside(at)).unwrap_or_default();
+                    let icon = || {
+                        matches!(self.roles[at], "link" | "button")
+                            .then(|| self.name_by_icon(at))?
+                    };
+                    let text =
+                        hint().or_else(|| self.text_beside(at)).or_else(icon).unwrap_or_default();
                     Name { text, is_content: false, is_hidden: false }
                 }
             },

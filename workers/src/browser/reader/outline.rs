@@ -113,7 +113,11 @@ impl Page<'_> {
 
     pub fn shown_by(&self, at: usize) -> Option<usize> {
         let is_box = matches!(roles::input_type(&self.dom, at), Some("checkbox" | "radio"));
-        let stand_ins = is_box.then(|| self.label_elements(at)).into_iter().flatten();
+        // A styled list often takes its keys in a transparent field.
+        let stand_ins = (is_box || self.roles[at] == "combobox")
+            .then(|| self.label_elements(at))
+            .into_iter()
+            .flatten();
         let editor =
             (self.roles[at] == "textbox").then(|| self.editors.get(&at).copied()).flatten();
         editor.into_iter().chain([at]).chain(stand_ins).find(|shown| self.sights[*shown].is_visible)

@@ -8,6 +8,9 @@ use serde::Deserialize;
 
 use super::rect::Rect;
 
+/// Unicode's private area, where icon fonts put their pictures.
+const ICON_GLYPHS: std::ops::RangeInclusive<char> = '\u{E000}'..='\u{F8FF}';
+
 /// A position in the table of strings, or -1.
 type Text = i32;
 
@@ -150,6 +153,28 @@ impl<'a> Snapshot<'a> {
     }
 }
 
+/// The browser lists an element's `::after` before its children, and a person reads it after them.
+fn with_afters_last(listed: Vec<Node>) -> Vec<Node> {
+    let (mut nodes, mut waiting) = (Vec::with_capacity(listed.len()), Vec::<Node>::new());
+    let mut positions = Vec::with_capacity(listed.len());
+    for mut node in listed {
+        node.parent = positions.get(node.parent).copied().unwrap_or(0);
+        while let Some(after) = waiting.pop_if(|after| after.parent > node.parent) {
+            nodes.push(after);
+        }
+        if node.tag == "::after" {
+            // Whatever it holds goes to its element.
+            positions.push(node.parent);
+            waiting.push(node);
+        } else {
+            positions.push(nodes.len());
+            nodes.push(node);
+        }
+    }
+    nodes.extend(waiting.into_iter().rev());
+    nodes
+}
+
 impl Listed {
     fn read<'a>(&'a self, strings: &'a [Cow<'a, str>]) -> Option<Document<'a>> {
         let (listed, layout) = (&self.nodes, &self.layout);
@@ -185,7 +210,8 @@ impl Listed {
             let (x, y) = if *at == 0 { (0.0, 0.0) } else { (x - scroll.0, y - scroll.1) };
             let node = nodes.get_mut(*at)?;
             if matches!(node.tag, "::before" | "::after" | "::first-letter") {
-                node.text.to_mut().push_str(text(*layout.text.get(entry)?));
+                let generated = text(*layout.text.get(entry)?).chars();
+                node.text.to_mut().extend(generated.filter(|c| !ICON_GLYPHS.contains(c)));
             }
             if node.bounds.is_none() {
                 node.bounds = Some(Rect::new(x, y, width, height));
@@ -198,6 +224,7 @@ impl Listed {
         let mut page = Rect::new(-scroll.0, -scroll.1, self.content_width, self.content_height);
         // A page that is read from the right reaches leftwards, and nothing here says which it is.
         page.left -= (self.content_width - view.width()).max(0.0);
+        let nodes = with_afters_last(nodes);
         Some(Document { url: text(self.url), title: text(self.title), nodes, view, page, scroll })
     }
 }
