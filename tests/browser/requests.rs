@@ -100,6 +100,60 @@ fn no_write_leaves_unasked_however_it_is_made() {
 }
 
 #[test]
+fn a_service_worker_that_was_there_before_and_answers_for_its_pages_is_guarded() {
+    let mut desk = Desk::new();
+    let forwards = "onactivate = event => event.waitUntil(clients.claim()); onfetch = event => event.respondWith(fetch(event.request))";
+    desk.site.route("/service.js", SCRIPT, forwards);
+    let installs = "<script>navigator.serviceWorker.register('/service.js'); navigator.serviceWorker.oncontrollerchange = () => did('installed')</script>";
+    desk.show(installs);
+    desk.site.await_request("/did/installed");
+    desk.ok("close_tab", json!({}));
+    let page = button("fetch('/write', { method: 'POST' })");
+    for (list, code, sent) in
+        [("allowed_origins", "ok", 1), ("read_only_origins", "read_only_origin", 1)]
+    {
+        desk.list_site_in(list);
+        desk.restart(&mut desk.serve_command());
+        desk.tab.clear();
+        desk.show(&page);
+        assert_eq!(
+            (click(&mut desk, "Go", "no").0.as_str(), desk.site.count("POST /write")),
+            (code, sent)
+        );
+        desk.ok("close_tab", json!({}));
+    }
+}
+
+#[test]
+fn a_page_that_retries_a_refused_write_without_end_can_still_be_read() {
+    let mut desk = guarded("read_only_origins");
+    desk.show("<h1>Busy</h1><script>const again = () => fetch('/write', { method: 'POST' }).catch(again); for (let n = 0; n < 8; n++) again()</script>");
+    desk.ok("scroll", json!({ "direction": "down" }));
+    assert!(desk.read().contains("Busy"));
+    assert_eq!(desk.site.count("/write"), 0);
+}
+
+#[test]
+fn a_lock_waits_for_the_request_of_a_later_gesture_unless_that_declines() {
+    let mut desk = guarded("ask_before_writes");
+    let page = r#"<form method="post"></form><button onclick="d.showModal()">Delete</button>
+        <button onclick="fetch('/list')">Reload</button><dialog id="d">Really?
+        <button onclick="d.close(); fetch('/7/x')">Go on</button><button onclick="d.close()">Cancel</button></dialog>"#;
+    desk.show(page);
+    for (answer, name, code) in [("Cancel", "Reload", "ok"), ("", "Go on", "confirmation_denied")] {
+        desk.read();
+        desk.click("Delete");
+        desk.read();
+        if !answer.is_empty() {
+            desk.click(answer);
+            desk.read();
+        }
+        assert_eq!(click(&mut desk, name, "no").0, code, "{name}");
+    }
+    assert_eq!([desk.site.count("/list"), desk.site.count("/7/x")], [1, 0]);
+}
+
+#[test]
 fn the_question_shows_changed_fields_first_and_no_secret_and_a_yes_releases_one_request() {
     let mut desk = guarded("ask_before_writes");
     desk.show(FORM);
@@ -292,6 +346,9 @@ fn one_change_asks_once_and_words_still_lock_what_no_write_shows() {
             0,
         ),
         (r#"<a href="/users?do=delete&id=1">Go</a>"#.into(), "Go", 1),
+        (r#"<a href="/token/7/regenerate">Go</a>"#.into(), "Go", 1),
+        (r#"<a href="/tokens/new">Go</a>"#.into(), "Go", 0),
+        (r##"<a href="#7" onclick="this.remove()">Delete</a>"##.into(), "Delete", 1),
         (r#"<button onclick="fetch('/users/1/drop')">Delete</button>"#.into(), "Delete", 1),
         (
             r#"<button onclick="fetch('/graphql', { method: 'POST' })">Delete</button>"#.into(),
@@ -358,6 +415,21 @@ fn a_counted_frame_cannot_write_to_the_model_in_a_refused_request() {
     eventually(PATIENCE, "the refusal", || (journaled(&desk) == ["read_only"]).then_some(()));
     desk.ok("status", json!({}));
     assert!(desk.transcript.contains("was not sent") && !desk.transcript.contains("CANARY"));
+
+    // Nor can a frame of a site that is on no list.
+    desk.configure("counted_origins", json!([]));
+    desk.site.page(
+        "/inner",
+        "<script>onmessage = () => fetch('/CANARY/2', { method: 'POST' })</script>",
+    );
+    desk.show(&format!(
+        r#"<iframe src="{counted}/inner"></iframe>{}"#,
+        button("frames[0].postMessage(1, '*')")
+    ));
+    desk.call("click", desk.on("Go", json!({})));
+    eventually(PATIENCE, "the refusal", || (journaled(&desk).len() == 2).then_some(()));
+    desk.ok("status", json!({}));
+    assert!(desk.transcript.contains(r#""path":null"#) && !desk.transcript.contains("CANARY"));
 }
 
 #[test]

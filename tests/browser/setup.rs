@@ -356,14 +356,14 @@ fn a_read_only_site_refuses_a_search_until_it_is_made_an_exception_from_the_jour
     )
     .exits(0);
 
-    let page = home.site.page("/page", r#"<button onclick="fetch('/search/' + crypto.randomUUID(), { method: 'POST' })">Go</button>"#);
+    let page = home.site.page("/page", r#"<button onclick="fetch('/search/' + crypto.randomUUID() + '/more', { method: 'POST' }).catch(() => fetch('/' + crypto.randomUUID(), { method: 'PUT' }))">Go</button>"#);
     let mut server = home.serve();
     let seen = visit(&mut server, &page);
     let click = json!({ "tab_id": seen["server"]["tab_id"], "snapshot_id": seen["server"]["snapshot_id"], "mark": 1 });
     assert_eq!(code_of(&call(&mut server, "click", click.clone())), "read_only_origin");
     home.run("exception add", &[("Its number", "1"), ("never change", "")]).exits(1);
     home.run("exception add", &[("Its number", "1"), ("never change", "yes")]).exits(0);
-    home.run("exception list", &[]).says(&format!("POST {origin}/search/*"));
+    home.run("exception list", &[]).says(&format!("POST {origin}/search/*/more"));
     assert_eq!(code_of(&call(&mut server, "click", click.clone())), "ok");
     home.run("exception remove", &[("Its number", "1")]).exits(0);
     assert_eq!(code_of(&call(&mut server, "click", click)), "read_only_origin");

@@ -13,7 +13,7 @@ use crate::vocabulary::{Category, Wording};
 /// A longer label of a link, or a longer step of an address, names something and commands nothing.
 const MAX_COMMAND_WORDS: usize = 3;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Signals {
     pub categories: BTreeSet<&'static str>,
     pub names: BTreeSet<String>,
@@ -116,10 +116,14 @@ impl Signals {
     /// Where writes are held, a link matters only if it reads as a command, which a GET could carry out.
     pub fn link(&mut self, label: &str, address: &str) {
         let address = unescape(address);
-        let steps =
-            address.split(['/', '?', '&', '=', '#']).map(|step| Wording(identifier_words(step)));
+        let steps = address.split(['/', '?', '&', '=', '#']).map(identifier_words);
+        let is_a_number = |word: &String| word.chars().all(char::is_numeric);
+        let steps: Vec<_> = steps.filter(|words| !words.iter().all(is_a_number)).collect();
+        // As in `/user/7/disable`. A last step of `new` names a form.
+        let pairs = steps.windows(2).filter(|pair| pair[1] != ["new"]).map(<[_]>::concat);
+        let wordings = steps.iter().cloned().chain(pairs).map(Wording);
         for wording in
-            steps.chain([Wording::of(label)]).filter(|it| it.0.len() <= MAX_COMMAND_WORDS)
+            wordings.chain([Wording::of(label)]).filter(|it| it.0.len() <= MAX_COMMAND_WORDS)
         {
             for category in Category::ALL.into_iter().filter(|category| wording.commands(*category))
             {

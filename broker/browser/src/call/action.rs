@@ -46,9 +46,7 @@ impl Call {
         self.record.note_question(signals.is_locked());
         self.journal("requested", &Value::Null, profile).await?;
         if let Some(before) = before.filter(|_| self.record.is_locked()) {
-            self.store("before.png", before, profile)?;
-            self.record.note_capture_before();
-            self.open_writes();
+            self.session.writes.capture_once(|| self.store("before.png", before, profile))?;
         }
         let answer = self.session.approvals.consult(question, profile).await;
         let (confirmation, refusal) = match answer {

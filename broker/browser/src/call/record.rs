@@ -36,7 +36,6 @@ pub struct Record {
     typed: Option<&'static str>,
     is_locked: bool,
     confirmation: Confirmation,
-    has_capture_before: bool,
     /// Its `begun` line is written, so a failure may follow a gesture that was made.
     has_begun: bool,
 }
@@ -51,7 +50,6 @@ impl Record {
             typed: None,
             is_locked: false,
             confirmation: Confirmation::None,
-            has_capture_before: false,
             has_begun: false,
         }
     }
@@ -86,14 +84,6 @@ impl Record {
 
     pub fn is_locked(&self) -> bool {
         self.is_locked
-    }
-
-    pub fn note_capture_before(&mut self) {
-        self.has_capture_before = true;
-    }
-
-    pub fn has_capture_before(&self) -> bool {
-        self.has_capture_before
     }
 
     pub fn note_begun(&mut self) {

@@ -15,7 +15,6 @@ impl Call {
             operation: self.record.operation().into(),
             tool: self.record.tool(),
             tab,
-            has_capture: self.record.has_capture_before(),
             ..OpenCall::default()
         });
     }
@@ -24,6 +23,9 @@ impl Call {
     /// can still be read.
     pub async fn close_writes(&mut self, profile: &Profile) -> Result<()> {
         let Some(call) = self.session.writes.close_call().await else { return Ok(()) };
+        if let Some(cause) = call.unanswered() {
+            self.session.tabs.with_target(&call.tab, |tab| tab.keep_locks_of(cause));
+        }
         if let Some(answer) = call.fates.iter().rev().find(|fate| fate.is_an_answer()) {
             let has_capture_after = self.record.is_locked();
             self.record.note_question(

@@ -9,7 +9,8 @@ use guichet_protocol::browser::reader::{Identity, Reading, Token};
 use guichet_sandbox::kernel::random_hex;
 use guichet_vault::{BrowserError, Code, Origin, Result};
 
-use super::writes::SignIn;
+use super::writes::{Cause, SignIn};
+use crate::locks::Signals;
 
 const MAX_SNAPSHOTS: usize = 3;
 const MAX_TOUCHED: usize = 1_000;
@@ -35,6 +36,8 @@ pub struct Tab {
     /// The nodes of this document that gestures have reached.
     pub touched: Vec<NodeId>,
     pub sign_in: Option<SignIn>,
+    /// Of gestures in this document that have led to no request yet, as "Delete" does before its "Yes".
+    pub waiting_locks: Signals,
     /// For a dialog or a held request, behind which no capture can be taken.
     pub last_capture: Option<String>,
     /// For a dialog's question too: the line that names the page.
@@ -67,7 +70,7 @@ impl Tabs {
             if tab.state.document != state.document {
                 tab.sensitive.clear();
                 tab.touched.clear();
-                tab.can_send = false;
+                (tab.can_send, tab.waiting_locks) = (false, Signals::default());
                 (tab.sign_in, tab.last_capture) =
                     (None, tab.last_capture.filter(|_| state.dialog.is_some()));
                 (tab.has_card_field, tab.last_told, tab.page_line) = (false, None, None);
@@ -138,6 +141,12 @@ impl Tab {
         self.can_send |= reading.target.as_ref().is_some_and(|target| target.can_send);
         if reading.evidence.is_some() {
             self.last_capture.clone_from(&reading.evidence);
+        }
+    }
+
+    pub fn keep_locks_of(&mut self, gesture: &Cause) {
+        if gesture.document == self.state.document {
+            self.waiting_locks.extend(gesture.signals.clone());
         }
     }
 

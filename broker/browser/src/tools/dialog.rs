@@ -27,6 +27,10 @@ impl Call {
             signals =
                 self.confirm_dialog(&tab.document, &dialog, &words, &details, profile).await?;
         }
+        let waiting = self.with_tab(|tab| std::mem::take(&mut tab.waiting_locks))?;
+        if accepts {
+            signals.extend(waiting);
+        }
 
         let holds_reads = signals.is_locked();
         let lines = [self.action_line(&words)].into_iter().chain(details).collect();

@@ -14,6 +14,7 @@ use crate::call::Call;
 use crate::locks::Signals;
 use crate::request::{Click, Fill, Mark, PressKey, SelectOption};
 use crate::session::writes::{Cause, SignIn};
+use crate::vocabulary::Wording;
 
 /// Clicking one of these chooses or shows something, and confirms nothing.
 const CHOOSING_ROLES: &[&str] =
@@ -40,6 +41,8 @@ struct Plan {
     cause: Cause,
     touched: Option<NodeId>,
     sign_in: Option<SignIn>,
+    /// It may complete what an earlier gesture began, or turn that down.
+    ends_waiting_locks: bool,
 }
 
 fn unsupported(why: &str) -> BrowserError {
@@ -106,6 +109,9 @@ impl Call {
         self.with_tab(|tab| {
             plan.touched.into_iter().for_each(|node| tab.touch(node));
             tab.sign_in = plan.sign_in.or(tab.sign_in.take());
+            if plan.ends_waiting_locks {
+                tab.waiting_locks = Signals::default();
+            }
         })?;
         let holds_reads = plan.cause.signals.is_locked();
         self.session.writes.expect(plan.cause);
@@ -156,6 +162,7 @@ impl Call {
                 cause,
                 touched: None,
                 sign_in: None,
+                ends_waiting_locks: key == Key::Escape,
             });
         }
 
@@ -170,11 +177,13 @@ impl Call {
 
         let origins = [place.origin(), place.document.origin.as_str()];
         let is_guarded = profile.write_rule(origins) != WriteRule::Unguarded;
-        let shows_in_a_request = self.shows_changes_in_requests(origins, profile)?
-            && (target.can_send || target.link.is_some());
+        let shows_changes = self.shows_changes_in_requests(origins, profile)?;
+        let loads_a_page = target.link.as_ref().is_some_and(|link| !link.starts_with('#'));
+        let shows_in_a_request = shows_changes && (target.can_send || loads_a_page);
+        let heeds_own_words = shows_changes && (target.can_send || target.link.is_some());
         let around = surrounding_locks(action, &target);
         let shows_prompt = around.asks() || target.surroundings.dialog.is_some();
-        let mut locks = own_locks(action, &target, &reached, shows_in_a_request);
+        let mut locks = own_locks(action, &target, &reached, heeds_own_words);
         locks.extend(around);
         if reading.has_card_field && !matches!(action, Action::Fill(_)) {
             locks.card("card_field_on_page");
@@ -191,6 +200,10 @@ impl Call {
             Action::Fill(_) if shows_in_a_request && !signals.asks() => {}
             _ if shows_in_a_request && !signals.asks() => cause.signals = locks,
             _ => signals.extend(locks),
+        }
+        let presses = matches!(action, Action::Click(_) | Action::Press(Key::Enter));
+        if presses && !signals.asks() && !Wording::of(&target.surroundings.label).declines() {
+            cause.signals.extend(self.with_tab(|tab| tab.waiting_locks.clone())?);
         }
 
         let mut question = None;
@@ -210,6 +223,7 @@ impl Call {
             cause,
             touched,
             sign_in: typing.sign_in,
+            ends_waiting_locks: presses,
         })
     }
 

@@ -68,7 +68,7 @@ impl Call {
         if reference.key == Part::Totp {
             self.session.scrubber.add(&text);
         }
-        let sign_in = SignIn::new(credential, reference.key, &text, origin);
+        let sign_in = SignIn::new(credential, (reference.key, &text), target, origin);
         let reuses_a_password = reference.key == Part::Password
             && target.takes_a_new_password
             && !credential.only_by_name

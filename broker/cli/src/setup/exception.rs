@@ -7,7 +7,7 @@ use guichet_browser::JOURNAL_FILE;
 use guichet_helpers::error::{Result, refuse};
 use guichet_text::secrets::REDACTED;
 use guichet_vault::profile::append;
-use guichet_vault::requests::RequestPattern;
+use guichet_vault::requests::{RequestPattern, split_query};
 use guichet_vault::{Profile, Vault};
 use nix::fcntl::OFlag;
 use serde_json::Value;
@@ -123,5 +123,9 @@ fn refusal_in(line: &Value) -> Option<RequestPattern> {
     }
     // A star that a page wrote would widen the exception.
     let path = text("path").filter(|path| !path.contains('*'))?.replace(REDACTED, "*");
+    // Only the operator can say that everything beneath a path is harmless.
+    if split_query(&path).0.trim_end_matches('/').ends_with('*') {
+        return None;
+    }
     RequestPattern::parse(&format!("{} {}{path}", text("method")?, text("origin")?)).ok()
 }

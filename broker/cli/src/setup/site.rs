@@ -87,8 +87,17 @@ pub fn run(path: &Path, command: Command) -> Result<()> {
                     format!("{entry} is on neither list. See `guichet-setup site list`."),
                 ));
             }
-            Profile::write(path, &without(path, &entry)?)?;
+            let mut others = profile.allowed_origins.iter().filter(|other| **other != entry);
+            let wider = others.find(|other| other.covers(&entry));
+            // Its guard is all that tells it from the wildcard's other sites.
+            let lists = if wider.is_some() { &LISTS[..2] } else { &LISTS[..] };
+            Profile::write(path, &without(path, &entry, lists)?)?;
             say!("Removed {entry}.");
+            if let Some(wider) = wider {
+                say!(
+                    "{wider} still lets the agent read it, so its requests stay guarded as before."
+                );
+            }
             Ok(())
         }
         Command::List => {
@@ -132,16 +141,16 @@ pub fn add(path: &Path, entry: &Pattern, usage: Use) -> Result<()> {
     if !agrees(&question, "yes")? {
         return Err(refuse("cancelled", "The site was not added."));
     }
-    let mut json = without(path, entry)?;
+    let mut json = without(path, entry, &LISTS)?;
     lists.iter().for_each(|list| append(&mut json, list, entry));
     Profile::write(path, &json)?;
     say!("Added {entry}. A running server sees it at its next call.");
     Ok(())
 }
 
-fn without(path: &Path, entry: &Pattern) -> Result<Value> {
+fn without(path: &Path, entry: &Pattern, lists: &[&str]) -> Result<Value> {
     let mut json = Profile::read_json(path)?;
-    for name in LISTS {
+    for name in lists {
         if let Some(list) = json.get_mut(name).and_then(Value::as_array_mut) {
             list.retain(|listed| {
                 listed.as_str().and_then(|listed| Pattern::parse(listed).ok()).as_ref()

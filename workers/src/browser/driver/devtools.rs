@@ -26,6 +26,9 @@ const SESSION_NOT_FOUND: i32 = -32001;
 const SIBLING_WAIT: Duration = Duration::from_secs(3);
 const PAINT_WAIT: Duration = Duration::from_millis(500);
 const BETWEEN_DOCUMENTS_WAIT: Duration = Duration::from_secs(10);
+/// A verdict that takes longer is taken to be a person's.
+const PROMPT_VERDICT: Duration = Duration::from_millis(250);
+const PROMPT_VERDICTS_IN_ALL: Duration = Duration::from_secs(1);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -193,13 +196,18 @@ impl Driver {
     }
 
     /// Serves both sides until `is_over` or until `longest` has passed, and says which.
-    /// The clock stands still while a request waits for its verdict.
+    /// The clock stands still while a request waits for a person, and briefly for other verdicts:
+    /// a page that retries without end must not hold a command up.
     pub fn wait(&mut self, mut longest: Duration, is_over: impl Fn(&Self) -> bool) -> bool {
+        let mut for_verdicts = PROMPT_VERDICTS_IN_ALL;
         while !is_over(self) {
             let start = Instant::now();
-            if !self.held.is_empty() {
+            if self.held.values().any(|paused| paused.since.elapsed() >= PROMPT_VERDICT) {
                 self.serve_one(None);
                 self.deadline += start.elapsed();
+            } else if !self.held.is_empty() && !for_verdicts.is_zero() {
+                self.serve_one(Some(start + PROMPT_VERDICT));
+                for_verdicts = for_verdicts.saturating_sub(start.elapsed());
             } else if longest.is_zero() || start >= self.deadline {
                 return false;
             } else {

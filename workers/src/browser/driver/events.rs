@@ -23,6 +23,16 @@ impl Driver {
                 self.writing.remove(text(&params["requestId"]));
                 self.page_event(session, method, params);
             }
+            "Page.frameStartedNavigating" => {
+                self.expect_document(session, params["url"].as_str());
+                self.page_event(session, method, params);
+            }
+            // A redirect, or the browser's cache, may have led elsewhere.
+            "Page.frameNavigated" => {
+                self.frame_event(session, method, params);
+                self.page_event(session, method, params);
+                self.expect_document(session, params["frame"]["url"].as_str());
+            }
             _ => {
                 self.frame_event(session, method, params);
                 self.page_event(session, method, params);
@@ -79,6 +89,7 @@ impl Driver {
             ("Page.frameNavigated", true) => {
                 tab.holds(&params["frame"]);
                 tab.frames.clear();
+                tab.coming.clear();
                 (tab.state.is_between_documents, tab.is_refreshing) = (false, false);
                 tab.state.has_socket = false;
                 self.writing.clear();

@@ -16,7 +16,7 @@ mod requests;
 mod targets;
 mod wire;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::time::{Duration, Instant};
 
@@ -84,6 +84,9 @@ struct OwnTab {
     /// The page is about to go elsewhere, by a refresh tag.
     is_refreshing: bool,
     frames: Vec<OwnFrame>,
+    /// The origins to which it and its frames are going. A service worker may answer for one with no
+    /// request of the tab's own.
+    coming: BTreeSet<String>,
     /// Of the frames that live in other processes.
     frame_sessions: Vec<String>,
     /// Of its page's own workers.

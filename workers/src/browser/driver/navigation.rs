@@ -94,6 +94,7 @@ impl Driver {
     /// A page that is still loading at the end is no error: its tab says so.
     pub fn navigate(&mut self, tab: &str, url: &str, to: Downloads) -> Result<(), DriverError> {
         let session = self.tab(tab)?.session.clone();
+        self.expect_document(&session, Some(url));
         self.route_downloads(Some(to))?;
         self.awaited = (self.post(Some(&session), "Page.navigate", json!({ "url": url })), None);
         let start = Instant::now();

@@ -2,6 +2,7 @@
 //! password wait for the broker's verdict.
 
 use std::collections::BTreeSet;
+use std::time::Instant;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -24,13 +25,14 @@ pub struct Paused {
     need: Need,
     /// The id under which the browser tells of its response, unless that is a page.
     network_id: Option<String>,
+    pub since: Instant,
 }
 
 impl Driver {
     pub fn paused(&mut self, session: &str, params: &Value) {
         let request = &params["request"];
         if params["resourceType"] == "Document" {
-            self.guard_workers(Some(&origin_of(request["url"].as_str())));
+            self.expect_document(session, request["url"].as_str());
         }
         let makers = self.makers(session);
         let is_doubted = makers.iter().any(|tab| self.doubts(tab))
@@ -107,11 +109,12 @@ impl Driver {
         let network_id =
             params["networkId"].as_str().filter(|_| need == Need::Resource).map(Into::into);
         let id = text(&params["requestId"]).into();
-        self.held.insert(number, Paused { session: session.into(), id, need, network_id });
+        let since = Instant::now();
+        self.held.insert(number, Paused { session: session.into(), id, need, network_id, since });
     }
 
     pub fn release(&mut self, request: u32, verdict: Verdict) {
-        let Some(Paused { session, id, need, network_id }) = self.held.remove(&request) else {
+        let Some(Paused { session, id, need, network_id, .. }) = self.held.remove(&request) else {
             return;
         };
         match (need, verdict) {

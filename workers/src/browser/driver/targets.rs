@@ -6,6 +6,8 @@ use serde_json::{Value, json};
 use super::devtools::{SCRIPT, WORLD};
 use super::{Driver, MAX_TABS, OwnTab, bounded, origin_of, text};
 
+const MAX_COMING: usize = 64;
+
 /// A service worker or a shared worker. It is guarded once one of our tabs shows its origin.
 pub struct Worker {
     pub session: String,
@@ -17,7 +19,8 @@ pub struct Worker {
 
 impl Worker {
     pub fn serves(&self, tab: &OwnTab) -> bool {
-        self.origin.is_empty() || tab.origins().any(|origin| *origin == self.origin)
+        self.origin.is_empty()
+            || tab.origins().chain(&tab.coming).any(|origin| *origin == self.origin)
     }
 }
 
@@ -54,7 +57,7 @@ impl Driver {
                     is_guarded: false,
                     has_socket: false,
                 });
-                self.guard_workers(None);
+                self.guard_workers();
                 self.post(Some(&session), "Runtime.runIfWaitingForDebugger", json!({}));
             }
             ("page", _) if self.tab(id).is_err() => self.page_attached(info, session),
@@ -117,11 +120,21 @@ impl Driver {
         }
     }
 
-    /// `coming` is the origin of a document that one of our tabs is about to load.
-    pub fn guard_workers(&mut self, coming: Option<&str>) {
+    /// The tab of this session, or a frame of it, is about to load `url`.
+    pub fn expect_document(&mut self, session: &str, url: Option<&str>) {
+        if let Some(coming) = self.owner_of(session).map(|at| &mut self.tabs[at].coming) {
+            if coming.len() == MAX_COMING {
+                coming.clear();
+            }
+            coming.insert(origin_of(url));
+        }
+        self.guard_workers();
+    }
+
+    fn guard_workers(&mut self) {
         let mut sessions = Vec::new();
         for worker in self.workers.iter_mut().filter(|worker| !worker.is_guarded) {
-            if coming == Some(&worker.origin) || self.tabs.iter().any(|tab| worker.serves(tab)) {
+            if self.tabs.iter().any(|tab| worker.serves(tab)) {
                 worker.is_guarded = true;
                 sessions.push(worker.session.clone());
             }

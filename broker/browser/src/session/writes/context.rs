@@ -1,10 +1,10 @@
 //! What the agent was doing when a request was made.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use guichet_protocol::browser::Capture;
 use guichet_protocol::browser::driver::{Document, Held, Sent};
+use guichet_protocol::browser::reader::Target;
 use guichet_text::secrets::Secrets;
 use guichet_vault::Origin;
 use guichet_vault::credentials::{Credential, Part};
@@ -26,6 +26,8 @@ pub struct OpenCall {
     /// The different things that have become of its requests, in order.
     pub fates: Vec<Fate>,
     pub questions: usize,
+    /// A request has been sent since its gesture.
+    pub are_locks_answered: bool,
 }
 
 /// A gesture that may lead to a request.
@@ -54,6 +56,7 @@ impl OpenCall {
 
     pub fn note(&mut self, fate: Fate) {
         self.questions += usize::from(fate.is_an_answer());
+        self.are_locks_answered |= fate.is_sent();
         if !self.fates.contains(&fate) {
             self.fates.push(fate);
         }
@@ -68,22 +71,29 @@ impl OpenCall {
         self.fates.iter().any(|fate| fate.is_sent())
     }
 
-    pub fn open_locks(&self) -> BTreeSet<&'static str> {
-        let cause = self.cause.as_ref().filter(|_| !self.has_sent());
-        cause.map(|cause| cause.signals.categories.clone()).unwrap_or_default()
+    /// Its gesture, while no request has answered for that gesture's locks.
+    pub fn unanswered(&self) -> Option<&Cause> {
+        self.cause.as_deref().filter(|_| !self.are_locks_answered)
     }
 }
 
 impl SignIn {
-    /// `None` for a credential that names no sign-in page.
-    pub fn new(credential: &Credential, part: Part, text: &str, origin: &Origin) -> Option<Self> {
+    /// `None` for a credential that names no sign-in page, and for a field that no such page has.
+    pub fn new(
+        credential: &Credential,
+        (part, text): (Part, &str),
+        field: &Target,
+        origin: &Origin,
+    ) -> Option<Self> {
         let (mut paths, mut secret) = (credential.sign_in_paths.clone(), Secrets::default());
-        if paths.is_empty() {
-            return None;
-        } else if part == Part::Username {
-            // An application whose sign-in page is its root often sends everything there.
+        // An application whose sign-in page is its root often has every other page there too.
+        // Elsewhere a sign-in form may call its password new, to keep the browser from filling it.
+        if part == Part::Username || field.takes_a_new_password {
             paths.retain(|path| !path.matches("/"));
-        } else {
+        }
+        if paths.is_empty() || (part != Part::Username && !field.is_sensitive) {
+            return None;
+        } else if part != Part::Username {
             secret.add(text);
         }
         Some(Self { origin: origin.clone(), paths, secret })
@@ -93,6 +103,6 @@ impl SignIn {
     pub fn is_made_by(&self, held: &Held, sent: &Sent) -> bool {
         let goes_to_its_page = Origin::parse(&held.origin).as_ref() == Ok(&self.origin)
             && self.paths.iter().any(|path| path.matches(&sent.path));
-        goes_to_its_page || !self.secret.find(&sent.body.text).is_empty()
+        sent.method == "POST" && (goes_to_its_page || !self.secret.find(&sent.body.text).is_empty())
     }
 }

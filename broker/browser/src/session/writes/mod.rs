@@ -91,7 +91,16 @@ impl Writes {
     pub fn expect(&self, cause: Cause) {
         let cause = Rc::new(cause);
         self.last_cause.replace(Some(Rc::clone(&cause)));
-        self.with_call(|call| call.cause = Some(cause));
+        self.with_call(|call| (call.cause, call.are_locks_answered) = (Some(cause), false));
+    }
+
+    /// `keep` puts the capture from before the open call's action in the vault, unless it is there.
+    pub fn capture_once(&self, keep: impl FnOnce() -> Result<String>) -> Result<()> {
+        if self.with_call(|call| call.has_capture) != Some(true) {
+            keep()?;
+            self.with_call(|call| call.has_capture = true);
+        }
+        Ok(())
     }
 
     /// Waits for the questions that are still open.
@@ -115,7 +124,8 @@ impl Writes {
 
     /// The locks of the gesture in progress, while no request has answered for them.
     fn open_locks(&self, held: &Held) -> BTreeSet<&'static str> {
-        self.with_call_of(held, |call| call.open_locks()).unwrap_or_default()
+        let locks = |call: &mut OpenCall| Some(call.unanswered()?.signals.categories.clone());
+        self.with_call_of(held, locks).flatten().unwrap_or_default()
     }
 
     /// Without a profile or a journal, nothing is sent.
@@ -204,15 +214,9 @@ impl Writes {
     /// Returns whether the call has one.
     fn keep_capture_before(&self, held: &Held, profile: &Profile) -> bool {
         let latest = self.tabs.with_target(&held.tab, |tab| tab.last_capture.clone()).flatten();
-        let keep = |call: &mut OpenCall| {
-            call.has_capture = call.has_capture
-                || self
-                    .store
-                    .keep_capture(&call.operation, "before.png", latest.as_deref(), profile)
-                    .is_ok();
-            call.has_capture
-        };
-        self.with_call(keep) == Some(true)
+        let Some(operation) = self.with_call(|call| call.operation.clone()) else { return false };
+        let keep = || self.store.keep_capture(&operation, "before.png", latest.as_deref(), profile);
+        self.capture_once(keep).is_ok()
     }
 
     async fn journal(&self, write: &Write<'_>, fate: Fate, profile: &Profile) -> Result<()> {

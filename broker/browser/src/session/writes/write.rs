@@ -2,6 +2,7 @@
 
 use guichet_protocol::browser::driver::{Held, Sent, only_reads};
 use guichet_text::secrets::REDACTED;
+use guichet_vault::profile::lists;
 use guichet_vault::requests::split_query;
 use guichet_vault::{Origin, Profile};
 use serde_json::{Value, json};
@@ -50,14 +51,18 @@ impl Write<'_> {
 
     /// The server asserts this, so it leaves a page no room for a sentence.
     pub fn for_the_model(&self, fate: Fate, scrubber: &Scrubber, profile: &Profile) -> Value {
+        // A frame that the model may not read chooses every letter of its request.
+        let mut sources = self.held.sources().filter_map(|origin| Origin::parse(origin).ok());
+        let is_readable = sources.all(|origin| lists(&profile.allowed_origins, &origin));
+        let is_listed = Origin::parse(&self.held.origin).is_ok_and(|it| profile.writes_out(&it));
         let shown = self.shown_path(scrubber);
-        let path = Some(split_query(&shown).0).filter(|path| {
+        let path = is_readable.then(|| split_query(&shown).0).filter(|path| {
             let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-~%@".contains(c);
             path.len() <= MAX_PATH_FOR_THE_MODEL && path.replace(REDACTED, "").chars().all(is_plain)
         });
         json!({
             "method": USUAL_METHODS.iter().find(|method| **method == self.sent.method),
-            "origin": scrubber.shown(&self.held.origin, profile),
+            "origin": (is_readable || is_listed).then(|| scrubber.shown(&self.held.origin, profile)),
             "path": path,
             "sent": fate.is_sent(),
             "result": fate,
