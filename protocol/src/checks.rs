@@ -21,6 +21,8 @@ pub enum Task {
     Examine { work: Work, listed_rows: u32, wants_digests: bool },
     /// The reply is [`Draft`].
     Draft,
+    /// As [`Task::Draft`], for the excerpts of one page.
+    DraftPage(Box<Source>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -44,6 +46,47 @@ pub struct Source {
     pub may_be_empty: bool,
     pub skip_scans: bool,
     pub columns: Vec<Column>,
+    /// Set if the browser fetches it. `file` then names what was last fetched, in the vault.
+    pub page: Option<Page>,
+    /// Why the browser could not fetch it for this run.
+    pub problem: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Page {
+    pub address: String,
+    pub is_download: bool,
+    /// The name of the control that leads to more rows. Empty if none is to be followed.
+    pub next: Option<String>,
+    pub max_pages: u32,
+    /// How long each page may take to show its rows.
+    pub seconds: u32,
+    /// Parts of the addresses of requests that may fail, or never end.
+    pub ignore_requests: Vec<String>,
+}
+
+impl Page {
+    pub fn at(address: &str) -> Self {
+        Self {
+            address: address.into(),
+            is_download: false,
+            next: None,
+            max_pages: 100,
+            seconds: 10,
+            ignore_requests: Vec::new(),
+        }
+    }
+}
+
+/// A masked picture of a whole page, in the vault.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Proof {
+    /// In our folder of the vault.
+    pub path: String,
+    /// Without anything that may be a secret.
+    pub address: String,
+    pub time: String,
+    pub sha256: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -100,6 +143,7 @@ closed_list! {
         Document = "document",
         Files = "files",
         Delivery = "delivery",
+        Fields = "fields",
     }
 }
 
@@ -129,6 +173,9 @@ impl Format {
                 Column::new("line", Number),
                 Column::new("text", Text),
             ],
+            Self::Fields => {
+                vec![optional("section"), Column::new("label", Text), optional("value")]
+            }
             Self::Files => vec![
                 file,
                 Column::new("bytes", Number),

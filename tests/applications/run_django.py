@@ -45,7 +45,17 @@ settings.configure(
 )
 django.setup()
 User = get_user_model()
-admin.site.get_model_admin(User).list_display = ("username", "email", "is_staff", "is_superuser", "is_active", "last_login")
+ENROLLED = "enrolled"
+
+
+@admin.display(boolean=True)
+def second_factor(user: object) -> bool:
+    """Django has none of its own, so a name that is not otherwise used stands for it."""
+    return getattr(user, "last_name") == ENROLLED
+
+
+columns = ("username", "email", "is_staff", "is_superuser", "is_active", "last_login", second_factor)
+admin.site.get_model_admin(User).list_display = columns
 urlpatterns = [path("admin/", admin.site.urls)]
 
 if STEP == "prepare":
@@ -53,9 +63,11 @@ if STEP == "prepare":
 elif STEP == "serve":
     call_command("runserver", "--noreload", f"127.0.0.1:{PORT}")
 elif STEP == "seed":
-    User.objects.create_superuser("admin", "root@example.test", sys.argv[4])
+    User.objects.create_superuser("admin", "root@example.test", sys.argv[4], last_name=ENROLLED)
     User.objects.bulk_create(
         User(username=f"user{n:03}", email=f"user{n:03}@example.test", is_superuser=n % 80 == 0) for n in range(1, USERS)
     )
+    User.objects.filter(username__in=["user080", "user160"]).update(last_name=ENROLLED)
 else:
-    print(json.dumps({name: rest for name, *rest in User.objects.values_list("username", "is_superuser", "password")}))
+    users = User.objects.all()
+    print(json.dumps({user.username: [user.is_superuser, user.password, second_factor(user)] for user in users}))

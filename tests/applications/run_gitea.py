@@ -1,13 +1,18 @@
-"""Gitea for the tests. Usage: run_gitea.py FOLDER PORT prepare|serve|seed|state [PASSWORD]"""
+"""Gitea for the tests. Usage: run_gitea.py FOLDER PORT prepare|serve|seed|populate|state [PASSWORD]"""
 
 import base64
+import hmac
 import json
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
 import sys
+import time
+import urllib.parse
 import urllib.request
+from collections.abc import Callable
 from pathlib import Path
 
 FOLDER, PORT, STEP = Path(sys.argv[1]), sys.argv[2], sys.argv[3]
@@ -34,7 +39,8 @@ LEVEL=Warn
 """
 STATE = {
     "users": "select name, is_admin, prohibit_login, passwd from user",
-    "repositories": "select name, owner_name, is_private from repository",
+    "unprotected": "select name from user where is_admin and id not in (select uid from two_factor)",
+"repositories": "select name, owner_name, is_private from repository",
     "transfers": "select repo_id, recipient_id from repo_transfer",
     "collaborators": "select repo_id, user_id from collaboration",
     "runner_tokens": "select token from action_runner_token where is_active",
@@ -68,7 +74,7 @@ def prepare(password: str) -> None:
     gitea("admin", "user", "create", "--admin", "--must-change-password=false", *account)
 
 
-def seed(password: str) -> None:
+def api(password: str) -> Callable[..., None]:
     basic = base64.b64encode(f"{ADMINISTRATOR}:{password}".encode()).decode()
     headers = {"Content-Type": "application/json", "Authorization": f"Basic {basic}"}
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -77,6 +83,11 @@ def seed(password: str) -> None:
         address = f"http://127.0.0.1:{PORT}/api/v1{path}"
         opener.open(urllib.request.Request(address, json.dumps(body).encode(), headers, method=method)).close()
 
+    return send
+
+
+def seed(password: str) -> None:
+    send = api(password)
     for name in ("user001", "user002", "user003"):
         send("POST", "/admin/users", username=name, email=f"{name}@example.test", password="Seed-pass-1234")
     for name in ("infra", "payment-service", "scratch"):
@@ -87,6 +98,39 @@ def seed(password: str) -> None:
     send("POST", "/user/applications/oauth2", name="wiki", redirect_uris=["http://127.0.0.1/"], confidential_client=True)
 
 
+def populate(password: str) -> None:
+    """Makes 120 users. Of three administrators, the last has no second factor. Prints the first one's seed."""
+    send = api(password)
+    for name in (f"user{number:03}" for number in range(4, 120)):
+        account = {"email": f"{name}@example.test", "password": password, "must_change_password": False}
+        send("POST", "/admin/users", username=name, **account)
+    for name in ("user060", "user113"):
+        send("PATCH", f"/admin/users/{name}", login_name=name, admin=True)
+    enrol("user060", password)
+    print(enrol(ADMINISTRATOR, password))
+
+
+def enrol(name: str, password: str) -> str:
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor())
+
+    def find(pattern: str, page: str) -> str:
+        return re.findall(pattern, page)[0]
+
+    def visit(path: str, **form: str) -> str:
+        body = urllib.parse.urlencode(form).encode() or None
+        return opener.open(f"http://127.0.0.1:{PORT}{path}", body).read().decode()
+
+    token = r'name="_csrf" value="([^"]+)"'
+    visit("/user/login", _csrf=find(token, visit("/user/login")), user_name=name, password=password)
+    path = "/user/settings/security/two_factor/enroll"
+    page = visit(path)
+    secret = find(r"\b[A-Z2-7]{64}\b", page)
+    digest = hmac.digest(base64.b32decode(secret), int(time.time() // 30).to_bytes(8), "sha1")
+    code = int.from_bytes(digest[digest[-1] & 15 :][:4]) & 0x7FFFFFFF
+    visit(path, _csrf=find(token, page), passcode=f"{code % 1_000_000:06}")
+    return secret
+
+
 def state() -> None:
     database = sqlite3.connect(f"file:{FOLDER}/data/gitea.db?mode=ro", uri=True, timeout=30)
     print(json.dumps({name: database.execute(query).fetchall() for name, query in STATE.items()}))
@@ -95,4 +139,4 @@ def state() -> None:
 if STEP == "serve":
     gitea("web")
 else:
-    {"prepare": prepare, "seed": seed, "state": state}[STEP](*sys.argv[4:])
+    {"prepare": prepare, "seed": seed, "populate": populate, "state": state}[STEP](*sys.argv[4:])

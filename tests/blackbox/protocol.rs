@@ -48,7 +48,7 @@ fn every_tool_has_portable_schemas() {
     let lab = Lab::new();
     let others = ["--evidence", "--catalog", "builtin", "--browser", &lab.path("absent.json")];
     let tools = [full_server(&lab).tools(), lab.serve(&others).tools().split_off(2)].concat();
-    assert_eq!(tools.len(), 26);
+    assert_eq!(tools.len(), 30);
     for tool in tools {
         for schema in [&tool["inputSchema"]].into_iter().chain(tool.get("outputSchema")) {
             assert!(schema["type"] == "object" && schema["properties"].is_object(), "{tool}");

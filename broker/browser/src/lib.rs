@@ -12,6 +12,7 @@ mod descriptions;
 mod locks;
 mod request;
 mod session;
+mod sources;
 mod tools;
 mod vocabulary;
 
@@ -23,6 +24,7 @@ use std::sync::Arc;
 use guichet_core::mcp::{Answer, Caller, Tool, Toolset};
 use guichet_core::{Gate, Outcome, StartError};
 use guichet_policy::{Grant, Place};
+use guichet_protocol::checks::Source;
 use guichet_sandbox::paths::{self, PathError};
 use nix::sys::stat::{Mode, umask};
 use serde_json::{Map, Value};
@@ -31,6 +33,7 @@ use tokio::sync::{Mutex, Semaphore};
 use request::Name;
 use session::Session;
 pub use session::log::JOURNAL_FILE;
+pub use sources::Fetched;
 
 /// A cancelled call keeps its place in the queue, in order to write its line.
 const MAX_QUEUED: usize = 16;
@@ -44,6 +47,7 @@ pub struct Flags {
     pub browser: Option<PathBuf>,
 }
 
+#[derive(Clone)]
 pub struct Browser {
     session: Rc<Session>,
     queue: Arc<Semaphore>,
@@ -65,6 +69,30 @@ impl Browser {
             .map_err(|error| format!("--browser: cannot start the helper ({})", error.kind()))?;
         let queue = Arc::new(Semaphore::new(MAX_QUEUED));
         Ok((Self { session: Rc::new(session), queue, turn: Rc::default() }, places))
+    }
+
+    /// Fetches the sources of checks into [`Browser::sources_folder`]. Without a caller, it is for
+    /// the operator's own command.
+    pub async fn fetch(&self, sources: Vec<Source>, caller: Option<Caller>) -> Vec<Fetched> {
+        let (session, turn, count) =
+            (Rc::clone(&self.session), Rc::clone(&self.turn), sources.len());
+        let fetching = async move {
+            let _turn = turn.lock().await;
+            sources::fetch(&session, &sources, caller).await
+        };
+        let failed = || Fetched { problem: Some("the server failed".into()), ..Fetched::default() };
+        // A task of its own, so that a cancelled run still closes its tab.
+        let fetched = tokio::task::spawn_local(fetching).await;
+        fetched.unwrap_or_else(|_| std::iter::repeat_with(failed).take(count).collect())
+    }
+
+    /// The error depends on no page.
+    pub fn sources_folder(&self) -> guichet_vault::Result<OwnedFd> {
+        sources::folder(&self.session)
+    }
+
+    pub fn has_fetched(&self, source: &Source) -> bool {
+        sources::is_kept(&self.session, source)
     }
 }
 

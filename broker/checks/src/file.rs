@@ -13,6 +13,7 @@ use guichet_text::decode;
 use toml::Spanned;
 
 use crate::grammar::{self, Named};
+use crate::location::{self, Location};
 
 const VERSION: u32 = 1;
 pub const MAX_BYTES: usize = 1 << 20;
@@ -123,6 +124,9 @@ impl ChecksFile {
         for (name, written) in in_order(file.sources, "source", MAX_SOURCES)? {
             let (is_open, description) = (written.ask, written.description.clone());
             let (source, closed_columns) = read_source(&name, written)?;
+            let is_alike = |first: &Source| first.page.is_some() == source.page.is_some();
+            let mixed = "mixes local files with pages or downloads; keep them in two checks files";
+            require(sources.first().is_none_or(is_alike), &name, mixed)?;
             if let Some(ask) = ask.as_mut().filter(|_| is_open) {
                 let mut open = source.clone();
                 open.columns.retain(|column| !closed_columns.contains(&column.name));
@@ -141,6 +145,17 @@ impl ChecksFile {
         }
         let title = file.title.unwrap_or("Checks".into());
         Ok(Self { title, sha256, folder: file.folder.unwrap_or_default(), sources, checks, ask })
+    }
+
+    /// Its sources are all of one kind. A server that has a browser has a way out, and so reads no file.
+    pub fn require_kind(&self, has_browser: bool) -> Result<(), &'static str> {
+        match self.sources.first().map(|source| source.page.is_some()) {
+            Some(true) if !has_browser => {
+                Err("these checks read pages, and need --browser PROFILE")
+            }
+            Some(false) if has_browser => Err("--browser excludes checks that read local files"),
+            _ => Ok(()),
+        }
     }
 
     /// What it costs to run every check once.
@@ -174,12 +189,15 @@ struct Mistake {
     problem: String,
 }
 
-fn require(holds: bool, entry: &Spanned<String>, problem: &str) -> Result<(), Mistake> {
-    let mistake = || Mistake {
+fn mistake(entry: &Spanned<String>, problem: &str) -> Mistake {
+    Mistake {
         offset: entry.span().start,
         problem: format!("`{:.80}` {problem}", entry.get_ref().escape_debug().to_string()),
-    };
-    holds.then_some(()).ok_or_else(mistake)
+    }
+}
+
+fn require(holds: bool, entry: &Spanned<String>, problem: &str) -> Result<(), Mistake> {
+    holds.then_some(()).ok_or_else(|| mistake(entry, problem))
 }
 
 /// The entries as they are written, if each has a name that SQL can use.
@@ -222,15 +240,21 @@ fn read_source(
     name: &Spanned<String>,
     written: grammar::Source,
 ) -> Result<(Source, Vec<String>), Mistake> {
-    let grammar::Source { file, sheet, rows, encoding, may_be_empty, skip_scans, .. } = written;
-    let file = file.trim_start_matches("./").to_owned();
-    let is_beneath = file.split('/').all(|step| !["", ".", ".."].contains(&step));
-    require(is_beneath, name, "has a `file` that is not beneath `folder`, or that ends in `/`")?;
+    let Location { file, page, format: by_name } =
+        location::read(&written).map_err(|it| mistake(name, it))?;
+    let grammar::Source { sheet, rows, encoding, may_be_empty, skip_scans, .. } = written;
+    let is_a_page = page.as_ref().is_some_and(|page| !page.is_download);
+    let is_for_files = sheet.is_some() || rows.is_some() || encoding.is_some() || skip_scans;
+    require(
+        !(is_a_page && is_for_files),
+        name,
+        "is a page, and has `sheet`, `rows`, `encoding` or `skip_scans`",
+    )?;
     let is_known = |label: &String| decode::Encoding::for_label(label.as_bytes()).is_some();
     let unknown = "has an unknown `encoding`; try \"windows-1252\" or \"utf-16le\"";
     require(encoding.iter().all(is_known), name, unknown)?;
 
-    let format = match (written.format, Format::of_name(&file)) {
+    let format = match (written.format, by_name) {
         (Some(stated), _) => Some(stated),
         // A text file that is given columns of its own is a table.
         (None, Some(Format::Document)) if !are_fixed(&written.columns) => Some(Format::Csv),
@@ -260,11 +284,23 @@ fn read_source(
             columns.push(read_column(&name, column)?);
         }
     }
-    let needed = "needs `columns`, or a `format` that has its own: document, files or delivery";
+    let needed =
+        "needs `columns`, or a `format` that has its own: document, fields, files or delivery";
     require(!columns.is_empty(), name, needed)?;
     let name = name.get_ref().clone();
-    let source =
-        Source { name, file, format, sheet, rows, encoding, may_be_empty, skip_scans, columns };
+    let source = Source {
+        name,
+        file,
+        format,
+        sheet,
+        rows,
+        encoding,
+        may_be_empty,
+        skip_scans,
+        columns,
+        page,
+        problem: None,
+    };
     Ok((source, closed))
 }
 

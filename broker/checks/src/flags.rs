@@ -37,13 +37,17 @@ impl Flags {
         }
     }
 
-    /// The checks file and its folder, as a server takes them.
-    pub fn open(&self) -> Result<Option<(ChecksFile, Folder)>, StartError> {
+    /// The checks file, as a server takes it.
+    pub fn read(&self, has_browser: bool) -> Result<Option<ChecksFile>, StartError> {
         let Some(path) = &self.checks else { return Ok(None) };
         let file = ChecksFile::read(path, Guard::Unalterable, self.checks_folder.as_deref())?;
+        file.require_kind(has_browser)?;
+        Ok(Some(file))
+    }
+
+    pub fn open_folder(&self, file: &ChecksFile) -> Result<Folder, StartError> {
         let key =
             if self.checks_folder.is_some() { "--checks-folder" } else { "--checks: `folder`" };
-        let folder = Folder::open(&file.folder).map_err(|problem| format!("{key} {problem}"))?;
-        Ok(Some((file, folder)))
+        Ok(Folder::open(&file.folder).map_err(|problem| format!("{key} {problem}"))?)
     }
 }

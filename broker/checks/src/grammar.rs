@@ -43,7 +43,13 @@ pub struct Ask {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Source {
-    pub file: String,
+    pub file: Option<String>,
+    pub page: Option<String>,
+    pub download: Option<String>,
+    pub next: Option<String>,
+    pub max_pages: Option<u32>,
+    pub seconds: Option<u32>,
+    pub ignore_requests: Option<Vec<String>>,
     pub format: Option<Format>,
     pub description: Option<String>,
     pub sheet: Option<String>,

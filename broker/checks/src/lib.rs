@@ -1,5 +1,5 @@
-//! The checks toolset: SQL that a confined worker runs on private files, and of which the model
-//! learns one of four outcomes.
+//! The checks toolset: SQL that a confined worker runs on private files or pages, and of which
+//! the model learns one of four outcomes.
 
 #![forbid(unsafe_code)]
 
@@ -7,10 +7,14 @@ mod file;
 mod flags;
 mod folder;
 mod grammar;
+mod location;
+mod pages;
 mod tools;
 mod toolset;
 
 pub use file::{Ask, Check, ChecksFile, FileError, MAX_BYTES};
 pub use flags::Flags;
 pub use folder::Folder;
-pub use toolset::{ASK_TOOL, Checks, today};
+pub use location::is_an_address;
+pub use pages::Pages;
+pub use toolset::{ASK_TOOL, Checks, Sources, today};

@@ -18,8 +18,8 @@ closed_list! {
     }
 }
 
-pub const LIMITATION: &str = "Only `pass` says that a rule holds, and only in the files that the \
-    operator supplied. `empty` means that no row was examined, and `error` that nothing is known. \
+pub const LIMITATION: &str = "Only `pass` says that a rule holds, and only in the evidence that the \
+    operator named. `empty` means that no row was examined, and `error` that nothing is known. \
     The operator sees the failing rows, and the cause of an error, with `guichet checks run`.";
 
 pub fn describe(name: Name) -> Tool {

@@ -1,5 +1,7 @@
 //! Answers the three tools. Every answer about the sources comes from [`Gate::choose`].
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::os::fd::AsFd;
 use std::rc::Rc;
 use std::time::Duration;
@@ -7,13 +9,13 @@ use std::time::Duration;
 use guichet_core::mcp::{Answer, Caller, Tool, Toolset};
 use guichet_core::{Choices, Chosen, Gate, JobError, Released, Response, StartError, schema};
 use guichet_policy::Grant;
-use guichet_protocol::Fault;
 use guichet_protocol::checks::{Column, Compiled, Query, Source, Task, Work};
+use guichet_protocol::{Fault, choices};
 use serde_json::{Map, Value, json};
 use tokio::sync::Mutex;
 
 use crate::tools::{self, AskQuestion, Name, RunChecks};
-use crate::{Ask, Check, ChecksFile, Folder, file};
+use crate::{Ask, Check, ChecksFile, Folder, Pages, file};
 
 pub const ASK_TOOL: &str = Name::AskQuestion.code();
 const PROGRESS_EVERY: Duration = Duration::from_secs(10);
@@ -21,9 +23,17 @@ const PROGRESS_EVERY: Duration = Duration::from_secs(10);
 #[derive(Clone)]
 pub struct Checks(Rc<Shared>);
 
+/// Where a checks file's sources are.
+pub enum Sources {
+    Files(Folder),
+    Pages(Box<dyn Pages>),
+}
+
 struct Shared {
     file: ChecksFile,
-    folder: Folder,
+    sources: Sources,
+    /// The pages that this server has tried to fetch, by their names.
+    tried: RefCell<BTreeSet<String>>,
     gate: Rc<Gate>,
     /// One worker runs at a time, so that none can be timed by another.
     turn: Mutex<()>,
@@ -35,14 +45,20 @@ pub fn today() -> String {
 }
 
 impl Checks {
-    pub fn new(file: ChecksFile, folder: Folder, gate: &Rc<Gate>) -> Result<Self, StartError> {
+    pub fn new(file: ChecksFile, sources: Sources, gate: &Rc<Gate>) -> Result<Self, StartError> {
         if let Some(ask) = &file.ask {
             let ledger = gate.ledger();
             let ledger =
                 ledger.ok_or("--checks: `[ask]` needs --journal, which keeps its budget")?;
             ledger.allowance.set(Some((ASK_TOOL, ask.budget)));
         }
-        Ok(Self(Rc::new(Shared { file, folder, gate: Rc::clone(gate), turn: Mutex::new(()) })))
+        Ok(Self(Rc::new(Shared {
+            file,
+            sources,
+            tried: RefCell::default(),
+            gate: Rc::clone(gate),
+            turn: Mutex::new(()),
+        })))
     }
 }
 
@@ -69,8 +85,12 @@ impl Toolset for Checks {
             let work = async {
                 match name {
                     Name::ListChecks => this.list().await,
-                    Name::RunChecks => this.run(schema::parse(arguments).map_err(invalid)?).await,
-                    Name::AskQuestion => this.ask(schema::parse(arguments).map_err(invalid)?).await,
+                    Name::RunChecks => {
+                        this.run(schema::parse(arguments).map_err(invalid)?, &caller).await
+                    }
+                    Name::AskQuestion => {
+                        this.ask(schema::parse(arguments).map_err(invalid)?, &caller).await
+                    }
                 }
             };
             let answered = tokio::select! {
@@ -107,13 +127,19 @@ impl Shared {
         Ok(Released::from_request(Response::result("ok", schema::to_json(&listing))))
     }
 
-    async fn run(&self, RunChecks { ids }: RunChecks) -> Answered {
+    async fn run(&self, RunChecks { ids }: RunChecks, caller: &Caller) -> Answered {
         let ids = ids.unwrap_or_default();
         let checks = self.file.selected(&ids).map_err(|_| {
             Response::error("unknown_check", "One of `ids` is no check's. list_checks gives them.")
         })?;
         let _turn = self.turn.lock().await;
-        let chosen = self.choose(Name::RunChecks, self.file.work(&checks, today()), None).await?;
+        let mut work = self.file.work(&checks, today());
+        // A whole run also renews what only the agent's questions use.
+        let open = self.file.ask.iter().flat_map(|ask| &ask.sources).filter(|_| ids.is_empty());
+        let names = BTreeSet::from_iter(work.sources.iter().chain(open).map(|it| it.name.clone()));
+        self.fetch(Name::RunChecks, &mut work, |source| names.contains(&source.name), caller)
+            .await?;
+        let chosen = self.choose(Name::RunChecks, work, None).await?;
         Ok(chosen.map(|Chosen { answers, bits_charged }| {
             let result = |(check, answer): (&&Check, u16)| {
                 let (outcome, failing) = check.query.meaning_of(answer);
@@ -127,12 +153,12 @@ impl Shared {
     }
 
     /// The journal keeps the question, whatever comes of it.
-    async fn ask(&self, question: AskQuestion) -> Answered {
+    async fn ask(&self, question: AskQuestion, caller: &Caller) -> Answered {
         let mut asked = schema::to_json(&question);
         let AskQuestion { each, must, count_up_to, .. } = question;
         let query = Query { each, must, count_up_to };
         let (chosen, bits_left) = self
-            .answer(&query)
+            .answer(&query, caller)
             .await
             .map_err(|refusal| Box::new(Response { asked: Some(asked.clone()), ..*refusal }))?;
         Ok(chosen.map(|Chosen { answers, bits_charged: bits }| {
@@ -143,16 +169,59 @@ impl Shared {
         }))
     }
 
-    async fn answer(&self, query: &Query) -> Result<(Released<Chosen>, u64), Box<Response>> {
+    async fn answer(
+        &self,
+        query: &Query,
+        caller: &Caller,
+    ) -> Result<(Released<Chosen>, u64), Box<Response>> {
         let Ask { sources, duration, .. } =
             self.file.ask.as_ref().ok_or_else(|| failed(Fault::NotStarted.into()))?;
         let _turn = self.turn.lock().await;
-        let work = file::work(sources, vec![query.clone()], today());
+        let mut work = file::work(sources, vec![query.clone()], today());
         if let Some(mistake) = self.mistake_in(query, &work.sources).await.map_err(failed)? {
             return Err(Response::error("invalid_query", &mistake).into());
         }
+        let is_new = |source: &Source| match &self.sources {
+            Sources::Pages(pages) => {
+                !self.tried.borrow().contains(&source.name) && !pages.has_fetched(source)
+            }
+            Sources::Files(_) => false,
+        };
+        let new =
+            Vec::from_iter(work.sources.iter().filter(|it| is_new(it)).map(|it| it.name.clone()));
+        self.fetch(Name::AskQuestion, &mut work, |source| new.contains(&source.name), caller)
+            .await?;
         let chosen = self.choose(Name::AskQuestion, work, Some(*duration)).await?;
         Ok((chosen, self.bits_left().await.map_err(failed)?))
+    }
+
+    /// Has the browser fetch the sources of which `is_wanted` holds, if `work` could be paid for.
+    async fn fetch(
+        &self,
+        tool: Name,
+        work: &mut Work,
+        is_wanted: impl Fn(&Source) -> bool,
+        caller: &Caller,
+    ) -> Result<(), Box<Response>> {
+        let wanted = Vec::from_iter(self.file.sources.iter().filter(|it| is_wanted(it)).cloned());
+        let (Sources::Pages(pages), false) = (&self.sources, wanted.is_empty()) else {
+            return Ok(());
+        };
+        if let Some(ledger) = self.gate.ledger() {
+            let bits =
+                work.queries.iter().map(|query| u64::from(choices::bits(query.answer_count())));
+            if ledger.bits_left(tool.code()).await.map_err(failed)? < bits.sum() {
+                return Err(refusal(JobError::BudgetExhausted, tool));
+            }
+        }
+        pages.folder()?;
+        let problems = pages.fetch(wanted.clone(), caller.clone()).await;
+        for (fetched, problem) in wanted.into_iter().zip(problems) {
+            let used = work.sources.iter_mut().find(|source| source.name == fetched.name);
+            used.into_iter().for_each(|source| source.problem.clone_from(&problem));
+            self.tried.borrow_mut().insert(fetched.name);
+        }
+        Ok(())
     }
 
     /// The worker that finds it is handed no folder, so its words cost nothing.
@@ -178,30 +247,35 @@ impl Shared {
         work: Work,
         duration: Option<Duration>,
     ) -> Result<Released<Chosen>, Box<Response>> {
-        if !self.folder.is_in_place() {
-            let advice = "The evidence folder was moved or replaced after this server started. Ask \
-                          the user to reconnect the server.";
-            return Err(Response::error("folder_replaced", advice).into());
-        }
+        let in_the_vault;
+        let folder = match &self.sources {
+            Sources::Files(folder) if folder.is_in_place() => folder.as_fd(),
+            Sources::Files(_) => {
+                let advice = "The evidence folder was moved or replaced after this server started. Ask \
+                              the user to reconnect the server.";
+                return Err(Response::error("folder_replaced", advice).into());
+            }
+            Sources::Pages(pages) => {
+                in_the_vault = pages.folder()?;
+                in_the_vault.as_fd()
+            }
+        };
         // Only a query that counts days is a new question tomorrow.
         let counts_days = work.queries.iter().any(|query| query.mentions("age_days"));
+        // A free run would tell that no page has changed.
+        let is_fresh = tool == Name::RunChecks && matches!(self.sources, Sources::Pages(_));
+        let run = is_fresh.then(guichet_sandbox::kernel::random_hex::<16>);
+        let declared =
+            Vec::from_iter(work.sources.iter().map(|it| Source { problem: None, ..it.clone() }));
         let choices = Choices {
             tool: tool.code(),
-            asked: json!([work.sources, work.queries, counts_days.then_some(&work.as_of)]),
+            asked: json!([declared, work.queries, counts_days.then_some(&work.as_of), run]),
             counts: work.queries.iter().map(Query::answer_count).collect(),
             task: guichet_protocol::Task::Checks(Task::Answer(work)),
-            folder: self.folder.as_fd(),
+            folder,
             duration,
         };
-        self.gate.choose(choices).await.map_err(|error| match (error, tool) {
-            (JobError::BudgetExhausted, Name::AskQuestion) => {
-                let advice = "The budget does not cover this question, so nothing was parsed. Do not \
-                    retry. The operator can raise `budget` under `[ask]` in the checks file, and \
-                    `--budget` if it is set, then reconnect this server.";
-                Response::error(error.code(), advice).into()
-            }
-            _ => failed(error),
-        })
+        self.gate.choose(choices).await.map_err(|error| refusal(error, tool))
     }
 
     async fn bits_left(&self) -> Result<u64, JobError> {
@@ -230,6 +304,16 @@ fn listed((source, description): (&Source, &Option<String>)) -> tools::ListedSou
         description: description.clone().unwrap_or_default(),
         columns: source.columns.iter().map(column).collect(),
     }
+}
+
+fn refusal(error: JobError, tool: Name) -> Box<Response> {
+    if (error, tool) != (JobError::BudgetExhausted, Name::AskQuestion) {
+        return failed(error);
+    }
+    let advice = "The budget does not cover this question, so nothing was parsed. Do not retry. The \
+        operator can raise `budget` under `[ask]` in the checks file, and `--budget` if it is set, then \
+        reconnect this server.";
+    Response::error(error.code(), advice).into()
 }
 
 fn failed(error: JobError) -> Box<Response> {

@@ -1,4 +1,4 @@
-//! What every printable page shares: no script, and nothing to fetch.
+//! What every printable page shares: no script, and nothing to fetch from elsewhere.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -10,7 +10,7 @@ pub fn whole(title: &str, body: &Markup) -> String {
         html lang="en" {
             meta charset="utf-8";
             meta name="viewport" content="width=device-width, initial-scale=1";
-            meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+            meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src 'self' file:";
             title { (title) }
             style { (PreEscaped(STYLE)) }
             h1 { (title) }

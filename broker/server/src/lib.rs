@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod barred;
+mod checks;
 mod config;
 mod serve;
 mod settings;

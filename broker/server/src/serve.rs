@@ -9,7 +9,6 @@ use std::time::Instant;
 
 use guichet_browser::Browser;
 use guichet_catalog::Catalog;
-use guichet_checks::Checks;
 use guichet_core::diagnostics::{self, Activity};
 use guichet_core::journal::{self, Journal};
 use guichet_core::ledger::{self, Ledger};
@@ -155,19 +154,16 @@ async fn open_and_confine(settings: &Settings, gate: Rc<Gate>) -> Result<Toolset
             judging.finish(&gate).await?;
         }
     }
-    let mut opened = Vec::new();
-    if let Some(profile) = &settings.browser.browser {
-        let (browser, places) = Browser::start(profile, &gate)?;
-        toolsets.add(browser);
-        opened = places;
-    }
+    let browser = settings.browser.browser.as_ref().map(|profile| Browser::start(profile, &gate));
+    let (browser, places) = browser.transpose()?.unzip();
+    let mut opened = places.unwrap_or_default();
+    browser.iter().for_each(|browser| toolsets.add(browser.clone()));
     if settings.evidence.is_on() {
         let barred = Vec::from_iter(settings.barred_paths().into_iter().map(|(_, path)| path));
         toolsets.add(Evidence::new(Rc::clone(&roots), Barred::new(&barred), &gate));
     }
-    if let Some((file, folder)) = settings.checks.open()? {
-        opened.push(folder.place()?);
-        toolsets.add(Checks::new(file, folder, &gate)?);
+    if let Some(checks) = crate::checks::start(&settings.checks, browser, &gate, &mut opened)? {
+        toolsets.add(checks);
     }
     if let Some(pack) = &settings.catalog.catalog {
         toolsets.add(Catalog::open(pack, &gate).await?);

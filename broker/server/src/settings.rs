@@ -55,8 +55,8 @@ impl Settings {
         let selects_export =
             self.exports.current.as_ref().is_some_and(|path| !path.as_os_str().is_empty());
         let holds_files = self.exports.local_only || selects_export || self.evidence.has_roots();
-        if self.browser.browser.is_some() && (holds_files || self.checks.is_on()) {
-            return Err("--browser excludes --local-only, --current, --checks and evidence roots: a server that holds \
+        if self.browser.browser.is_some() && (holds_files || self.checks.checks_folder.is_some()) {
+            return Err("--browser excludes --local-only, --current, --checks-folder and evidence roots: a server that holds \
                 private files must have no way out; start two servers".into());
         } else if self.core.budget.is_some() && self.core.journal.is_none() {
             return Err("--budget needs --journal, in whose folder the charges are kept".into());

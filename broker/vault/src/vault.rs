@@ -184,6 +184,12 @@ fn step(name: &str) -> Result<&str> {
     }
 }
 
+impl From<Folder> for OwnedFd {
+    fn from(folder: Folder) -> Self {
+        folder.descriptor
+    }
+}
+
 impl Folder {
     pub fn existing(&self, name: &str) -> Result<Option<Self>> {
         let descriptor = match paths::open_folder(

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Capture, NodeId};
+use super::{Band, Capture, NodeId};
 use crate::Reply;
 
 /// How DevTools is spoken on the handed connection.
@@ -72,6 +72,26 @@ pub enum Command {
         /// Those that are read as parts of the page.
         shown: Vec<Frame>,
     },
+    /// Waits until the page has loaded, and has asked for no data for `quiet_ms`.
+    Settle {
+        tab: String,
+        quiet_ms: u32,
+        longest_ms: u32,
+        /// Parts of the addresses of requests that do not count.
+        ignored: Vec<String>,
+    },
+    /// Makes the view as large as the page, with every pane of it and of `frames` at its start.
+    Stretch {
+        document: Document,
+        frames: Vec<Frame>,
+    },
+    /// Scrolls a pane that still hides something. There is no band once none does.
+    Step(Place),
+    /// Undoes the two above.
+    Relax {
+        document: Document,
+        frames: Vec<Frame>,
+    },
     /// Its detail is the origin to which the node's form would be sent.
     FormTarget {
         place: Place,
@@ -136,6 +156,8 @@ pub enum Gesture {
         over: Option<NodeId>,
         bottom: bool,
     },
+    /// Downloads the file that the tab shows in place of a page.
+    Save,
     Reveal(NodeId),
     Hover(NodeId),
     Click(NodeId),
@@ -293,7 +315,22 @@ pub struct Done {
     /// The address that was loaded gave a file, and no page.
     pub is_download: bool,
     pub capture: Option<Capture>,
+    pub band: Option<Band>,
+    pub traffic: Option<Traffic>,
     pub tabs: Vec<Tab>,
+}
+
+/// What a tab's page has asked for.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Traffic {
+    /// The HTTP status of the page itself, or 0.
+    pub status: u16,
+    /// How many requests for data it has begun.
+    pub begun: u32,
+    /// The address of one that has not ended.
+    pub pending: Option<String>,
+    /// The address of one that has failed, or was refused.
+    pub failed: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -42,6 +42,18 @@ impl Reply for Counts {
     const NAME: &'static str = "counts";
 }
 
+/// The part of a document's view that a pane fills, in device pixels.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Band {
+    pub top: u32,
+    pub bottom: u32,
+}
+
+impl Band {
+    /// Browsers draw no taller view.
+    pub const MAX_HEIGHT: u32 = 16_000;
+}
+
 /// A page as the browser gave it. The broker passes it on unread.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Capture {

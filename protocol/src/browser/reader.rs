@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::driver::Body;
-use super::{Capture, NodeId};
+use super::{Band, Capture, NodeId};
 use crate::Reply;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -46,6 +46,78 @@ pub enum Purpose {
         /// The nodes that gestures have reached in that page.
         touched: Vec<NodeId>,
     },
+    /// The masked view for the vault, and perhaps an excerpt for a check.
+    Record {
+        /// If the picture is of one pane alone: its band, and the frame that it is in.
+        pane: Option<(Band, Option<String>)>,
+        wanted: Option<Wanted>,
+    },
+    /// Puts masked pictures one beneath the other. The capture is empty.
+    Join(Vec<String>),
+}
+
+/// What a check reads of a page.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Wanted {
+    pub shape: Shape,
+    /// The name of the control that leads to more rows. Empty if none is to be found.
+    pub next: Option<String>,
+    /// Counts the source's pages from 1.
+    pub page: u32,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Shape {
+    /// The one that has these headers.
+    Table(Vec<String>),
+    Fields,
+    Text,
+    /// Every table, and the fields, for a draft.
+    All,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Excerpt {
+    /// Lines for the query worker. The broker stores them unread.
+    pub content: String,
+    /// Tells whether the rows have changed.
+    pub digest: Token,
+    pub trouble: Option<Trouble>,
+    /// For the operator's terminal: the headers that the page has, where the trouble is about them.
+    pub detail: String,
+    pub next: Option<Control>,
+    pub sign_in: Option<SignInForm>,
+}
+
+closed_list! {
+    /// Why an excerpt cannot be trusted.
+    pub enum Trouble {
+        Loading = "loading",
+        NoTable = "no_table",
+        MissingColumn = "missing_column",
+        SeveralTables = "several_tables",
+        NoRows = "no_rows",
+        UnreadFrame = "unread_frame",
+        UnknownPager = "unknown_pager",
+        TooLarge = "too_large",
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Control {
+    /// The browser's number for it.
+    pub node: NodeId,
+    pub frame: Option<String>,
+}
+
+/// What could be a step of signing in. Each field is given as [`Aim::Node`] takes it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SignInForm {
+    pub username: Option<NodeId>,
+    pub password: Option<NodeId>,
+    pub code: Option<NodeId>,
+    /// The labels of its buttons.
+    pub buttons: String,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -83,6 +155,9 @@ pub struct Reading {
     pub table: Option<Table>,
     pub fields: Vec<SentField>,
     pub fields_omitted: u32,
+    /// Of a page that is recorded: whole or empty, for the broker to redact.
+    pub url: String,
+    pub excerpt: Option<Excerpt>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

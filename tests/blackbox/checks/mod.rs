@@ -6,6 +6,7 @@ mod drafting;
 mod model;
 mod report;
 mod serving;
+mod since;
 mod sources;
 mod sql;
 mod values;

@@ -2,6 +2,7 @@
 
 mod django;
 mod gitea;
+mod reviews;
 
 use serde_json::{Value, json};
 

@@ -38,6 +38,15 @@ impl Application {
         Self { origin: format!("http://127.0.0.1:{port}"), command, _server: server }
     }
 
+    /// Gives Gitea 120 users, and its administrator a second factor, whose seed this returns.
+    pub fn populate(&self) -> String {
+        Ran::from((self.command)().args(["populate", ADMINISTRATORS_PASSWORD]))
+            .exits(0)
+            .stdout
+            .trim()
+            .into()
+    }
+
     /// What matters of its database.
     pub fn state(&self) -> Value {
         Ran::from((self.command)().arg("state")).exits(0).json()

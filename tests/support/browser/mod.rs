@@ -1,6 +1,7 @@
 //! A desk: a site, a vault, a browser and a server, all of an unprivileged user.
 
 pub mod applications;
+mod checks;
 mod operator;
 pub mod programs;
 pub mod site;

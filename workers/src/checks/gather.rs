@@ -72,7 +72,18 @@ impl Digested for Gathered {
     }
 }
 
-fn read_source(folders: &[Dir], source: &Source, room: &mut usize) -> Result<Vec<Found>, Problem> {
+pub fn read_source(
+    folders: &[Dir],
+    source: &Source,
+    room: &mut usize,
+) -> Result<Vec<Found>, Problem> {
+    if let Some(problem) = &source.problem {
+        return Err(problem.clone());
+    } else if let Some(page) = &source.page {
+        let found = read(folders, Path::new(&source.file), MAX_SOURCE_BYTES);
+        let found = found.map_err(|_| format!("{}: the vault has no copy of it", page.address))?;
+        return Ok(vec![Found { name: page.address.clone(), ..found }]);
+    }
     let paths = matching(folders, &source.file)?;
     if paths.is_empty() {
         return Err(format!("no file matches `{}`; check `file` and `folder`", source.file));

@@ -4,6 +4,7 @@
 //! has no table at all, and every check that uses it is an error.
 
 mod draft;
+pub mod excerpt;
 mod gather;
 mod sources;
 mod sql;
@@ -56,6 +57,11 @@ pub fn serve(task: Task, worker: Unsealed) -> Result<(), Refusal> {
         Task::Draft => {
             let files = worker.open_and_seal(|folders| Ok(draft::gather(folders)))?;
             life::send(&Draft { text: draft::write(files) });
+        }
+        Task::DraftPage(source) => {
+            let found = worker
+                .open_and_seal(|folders| Ok(gather::read_source(folders, &source, &mut 0)))?;
+            life::send(&Draft { text: draft::write_page(found) });
         }
     }
     Ok(())

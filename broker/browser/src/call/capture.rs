@@ -3,11 +3,12 @@
 use guichet_core::{About, Question};
 use guichet_protocol::Task;
 use guichet_protocol::browser::driver::{Command, Document, Frame};
-use guichet_protocol::browser::reader::{self, Aim, Purpose, Reading};
+use guichet_protocol::browser::reader::{self, Purpose, Reading, Wanted};
 use guichet_protocol::browser::{self, Capture};
 use guichet_vault::{Code, Profile, Result};
 
 use super::Call;
+use super::whole_page::Pane;
 use crate::session::origins::{Asking, Standing};
 use crate::session::reader::explain;
 
@@ -38,16 +39,19 @@ impl Call {
     }
 
     /// Those that could be read as pages, inside others that can.
-    async fn readable_frames(&self, page: &Document, profile: &Profile) -> Result<Vec<Frame>> {
+    pub async fn readable_frames(&self, page: &Document, profile: &Profile) -> Result<Vec<Frame>> {
         let mut readable: Vec<Frame> = Vec::new();
-        if !profile.read_frames || self.session.counted.covers(page, profile) {
+        let is_for_a_check = self.session.counted.is_private(&page.tab);
+        if !profile.read_frames || (self.session.counted.covers(page, profile) && !is_for_a_check) {
             return Ok(readable);
         }
         for frame in self.with_tab(|tab| tab.state.frames.clone())? {
             let is_reached =
                 frame.parent == page.tab || readable.iter().any(|it| it.id == frame.parent);
             let standing = self.session.origins.standing(&frame.origin, Asking::Never, profile);
-            if is_reached && standing.await == Ok(Standing::Readable) {
+            if is_reached
+                && standing.await.is_ok_and(|it| it == Standing::Readable || is_for_a_check)
+            {
                 readable.push(frame);
             }
         }
@@ -61,7 +65,7 @@ impl Call {
     }
 
     /// Nothing is learnt from it that could change what other pages give, so the page may be counted.
-    async fn read_for_the_vault(&self, capture: Capture, purpose: Purpose) -> Result<Reading> {
+    pub async fn read_for_the_vault(&self, capture: Capture, purpose: Purpose) -> Result<Reading> {
         let secrets = self.session.scrubber.known_on(&self.origins);
         let sensitive = self.with_tab(|tab| tab.sensitive.clone())?;
         let reading =
@@ -103,18 +107,32 @@ impl Call {
     /// Of any origin that may be loaded, since it goes only to the vault.
     pub async fn masked_view(&mut self, profile: &Profile) -> Result<String> {
         let document = self.locate_without_dialog(profile).await?;
-        let standing = self.standing(&document, profile).await?;
+        self.view(&document, None, None, profile)
+            .await?
+            .evidence
+            .ok_or(Code::CaptureUnavailable.into())
+    }
+
+    /// Reads the view for the vault, with its picture.
+    pub async fn view(
+        &mut self,
+        document: &Document,
+        pane: Option<Pane>,
+        wanted: Option<Wanted>,
+        profile: &Profile,
+    ) -> Result<Reading> {
+        let standing = self.standing(document, profile).await?;
         let extras = Extras { screenshot: true, ..Extras::default() };
-        let capture = self.capture(&document, extras, profile).await?;
-        let purpose = Purpose::Inspect(Aim::Nothing);
-        let evidence = match standing {
-            Standing::Readable => self.read(capture, purpose).await?.evidence,
+        let capture = self.capture(document, extras, profile).await?;
+        let purpose = Purpose::Record { pane, wanted };
+        match standing {
+            Standing::Readable => self.read(capture, purpose).await,
             // This reader held the credentials, so the way in which it failed is not passed on.
-            Standing::Counted => {
-                self.read_for_the_vault(capture, purpose).await.ok().and_then(|it| it.evidence)
-            }
-        };
-        evidence.ok_or(Code::CaptureUnavailable.into())
+            Standing::Counted => self
+                .read_for_the_vault(capture, purpose)
+                .await
+                .map_err(|_| Code::CaptureUnavailable.into()),
+        }
     }
 
     /// Returns the path in our folder of the vault.

@@ -6,6 +6,7 @@ mod details;
 mod envelope;
 mod record;
 pub mod standing;
+pub mod whole_page;
 mod writes;
 
 use std::rc::Rc;
@@ -26,7 +27,8 @@ use record::{Record, Site};
 
 pub struct Call {
     pub session: Rc<Session>,
-    pub caller: Caller,
+    /// `None` for the operator's own command.
+    pub caller: Option<Caller>,
     /// Empty for a call that names no tab.
     pub tab_id: String,
     pub site: Site,
@@ -39,11 +41,11 @@ pub struct Call {
 }
 
 impl Call {
-    /// `request` is `None` if the arguments were refused.
+    /// `tool` is `None` for the pages that checks read, and `request` if the arguments were refused.
     pub fn new(
         session: &Rc<Session>,
-        caller: Caller,
-        tool: Name,
+        caller: Option<Caller>,
+        tool: Option<Name>,
         request: Option<&Request>,
     ) -> Self {
         let (tab_id, intent) = request.map(Request::tab_and_intent).unwrap_or_default();
@@ -79,7 +81,8 @@ impl Call {
     }
 
     pub fn require_wanted(&self) -> Result<()> {
-        if self.caller.is_cancelled() { Err(Code::Cancelled.into()) } else { Ok(()) }
+        let is_cancelled = self.caller.as_ref().is_some_and(Caller::is_cancelled);
+        if is_cancelled { Err(Code::Cancelled.into()) } else { Ok(()) }
     }
 
     pub fn with_tab<T>(&self, read: impl FnOnce(&mut Tab) -> T) -> Result<T> {
@@ -166,7 +169,7 @@ impl Call {
             self.report_error(error);
         }
         // A cancelled call's result reaches nobody.
-        let notices = if self.caller.is_cancelled() { Vec::new() } else { self.take_news() };
+        let notices = if self.require_wanted().is_err() { Vec::new() } else { self.take_news() };
         let first = json!({ "operation_id": self.record.operation(), "tool": self.record.tool(), "notices": notices });
         let secrets = self.page_secrets();
         self.envelope.seal(first, code(&result), &secrets, session.permit)
@@ -198,7 +201,7 @@ impl Call {
     }
 
     /// A failure here loses only the chance for a later server to close these tabs.
-    async fn record_tabs(&self, profile: &Profile) {
+    pub async fn record_tabs(&self, profile: &Profile) {
         let Session { driver, tabs, tab_file, store, .. } = &*self.session;
         if let Some(link) = driver.link() {
             let targets = tabs.own().into_iter().map(|(_, tab)| tab.document.tab);

@@ -29,7 +29,8 @@ pub struct Site {
 }
 
 pub struct Record {
-    tool: Name,
+    /// `None` for the pages that checks read.
+    tool: Option<Name>,
     operation: String,
     intent: Option<String>,
     /// What stands for the text that is typed.
@@ -41,7 +42,7 @@ pub struct Record {
 }
 
 impl Record {
-    pub fn new(tool: Name, intent: Option<String>) -> Self {
+    pub fn new(tool: Option<Name>, intent: Option<String>) -> Self {
         let operation = guichet_sandbox::kernel::random_hex::<16>();
         Self {
             tool,
@@ -55,7 +56,7 @@ impl Record {
     }
 
     pub fn tool(&self) -> &'static str {
-        self.tool.code()
+        self.tool.map_or("checks", Name::code)
     }
 
     pub fn operation(&self) -> &str {
@@ -117,7 +118,7 @@ impl Record {
             "tool": self.tool,
             "origin": origin,
             "result": result,
-            "mutating": self.tool.reach() == Reach::ActsElsewhere,
+            "mutating": self.tool.is_some_and(|tool| tool.reach() == Reach::ActsElsewhere),
             "intent": Some(intent).filter(|intent| !intent.is_empty()),
             "gates": gates,
         })

@@ -3,7 +3,7 @@
 //! A page chooses every letter of the address that it loads next. So a tab that has met a counted
 //! page stays counted, wherever it goes, until the model itself loads a page in it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 
 use guichet_protocol::browser::driver::{Document, Held};
@@ -16,6 +16,9 @@ pub struct CountedTabs {
     tabs: RefCell<HashMap<String, Steered>>,
     /// Those whose history holds a page that a counted one may have chosen.
     once_counted: RefCell<HashSet<String>>,
+    /// A check's tabs, of which the model learns nothing at all.
+    private: RefCell<HashSet<String>>,
+    is_checking: Cell<bool>,
 }
 
 /// When a counted page last had a say in where a tab goes.
@@ -36,7 +39,26 @@ impl CountedTabs {
     }
 
     pub fn holds(&self, tab: &str) -> bool {
-        self.tabs.borrow().contains_key(tab)
+        self.tabs.borrow().contains_key(tab) || self.is_private(tab)
+    }
+
+    /// While a check runs, every new tab is its own, or a pop-up that may be.
+    pub fn set_checking(&self, is_checking: bool) {
+        self.is_checking.set(is_checking);
+    }
+
+    pub fn note_new(&self, tab: &str) {
+        if self.is_checking.get() {
+            self.private.borrow_mut().insert(tab.into());
+        }
+    }
+
+    pub fn is_private(&self, tab: &str) -> bool {
+        self.private.borrow().contains(tab)
+    }
+
+    pub fn may_be_private(&self, request: &Held) -> bool {
+        request.initiators.iter().any(|page| self.is_private(&page.tab))
     }
 
     pub fn may_have_made(&self, request: &Held, profile: &Profile) -> bool {
@@ -87,5 +109,6 @@ impl CountedTabs {
     pub fn forget_all(&self) {
         self.tabs.take();
         self.once_counted.take();
+        self.private.take();
     }
 }

@@ -16,8 +16,15 @@ use super::notices::Notices;
 use super::scrubber::Scrubber;
 use super::store::Store;
 
-const FOLDER: &str = "downloads";
+pub const FOLDER: &str = "downloads";
 const MAX_TOLD: usize = 16;
+const NOT_KEPT: &str = "A download failed, or was larger than the profile allows. It was not kept.";
+
+/// Where a download is, in [`FOLDER`].
+pub struct Kept {
+    pub operation: String,
+    pub name: String,
+}
 
 pub struct Downloads {
     store: Rc<Store>,
@@ -26,6 +33,7 @@ pub struct Downloads {
     counted: Rc<CountedTabs>,
     /// For the next result.
     untold: RefCell<Vec<Value>>,
+    of_a_check: RefCell<Option<Result<Kept>>>,
 }
 
 impl Downloads {
@@ -41,11 +49,17 @@ impl Downloads {
             notices: notices.clone(),
             counted: counted.clone(),
             untold: RefCell::default(),
+            of_a_check: RefCell::default(),
         })
     }
 
     pub fn take_untold(&self) -> Vec<Value> {
         self.untold.take()
+    }
+
+    /// The latest download of a check's tab, once it has ended.
+    pub fn take_for_a_check(&self) -> Option<Result<Kept>> {
+        self.of_a_check.take()
     }
 
     /// The browser makes the call's own folder, and only if something is downloaded.
@@ -66,11 +80,13 @@ impl Downloads {
     }
 
     pub fn file(&self, download: &Download) {
-        let Ok(Some((folder, name))) = self.keep_or_remove(download) else {
-            return self
-                .notices
-                .add("A download failed, or was larger than the profile allows. It was not kept.");
-        };
+        let kept = self.keep_or_remove(download).ok().flatten();
+        if self.counted.is_private(&download.tab) {
+            let kept = kept.map(|(_, name)| Kept { operation: download.operation.clone(), name });
+            self.of_a_check.replace(Some(kept.ok_or_else(|| Code::LimitReached.saying(NOT_KEPT))));
+            return;
+        }
+        let Some((folder, name)) = kept else { return self.notices.add(NOT_KEPT) };
         let mut path = format!("{FOLDER}/{}/", download.operation);
         // Whoever made the file chose its name, its size and its hash.
         if download.is_of_the_page && !self.counted.holds(&download.tab) {

@@ -163,8 +163,11 @@ impl Driver {
         };
         match done {
             Some(done) if done.error != Some(DriverError::Lost) => {
-                for id in self.tabs.update(&done.tabs) {
-                    self.notices.add(format!("A pop-up was adopted as tab {id}."));
+                for (id, tab) in self.tabs.update(&done.tabs) {
+                    self.counted.note_new(&tab.document.tab);
+                    if tab.is_adopted && !self.counted.is_private(&tab.document.tab) {
+                        self.notices.add(format!("A pop-up was adopted as tab {id}."));
+                    }
                 }
                 Ok(*done)
             }

@@ -14,17 +14,18 @@ pub mod origins;
 pub mod reader;
 mod requests;
 pub mod scrubber;
-mod store;
+pub mod store;
 pub mod tab_file;
 pub mod tabs;
 mod usher;
 pub mod writes;
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::rc::Rc;
+use std::time::Instant;
 
 use guichet_core::{Gate, Permit};
 use guichet_policy::Place;
@@ -48,6 +49,8 @@ pub struct Session {
     pub writes: Rc<writes::Writes>,
     /// The credentials whose password this server has generated.
     pub generated: RefCell<BTreeSet<String>>,
+    /// When a check last sent each secret, by its digest, without getting in.
+    pub failed_sign_ins: RefCell<BTreeMap<String, Instant>>,
     pub driver: driver::Driver,
     pub tab_file: tab_file::TabFile,
 }
@@ -81,7 +84,8 @@ impl Session {
             &approvals,
             &reader,
         );
-        let requests = requests::Requests::new((&store, &scrubber, &log), &origins, &writes);
+        let requests =
+            requests::Requests::new((&store, &scrubber, &log), &counted, &origins, &writes);
         let downloads = downloads::Downloads::new(&store, &scrubber, &notices, &counted);
         let listener = driver::Listener::new((gate, permit), &requests, &downloads);
         let driver = driver::Driver::new(
@@ -110,6 +114,7 @@ impl Session {
             reader,
             writes,
             generated: RefCell::default(),
+            failed_sign_ins: RefCell::default(),
             driver,
             tab_file,
         };

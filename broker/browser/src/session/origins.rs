@@ -106,6 +106,9 @@ impl Origins {
     async fn judge_request(&self, held: &Held) -> Result<()> {
         let profile = self.store.profile()?;
         let is_counteds = self.counted.may_have_made(held, &profile);
+        if self.counted.may_be_private(held) {
+            return self.judge_for_a_check(held, &profile).await;
+        }
         let asking = if is_counteds { Asking::Never } else { Asking::IfNew };
         let verdict = match self.standing(&held.origin, asking, &profile).await {
             Ok(_) if held.is_redirect => Ok(()),
@@ -134,6 +137,14 @@ impl Origins {
             let _ = self.log.event(&root, "request_stopped", changes).await;
         }
         Err(refusal)
+    }
+
+    /// No page is counted, since the model sees that count.
+    async fn judge_for_a_check(&self, held: &Held, profile: &Profile) -> Result<()> {
+        if held.destination != held.tab {
+            return Err(Code::OriginNotAllowed.saying("The page tried to open another tab."));
+        }
+        self.standing(&held.origin, Asking::Never, profile).await.map(drop)
     }
 
     /// What the model is told of an origin that the tab of `page` has gone to. If a counted page

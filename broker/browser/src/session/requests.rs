@@ -7,6 +7,7 @@ use guichet_vault::Origin;
 use guichet_vault::credentials::{self, Part, Reference};
 use serde_json::json;
 
+use super::counted::CountedTabs;
 use super::log::Log;
 use super::origins::{Asking, Origins, Standing};
 use super::scrubber::Scrubber;
@@ -17,6 +18,7 @@ pub struct Requests {
     store: Rc<Store>,
     scrubber: Rc<Scrubber>,
     log: Rc<Log>,
+    counted: Rc<CountedTabs>,
     origins: Rc<Origins>,
     writes: Rc<Writes>,
 }
@@ -24,6 +26,7 @@ pub struct Requests {
 impl Requests {
     pub fn new(
         (store, scrubber, log): (&Rc<Store>, &Rc<Scrubber>, &Rc<Log>),
+        counted: &Rc<CountedTabs>,
         origins: &Rc<Origins>,
         writes: &Rc<Writes>,
     ) -> Rc<Self> {
@@ -31,6 +34,7 @@ impl Requests {
             store: store.clone(),
             scrubber: scrubber.clone(),
             log: log.clone(),
+            counted: counted.clone(),
             origins: origins.clone(),
             writes: writes.clone(),
         })
@@ -48,13 +52,19 @@ impl Requests {
     async fn sign_in(&self, held: &Held) -> Option<Verdict> {
         let profile = self.store.profile().ok()?;
         let standing = self.origins.standing(&held.origin, Asking::Never, &profile).await;
-        standing.ok().filter(|standing| *standing == Standing::Readable)?;
+        let is_readable = standing.ok()? == Standing::Readable;
         let root = self.store.root(&profile).ok()?;
         let (stored, origin) = (credentials::load(&root).ok()?, Origin::parse(&held.origin).ok()?);
         stored.iter().for_each(|file| self.scrubber.add_credential(file));
         let reference = Reference { key: Part::Password, name: None };
         let credential =
             credentials::resolve(&stored, &reference, &origin, &held.sent.as_ref()?.path).ok()?;
+        // A check signs in on a counted origin too, but only where the credential says so.
+        let may_sign_in = match self.counted.may_be_private(held) {
+            true => !credential.sign_in_paths.is_empty(),
+            false => is_readable,
+        };
+        may_sign_in.then_some(())?;
         let (username, password) = credential.username.clone().zip(credential.password.clone())?;
         let changes = json!({ "origin": self.scrubber.shown(&held.origin, &profile) });
         self.log.event(&root, "http_sign_in", changes).await.ok()?;

@@ -20,6 +20,10 @@ pub struct Store {
     vault: Option<(PathBuf, Vault)>,
 }
 
+pub fn decode(base64: Option<&str>) -> Result<Vec<u8>> {
+    base64.and_then(|base64| STANDARD.decode(base64).ok()).ok_or(Code::CaptureUnavailable.into())
+}
+
 impl Store {
     /// Also returns what the broker's wall must leave open. A fault of the profile is for `status` to tell.
     pub fn open(profile_path: &Path) -> (Self, Vec<(Place, OwnedFd)>) {
@@ -86,15 +90,22 @@ impl Store {
         base64: Option<&str>,
         profile: &Profile,
     ) -> Result<String> {
-        let png = base64
-            .and_then(|base64| STANDARD.decode(base64).ok())
-            .ok_or(Code::CaptureUnavailable)?;
+        self.keep_png(operation, name, &decode(base64)?, profile)
+    }
+
+    pub fn keep_png(
+        &self,
+        operation: &str,
+        name: &str,
+        png: &[u8],
+        profile: &Profile,
+    ) -> Result<String> {
         let day = &guichet_core::timestamp()[..10];
         self.root(profile)?
             .folder("evidence")?
             .folder(day)?
             .folder(operation)?
-            .create(name, &png)?;
+            .create(name, png)?;
         Ok(format!("evidence/{day}/{operation}/{name}"))
     }
 

@@ -57,15 +57,15 @@ struct Snapshot {
 }
 
 impl Tabs {
-    /// Returns the ids of new pop-ups.
-    pub fn update(&self, reported: &[driver::Tab]) -> Vec<String> {
-        let (mut known, mut adopted) = (self.own.take(), Vec::new());
+    /// Returns the new ones, each with our id for it.
+    pub fn update<'a>(&self, reported: &'a [driver::Tab]) -> Vec<(String, &'a driver::Tab)> {
+        let (mut known, mut new) = (self.own.take(), Vec::new());
         for state in reported {
             let at = known.iter().position(|tab| tab.state.document.tab == state.document.tab);
             let mut tab = at.map_or_else(Tab::default, |at| known.swap_remove(at));
             if at.is_none() {
                 tab.id = random_hex::<8>();
-                adopted.extend(state.is_adopted.then(|| tab.id.clone()));
+                new.push((tab.id.clone(), state));
             }
             if tab.state.document != state.document {
                 tab.sensitive.clear();
@@ -78,7 +78,7 @@ impl Tabs {
             tab.state = state.clone();
             self.own.borrow_mut().push(tab);
         }
-        adopted
+        new
     }
 
     pub fn forget_own(&self) {

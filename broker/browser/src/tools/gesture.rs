@@ -242,18 +242,7 @@ impl Call {
     ) -> Result<(Gesture, String, Vec<String>)> {
         let node = target.node;
         Ok(match action {
-            Action::Fill(_) => {
-                let boxes = target.code_boxes.clone();
-                let gesture = match target.kind {
-                    Kind::Picker => Gesture::Pick { node, text },
-                    Kind::CodeEditor => Gesture::Replace { node, text },
-                    _ if !boxes.is_empty() && boxes.len() == text.chars().count() => {
-                        Gesture::Spread { boxes, text }
-                    }
-                    _ => Gesture::Fill { node, text },
-                };
-                (gesture, "type in a field".into(), Vec::new())
-            }
+            Action::Fill(_) => (entering(text, target), "type in a field".into(), Vec::new()),
             Action::Select(_) if target.kind != Kind::Select => {
                 return Err(unsupported(
                     "That is not a native select. Click it, then click an option.",
@@ -292,6 +281,19 @@ impl Call {
             }
             Action::Click(_) => (Gesture::Click(node), "click".into(), Vec::new()),
         })
+    }
+}
+
+/// The gesture that puts `text` in a field of this kind.
+pub fn entering(text: String, target: &Target) -> Gesture {
+    let (node, boxes) = (target.node, target.code_boxes.clone());
+    match target.kind {
+        Kind::Picker => Gesture::Pick { node, text },
+        Kind::CodeEditor => Gesture::Replace { node, text },
+        _ if !boxes.is_empty() && boxes.len() == text.chars().count() => {
+            Gesture::Spread { boxes, text }
+        }
+        _ => Gesture::Fill { node, text },
     }
 }
 

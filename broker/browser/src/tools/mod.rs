@@ -1,11 +1,12 @@
 //! What each tool does.
 
 mod dialog;
-mod gesture;
+mod evidence;
+pub mod gesture;
 mod navigation;
 mod observe;
 mod pointer;
-mod secrets;
+pub mod secrets;
 mod status;
 mod table;
 mod target;
@@ -33,7 +34,7 @@ pub async fn perform(
     session.log.set_client(&caller.client);
     session.driver.detach_if_lost();
     let request = Request::parse(name, arguments);
-    let mut call = Call::new(session, caller, name, request.as_ref().ok());
+    let mut call = Call::new(session, Some(caller), Some(name), request.as_ref().ok());
     let profile = session.store.profile();
     // Even if the arguments are refused, since an error repeats their names.
     let ready = match &profile {

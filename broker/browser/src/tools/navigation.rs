@@ -1,6 +1,6 @@
 //! `list_tabs`, `open_tab`, `navigate`, `go_back` and `close_tab`.
 
-use guichet_protocol::browser::driver::{Command, DriverError};
+use guichet_protocol::browser::driver::{Command, DriverError, Tab};
 use guichet_vault::profile::WriteRule;
 use guichet_vault::{BrowserError, Code, Origin, Profile, Result};
 use serde_json::{Value, json};
@@ -27,7 +27,8 @@ impl Call {
         let link = session.driver.attach().await?;
         session.driver.run(Command::List).await?;
         let mut tabs = Vec::new();
-        for (id, tab) in session.tabs.own() {
+        let is_the_models = |(_, tab): &(_, Tab)| !session.counted.is_private(&tab.document.tab);
+        for (id, tab) in session.tabs.own().into_iter().filter(is_the_models) {
             let origin =
                 tab.failed_load.as_ref().map_or(&tab.document.origin, |failed| &failed.origin);
             let origin = session.origins.told(&tab.document, origin, profile);

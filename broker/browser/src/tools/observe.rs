@@ -1,8 +1,7 @@
-//! `observe` and `save_evidence`.
+//! `observe`.
 
 use guichet_protocol::browser::driver;
 use guichet_protocol::browser::reader::{Marked, Observation, Purpose, View};
-use guichet_vault::vault::safe_name;
 use guichet_vault::{Code, Profile, Result};
 use serde_json::{Value, json};
 
@@ -143,14 +142,6 @@ impl Call {
             content["elements"] = (1..).zip(elements).map(element).collect();
         }
         self.envelope.set_content(content);
-    }
-
-    pub async fn save_evidence(&mut self, label: &str, profile: &Profile) -> Result<()> {
-        let png = self.masked_view(profile).await?;
-        let name = format!("manual-{}.png", safe_name(&self.session.scrubber.clean(label, 64)));
-        let path = self.store(&name, Some(&png), profile)?;
-        self.envelope.set(json!({ "evidence_file": name, "evidence_path": path }));
-        self.report_action(None, profile)
     }
 }
 

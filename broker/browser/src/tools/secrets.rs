@@ -55,7 +55,7 @@ impl Call {
         }
     }
 
-    fn stored_typing(
+    pub fn stored_typing(
         &self,
         reference: &Reference,
         target: &Target,

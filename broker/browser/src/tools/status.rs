@@ -67,7 +67,7 @@ impl Call {
             let is_in = |list: &[_]| list.contains(entry) || exact.as_ref().is_ok_and(|origin| lists(list, origin));
             json!({ "origin": entry.to_string(), "confirm_each_change": is_in(&profile.confirm_each_change), "local_model_only": is_in(&profile.local_model_origins) })
         });
-        let channel = session.approvals.channel(Some(&self.caller), profile);
+        let channel = session.approvals.channel(self.caller.as_ref(), profile);
         let mut fields = json!({
             "encrypted_directory": directory,
             "browser": browser,

@@ -1,20 +1,21 @@
 //! `guichet checks`: the outcomes with their failing rows, for the operator.
 
 mod examine;
+mod init;
+mod pages;
 mod report;
 mod results;
 mod screen;
+mod since;
 
 use std::io::{self, Read};
-use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
-use guichet_checks::{ChecksFile, FileError, Folder};
-use guichet_core::{Gate, JobError, StartError};
-use guichet_protocol::checks::{Draft, Task};
+use guichet_checks::{ChecksFile, FileError};
+use guichet_core::{Gate, StartError};
 use guichet_protocol::{Cause, Guard};
 
-use crate::terminal::{self, inert, shown};
+use crate::terminal::{inert, shown};
 use crate::{Status, dedicated};
 pub use examine::{Operator, Request, examine};
 use report::Report;
@@ -27,14 +28,30 @@ const MAX_REQUEST_BYTES: u64 = 65_536;
 pub enum Command {
     /// Show each outcome with its failing rows; exit 1 if any fails or is empty, and 2 on an error
     Run(Arguments),
-    /// Print a checks file for what a folder holds
+    /// Print a checks file for what a folder holds, or a page
     Init {
-        /// The folder of the evidence
-        folder: PathBuf,
+        /// The folder of the evidence; with --browser or --dedicated, a page's address
+        #[arg(value_name = "FOLDER")]
+        place: PathBuf,
+
+        /// Load the page in the browser that this profile describes
+        #[arg(long, value_name = "PROFILE")]
+        browser: Option<PathBuf>,
+
+        /// Load the page in this configuration's browser; asks for your password
+        #[arg(long, value_name = "NAME", conflicts_with = "browser")]
+        dedicated: Option<dedicated::Name>,
     },
-    /// The dedicated account's side of `run --dedicated`
+    /// The dedicated account's side of `--dedicated`
     #[command(hide = true)]
     Relay { name: dedicated::Name },
+}
+
+/// What the dedicated account is asked for.
+#[derive(serde::Serialize, serde::Deserialize)]
+enum Relayed {
+    Run(Request),
+    Draft { address: String },
 }
 
 #[derive(clap::Args)]
@@ -50,6 +67,14 @@ pub struct Arguments {
     /// Run the checks that were selected for this configuration; asks for your password
     #[arg(long, value_name = "NAME")]
     dedicated: Option<dedicated::Name>,
+
+    /// Read the checks' pages in the browser that this profile describes
+    #[arg(long, value_name = "PROFILE", conflicts_with = "dedicated")]
+    browser: Option<PathBuf>,
+
+    /// Also show which outcomes and failing rows have changed since this report
+    #[arg(long, value_name = "OLD_REPORT")]
+    since: Option<PathBuf>,
 
     /// The day to which `age_days` counts, instead of today in UTC
     #[arg(long, value_name = "YYYY-MM-DD", value_parser = examine::day)]
@@ -71,31 +96,45 @@ pub struct Arguments {
 pub fn run(command: &Command) -> Result<Status, String> {
     match command {
         Command::Run(arguments) => run_checks(arguments),
-        Command::Init { folder } => init(folder),
+        Command::Init { place, browser, dedicated } => {
+            let address = place.to_string_lossy().into_owned();
+            let draft = match (browser, dedicated) {
+                (Some(profile), _) => init::of_page(profile, &address)?,
+                (_, Some(name)) => {
+                    dedicated::exchange(&name.relaying_checks(), &Relayed::Draft { address })?
+                }
+                (None, None) => init::of_folder(place)?,
+            };
+            draft.lines().for_each(|line| say!("{}", inert(line)));
+            Ok(Status::Yes)
+        }
         Command::Relay { name } => relay(name),
     }
 }
 
 fn run_checks(arguments: &Arguments) -> Result<Status, String> {
-    let Arguments { file, ids, dedicated, as_of, json, report, sign } = arguments;
+    let Arguments { file, ids, dedicated, browser, since, as_of, json, report, sign } = arguments;
     // Before the work, which may be long.
     let report = report.as_deref().map(|it| Report::prepare(it, sign.as_deref())).transpose()?;
+    let earlier = since.as_deref().map(since::Earlier::read).transpose()?;
     let mut request = Request {
         ids: ids.clone(),
         as_of: as_of.clone().unwrap_or_else(guichet_checks::today),
-        wants_all_rows: *json || report.is_some(),
+        wants_all_rows: *json || report.is_some() || earlier.is_some(),
         wants_digests: report.is_some(),
     };
-    let results = match (dedicated, file) {
+    let mut results: Results = match (dedicated, file) {
         (Some(name), first_id) => {
             request.ids.extend(first_id.iter().map(|id| id.to_string_lossy().into_owned()));
-            dedicated::exchange(&name.relaying_checks(), &request)?
+            dedicated::exchange(&name.relaying_checks(), &Relayed::Run(request))?
         }
         (None, path) => {
             let path = path.as_deref().ok_or("name a checks file")?;
-            examine(Gate::for_operator()?, &read(path, Guard::Ordinary, None)?, &request)?
+            let file = read(path, Guard::Ordinary, None)?;
+            examine(Gate::for_operator()?, (&file, browser.as_deref()), &request)?
         }
     };
+    results.since = earlier.map(|earlier| earlier.compare(&results)).transpose()?;
     // First, so that a closed pipe does not cost the report.
     let written = report.map(|report| report.write(&results)).transpose();
     if *json {
@@ -124,32 +163,23 @@ pub fn explain(error: FileError) -> String {
 }
 
 fn relay(name: &dedicated::Name) -> Result<Status, String> {
-    let flags = name.settings()?.checks;
-    let path = flags.checks.ok_or("this configuration has no `checks`")?;
+    let settings = name.settings()?;
+    let (flags, profile) = (settings.checks, settings.browser.browser);
     let request = serde_json::from_reader(io::stdin().take(MAX_REQUEST_BYTES));
-    let request = request.map_err(|error| format!("the request cannot be read: {error}"))?;
-    let file = read(&path, Guard::Unalterable, flags.checks_folder.as_deref())?;
-    say!("{}", serde_json::json!(examine(Gate::for_operator()?, &file, &request)?));
-    Ok(Status::Yes)
-}
-
-fn init(path: &Path) -> Result<Status, String> {
-    let folder = Folder::open(path).map_err(|problem| format!("{} {problem}", shown(path)))?;
-    let absolute = guichet_sandbox::paths::resolved(path);
-    let absolute = absolute.to_str().filter(|text| inert(text) == *text);
-    let absolute = absolute.ok_or("the folder's path is not plain text; rename it")?;
-    let drafted = crate::as_operator(async |gate, permit| {
-        let drafting = async {
-            let task = guichet_protocol::Task::Checks(Task::Draft);
-            let (worker, _) = gate.start(permit, task, &[folder.as_fd()]).await?;
-            Ok::<_, JobError>(worker.answer::<Draft>().await?)
-        };
-        terminal::Clock::start().during("Reading the folder", drafting).await
-    })?;
-    let Draft { text } = drafted.map_err(examine::explain)?;
-    // A JSON string without control characters is a TOML string too.
-    let folder = serde_json::json!(absolute);
-    say!("{}", include_str!("heading.toml").replace("\"@folder@\"", &folder.to_string()));
-    text.trim_start().lines().for_each(|line| say!("{}", inert(line)));
+    let answer = match request.map_err(|error| format!("the request cannot be read: {error}"))? {
+        Relayed::Run(request) => {
+            let path = flags.checks.ok_or("this configuration has no `checks`")?;
+            let file = read(&path, Guard::Unalterable, flags.checks_folder.as_deref())?;
+            serde_json::json!(examine(
+                Gate::for_operator()?,
+                (&file, profile.as_deref()),
+                &request
+            )?)
+        }
+        Relayed::Draft { address } => {
+            init::of_page(&profile.ok_or("this configuration has no `browser`")?, &address)?.into()
+        }
+    };
+    say!("{answer}");
     Ok(Status::Yes)
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use guichet_protocol::checks::{FailingRow, Loaded, Outcome};
+use guichet_protocol::checks::{FailingRow, Loaded, Outcome, Proof};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::since::Changes;
 use crate::Status;
 use crate::terminal::counted;
 
@@ -21,6 +22,7 @@ pub struct Results {
     pub checks: Vec<Examined>,
     /// The file's other checks, each with its controls.
     pub not_run: BTreeMap<String, Vec<String>>,
+    pub since: Option<Changes>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,6 +38,21 @@ pub struct Program {
 pub struct ReadSource {
     pub name: String,
     pub loaded: Loaded,
+    /// Empty unless digests were asked for.
+    pub captures: Vec<Capture>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Capture {
+    pub proof: Proof,
+    pub base64: String,
+}
+
+impl Capture {
+    /// In the vault, and in a report.
+    pub fn file_name(&self) -> &str {
+        self.proof.path.rsplit('/').next().unwrap_or_default()
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,6 +62,8 @@ pub struct Examined {
     pub controls: Vec<String>,
     pub each: String,
     pub must: String,
+    /// The names of those that it uses.
+    pub sources: Vec<String>,
     pub outcome: Outcome,
     pub examined: u64,
     pub failing: u64,

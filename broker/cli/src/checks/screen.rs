@@ -5,6 +5,7 @@ use guichet_text::words::cut;
 use serde_json::{Map, Value, json};
 
 use super::results::{Examined, Results};
+use super::since::Changes;
 use crate::terminal::{self, counted, inert, paragraph};
 
 pub const SHOWN_ROWS: u16 = 20;
@@ -22,6 +23,7 @@ pub fn print(results: &Results) {
     let lines = [header].into_iter().chain(results.checks.iter().map(line));
     terminal::table("", &Vec::from_iter(lines));
     print_details(results, "");
+    results.since.iter().for_each(print_changes);
     say!("\n{}", results.summary());
 }
 
@@ -51,6 +53,23 @@ pub fn print_details(results: &Results, margin: &str) {
     }
 }
 
+fn print_changes(since: &Changes) {
+    let none =
+        if since.checks.is_empty() { " no outcome and no failing row has changed." } else { "" };
+    say!("\nSince {}:{none}", inert(&since.time));
+    for change in &since.checks {
+        paragraph("  ", &format!("{}: {}", inert(&change.id), change.sentence()));
+        let mut grid = change.grid(SHOWN_ROWS.into());
+        grid.iter_mut()
+            .flatten()
+            .for_each(|cell| *cell = cut(std::mem::take(cell), MAX_CELL_CHARACTERS));
+        terminal::table("    ", &grid);
+        if let more @ 1.. = change.row_count().saturating_sub(SHOWN_ROWS.into()) {
+            say!("    and {}, for which use --json", counted(more, "more row"));
+        }
+    }
+}
+
 pub fn print_json(results: &Results) {
     for check in &results.checks {
         let row = |FailingRow { place, cells }: &FailingRow<Value>| {
@@ -59,7 +78,7 @@ pub fn print_json(results: &Results) {
         };
         let Examined { id, outcome, examined, failing, rows, message, .. } = check;
         let rows = Vec::from_iter(rows.iter().map(row));
-        let line = json!({
+        let mut line = json!({
             "id": id,
             "outcome": outcome,
             "examined": examined,
@@ -67,6 +86,9 @@ pub fn print_json(results: &Results) {
             "rows": rows,
             "message": message,
         });
+        if let Some(since) = &results.since {
+            line["since"] = json!(since.checks.iter().find(|change| change.id == *id));
+        }
         say!("{line}");
     }
 }

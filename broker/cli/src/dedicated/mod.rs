@@ -192,9 +192,14 @@ pub fn sudoers(name: &Name, is_for_browser: bool) -> String {
         .flat_map(|verb| [false, true].map(|json| name.inspection(verb, json)));
     let approving = [false, true].map(|watches| name.approval(watches));
     let setting_up = SETUP_COMMANDS.iter().map(|command| format!("{BINARY}-setup {command}"));
+    let checking = [name.selecting(Slot::Checks), name.relaying_checks()];
     let (flag, kept, operating): (_, _, Vec<_>) = match is_for_browser {
         // So that the browser can have a window, if the display admits the account.
-        true => (" --browser", "env_keep=DISPLAY", setting_up.chain(approving).collect()),
+        true => (
+            " --browser",
+            "env_keep=DISPLAY",
+            setting_up.chain(approving).chain(checking).collect(),
+        ),
         false => {
             ("", "!env_keep", selecting.chain(inspecting).chain([name.relaying_checks()]).collect())
         }

@@ -63,8 +63,11 @@ impl Slot {
             Self::Revocation => settings.exports.detached.revocation.as_ref(),
             Self::RevocationSignature => settings.exports.detached.signature.get(1),
             // Without a fixed folder, a member's checks could read all that the account holds.
+            // With a browser, they read no file.
             Self::Checks => {
-                settings.checks.checks_folder.as_ref().and(settings.checks.checks.as_ref())
+                let bound =
+                    settings.checks.checks_folder.as_ref().or(settings.browser.browser.as_ref());
+                bound.and(settings.checks.checks.as_ref())
             }
             Self::Evidence => settings.checks.checks_folder.as_ref(),
         }
@@ -102,7 +105,8 @@ pub fn run(Arguments { name, file, slot }: &Arguments) -> Result<Status, String>
     let stored = Stored::at(target)?;
     let not_stored = |error| format!("nothing was selected: {error}");
     if *slot == Slot::Checks {
-        let checks = parse_checks(&bytes).map_err(|it| format!("nothing was selected: {it}"))?;
+        let checks =
+            parse_checks(&bytes, &settings).map_err(|it| format!("nothing was selected: {it}"))?;
         stored.receive(&bytes).map_err(not_stored)?;
         commit(&settings, *slot, &stored)?;
         say!("Selected {}. Reconnect the server in the host.", counted(checks, "check"));
@@ -132,11 +136,13 @@ pub fn run(Arguments { name, file, slot }: &Arguments) -> Result<Status, String>
 }
 
 /// Returns the number of checks.
-fn parse_checks(bytes: &[u8]) -> Result<usize, String> {
+fn parse_checks(bytes: &[u8], settings: &Settings) -> Result<usize, String> {
     if bytes.len() > guichet_checks::MAX_BYTES {
         return Err("the file is larger than 1 MiB".into());
     }
-    Ok(ChecksFile::parse(bytes).map_err(crate::checks::explain)?.checks.len())
+    let file = ChecksFile::parse(bytes).map_err(crate::checks::explain)?;
+    file.require_kind(settings.browser.browser.is_some())?;
+    Ok(file.checks.len())
 }
 
 /// Refuses a file that is not what `slot` takes, since storing it would drop

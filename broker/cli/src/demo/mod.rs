@@ -109,8 +109,11 @@ fn run_checks(scratch: &Scratch) -> io::Result<Checked> {
     let [run, answer] = host::ask(&flags, [("run_checks", json!({})), ("ask_question", question)])?;
     let as_operator = || {
         let file = checks::read(&file, Guard::Ordinary, None)?;
-        let results =
-            checks::examine(Gate::for_operator()?, &file, &checks::Request::for_the_screen())?;
+        let results = checks::examine(
+            Gate::for_operator()?,
+            (&file, None),
+            &checks::Request::for_the_screen(),
+        )?;
         Ok(Checked { run, answer, results, questions: journal::questions(&journal)? })
     };
     as_operator().map_err(|message: String| io::Error::other(message))

@@ -32,13 +32,26 @@ impl Examination {
             Ok(file) => file,
             Err(message) => return self.fault("--checks", &message, None),
         };
-        if let Err(unusable) = settings.checks.open() {
+        let has_browser = settings.browser.browser.is_some();
+        let usable =
+            file.require_kind(has_browser).map_err(Into::into).and_then(|()| match has_browser {
+                true => Ok(()),
+                false => settings.checks.open_folder(&file).map(drop),
+            });
+        if let Err(unusable) = usable {
             return self.fault("--checks", &unusable.to_string(), None);
         } else if file.ask.is_some() && settings.core.journal.is_none() {
             self.fault("--checks", "`[ask]` needs --journal, which keeps its budget", None);
         }
+        if has_browser {
+            return line(
+                "note",
+                "--checks",
+                "no page was loaded: `guichet checks run --browser` tries them",
+            );
+        }
         let Some(gate) = gate.filter(|_| !file.checks.is_empty()) else { return };
-        match checks::examine(gate, &file, &Request::for_the_screen()) {
+        match checks::examine(gate, (&file, None), &Request::for_the_screen()) {
             Err(message) => self.fault("--checks", &message, None),
             Ok(results) => {
                 let errors = results.checks.iter().filter(|check| check.outcome == Outcome::Error);

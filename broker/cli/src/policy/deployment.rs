@@ -107,13 +107,19 @@ impl<'a> Deployment<'a> {
     fn checks_rows(&self) -> Vec<(&'static str, String)> {
         let Some(file) = self.checks_file() else { return Vec::new() };
         let (checks, bits) = (counted(file.checks.len(), "check"), counted(file.bits(), "bit"));
-        let folder = shown(&file.folder);
+        let addresses =
+            Vec::from_iter(file.sources.iter().filter_map(|it| Some(&it.page.as_ref()?.address)));
+        let (place, when) = match addresses.len() {
+            0 => (shown(&file.folder), "each time that the files change"),
+            _ => ("what the browser fetches".into(), "at each run"),
+        };
         let mut rows = vec![(
             "checks",
-            format!(
-                "{checks} on {folder}: their outcomes cost {bits} in all, each time that the files change"
-            ),
+            format!("{checks} on {place}: their outcomes cost {bits} in all, {when}"),
         )];
+        rows.extend(
+            addresses.into_iter().map(|address| ("they read", crate::terminal::inert(address))),
+        );
         let Some(ask) = &file.ask else { return rows };
         let (budget, seconds) = (counted(ask.budget, "bit"), ask.duration.as_secs_f64());
         rows.push((

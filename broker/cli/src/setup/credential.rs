@@ -4,6 +4,7 @@ use std::path::Path;
 
 use guichet_text::secrets::unescape;
 use guichet_vault::credentials::{self, Credential, FOLDER};
+use guichet_vault::profile::lists;
 use guichet_vault::requests::{PathPattern, split_query};
 use guichet_vault::vault::Folder;
 use guichet_vault::{Origin, Profile, Vault};
@@ -45,7 +46,7 @@ pub fn run(path: &Path, command: Command) -> Result<()> {
     match command {
         Command::Add { name, site, sign_in_paths } => {
             let sign_in_paths = paths_in(&sign_in_paths.join(" "))?;
-            let origin = choose_site(path, &profile, site)?;
+            let (origin, is_counted) = choose_site(path, &profile, site)?;
             let name = given_or_asked(name, "Name for this credential", &usual_name(&origin))?;
             if !credentials::is_name(&name) {
                 return Err(refuse(
@@ -60,7 +61,7 @@ pub fn run(path: &Path, command: Command) -> Result<()> {
                     ),
                 ));
             }
-            add(&name, &origin, sign_in_paths, folder)
+            add(&name, (&origin, is_counted), sign_in_paths, folder)
         }
         Command::Remove { name } => {
             let name = given_or_asked(name, "Name", "")?;
@@ -127,7 +128,8 @@ fn describe(credential: &std::result::Result<Credential, &str>) -> String {
     }
 }
 
-fn choose_site(path: &Path, profile: &Profile, given: Option<String>) -> Result<String> {
+/// Also returns whether it is counted.
+fn choose_site(path: &Path, profile: &Profile, given: Option<String>) -> Result<(String, bool)> {
     let only = match profile.allowed_origins.as_slice() {
         [only] if !only.is_wildcard => only.to_string(),
         _ => String::new(),
@@ -136,23 +138,31 @@ fn choose_site(path: &Path, profile: &Profile, given: Option<String>) -> Result<
     let origin = Origin::parse(&entry.to_string()).map_err(|_| {
         refuse("bad_origin", "A credential is bound to one exact site, never to a wildcard.")
     })?;
-    if profile.counted_origins.iter().any(|entry| entry.matches(&origin)) {
-        return Err(refuse(
-            "site_counted",
-            format!("{origin} is counted, so nothing is typed there. Sign in by hand."),
-        ));
-    } else if !profile.allowed_origins.iter().any(|entry| entry.matches(&origin)) {
+    let is_counted = lists(&profile.counted_origins, &origin);
+    if !is_counted && !lists(&profile.allowed_origins, &origin) {
         site::add(path, &entry, site::Use::Guarded)?;
     }
-    Ok(origin.to_string())
+    Ok((origin.to_string(), is_counted))
 }
 
 fn add(
     name: &str,
-    origin: &str,
+    (origin, is_counted): (&str, bool),
     mut sign_in_paths: Vec<String>,
     folder: impl Fn() -> Result<Folder>,
 ) -> Result<()> {
+    // Before any secret is asked for.
+    if is_counted && sign_in_paths.is_empty() {
+        say!("{origin} is counted, so only a check signs in there, on the pages that you name.");
+        sign_in_paths =
+            paths_in(&ask("Sign-in paths, as /login /login/code", "").unwrap_or_default())?;
+        if sign_in_paths.is_empty() {
+            return Err(refuse(
+                "site_counted",
+                "Without a sign-in path, nothing is typed there. Sign in by hand.",
+            ));
+        }
+    }
     say!("`{name}` will be typed on {origin} only. Press Enter to leave a part out.");
     let (username, password) = (ask_secret("User name")?, ask_secret("Password")?);
     if !password.is_empty() && ask_secret("Password again")? != password {

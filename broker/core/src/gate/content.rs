@@ -15,7 +15,9 @@ use crate::{JobError, StartError};
 impl Gate {
     /// For the command line, whose output is the operator's own. It keeps no ledger.
     pub fn for_operator() -> Result<(Rc<Self>, Permit), StartError> {
-        let grants = [Grant::Counters, Grant::Catalog, Grant::Operator].into_iter().collect();
+        let grants = [Grant::Counters, Grant::Catalog, Grant::Browser, Grant::Operator]
+            .into_iter()
+            .collect();
         Ok((Self::new(Supervisor::open()?, grants, None), Permit(Grant::Operator)))
     }
 

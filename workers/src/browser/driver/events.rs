@@ -7,6 +7,9 @@ use super::{Driver, OwnTab, bounded, origin_of, text};
 
 impl Driver {
     pub fn event(&mut self, session: &str, method: &str, params: &Value) {
+        if let Some(tab) = self.owner_of(session).map(|at| &mut self.tabs[at]) {
+            tab.requests.hear(method, params, &tab.state.document.tab);
+        }
         match method {
             "Target.attachedToTarget" => self.attached(session, params),
             "Target.detachedFromTarget" => self.detached(text(&params["sessionId"])),
@@ -90,6 +93,7 @@ impl Driver {
                 tab.holds(&params["frame"]);
                 tab.frames.clear();
                 tab.coming.clear();
+                tab.requests.forget();
                 (tab.state.is_between_documents, tab.is_refreshing) = (false, false);
                 tab.state.has_socket = false;
                 self.writing.clear();

@@ -26,6 +26,7 @@ impl Driver {
         let node = match &gesture {
             Gesture::Wheel { over, .. } | Gesture::ScrollToEnd { over, .. } => *over,
             Gesture::Press { node, .. } => *node,
+            Gesture::Save => None,
             Gesture::Spread { boxes, .. } => boxes.first().copied(),
             Gesture::Reveal(node)
             | Gesture::Hover(node)
@@ -95,6 +96,7 @@ impl Driver {
             Gesture::Wheel { distance, .. } => self.wheel(handle, distance),
             Gesture::ScrollToEnd { bottom, .. } => self.wheel_to_end(handle, bottom),
             Gesture::Reveal(_) => self.ask(handle, "reveal", json!([])).map(drop),
+            Gesture::Save => self.ask(handle, "save", json!([])).map(drop),
             Gesture::Hover(_) => self.hover(handle).map(drop),
             Gesture::Click(_) => self.click(handle, false),
             Gesture::DoubleClick(_) => self.click(handle, true),

@@ -14,6 +14,8 @@ mod navigation;
 mod pointer;
 mod requests;
 mod targets;
+mod traffic;
+mod whole_page;
 mod wire;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -87,6 +89,7 @@ struct OwnTab {
     /// The origins to which it and its frames are going. A service worker may answer for one with no
     /// request of the tab's own.
     coming: BTreeSet<String>,
+    requests: traffic::Requests,
     /// Of the frames that live in other processes.
     frame_sessions: Vec<String>,
     /// Of its page's own workers.
@@ -151,6 +154,14 @@ impl Driver {
             Command::Capture { document, screenshot, frames, shown } => {
                 self.capture(&document, screenshot, frames, &shown)
             }
+            Command::Settle { tab, quiet_ms, longest_ms, ignored } => {
+                let [quiet, longest] =
+                    [quiet_ms, longest_ms].map(|it| Duration::from_millis(it.into()));
+                self.await_quiet(&tab, quiet, longest, &ignored)
+            }
+            Command::Stretch { document, frames } => self.stretch(&document, &frames),
+            Command::Step(place) => self.step(&place),
+            Command::Relax { document, frames } => self.relax(&document, &frames),
             Command::FormTarget { place, node } => self.form_target(&place, node),
             Command::Act { place, gesture, downloads, holds_reads } => {
                 self.doubted = holds_reads.then(|| place.document.tab.clone());

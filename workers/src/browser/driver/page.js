@@ -18,12 +18,21 @@
   const GUARDED = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "keydown", "keypress", "beforeinput"];
   const GONE = { error: "no_node" };
   const EDITOR = "[role=code], .monaco-editor, .CodeMirror, .ace_editor";
+  /** In CSS pixels. A lower box is a line of text, and not a pane. */
+  const LEAST_PANE = 40;
+  /** Of a pane's height. The rest is seen twice, which shows that nothing was passed over. */
+  const STRIDE = 0.75;
 
   /** @type {Guard | null} */
   let guard = null;
   /** @type {Set<Node>} */
   const unveiled = new Set();
   let scrolls = 0;
+  /**
+   * Where each pane was before it was rewound.
+   * @type {Map<Element, [number, number]>}
+   */
+  const places = new Map();
 
   /**
    * The element, then the host of each shadow tree around it.
@@ -146,7 +155,92 @@
     }
   };
 
-  const functions = {
+  const nextFrame = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+
+  /**
+   * @param {Document | ShadowRoot} tree
+   * @returns {Element[]}
+   */
+  const allElements = (tree) =>
+    [...tree.querySelectorAll("*")].flatMap((it) => (it.shadowRoot ? [it, ...allElements(it.shadowRoot)] : [it]));
+
+  /**
+   * How much of it is out of view, across and down.
+   * @param {Element} pane
+   */
+  const hiddenBy = (pane) =>
+    [pane.scrollWidth - pane.clientWidth, pane.scrollHeight - pane.clientHeight].map((rest) => (rest > 1 ? rest : 0));
+
+  /**
+   * What scrolls inside the page. A list with a scroll bar of its own making hides its overflow.
+   * @param {number} axis 0 across, 1 down
+   */
+  const panes = (axis) =>
+    allElements(document).filter((element) => {
+      if (element.clientHeight < LEAST_PANE || !hiddenBy(element)[axis]) return false;
+      const overflow = getComputedStyle(element)[axis ? "overflowY" : "overflowX"];
+      const scrolls = overflow === "hidden" ? element.querySelector("tr, [role=row]") : ["auto", "scroll"].includes(overflow);
+      return scrolls && element !== document.scrollingElement && element.checkVisibility({ visibilityProperty: true });
+    });
+
+  /** The page itself comes last, since a pane is brought into its view. */
+  const panesAndPage = () => [...panes(1), document.scrollingElement ?? document.documentElement];
+
+  /** @type {Set<Element>} */
+  const finished = new Set();
+
+const functions = {
+    async overflow() {
+      await nextFrame();
+      const view = [innerWidth, innerHeight];
+      const ofPanes = [0, 1].map((axis) => {
+        const large = panes(axis).filter((pane) => (axis ? pane.clientHeight : pane.clientWidth) > 3 * LEAST_PANE);
+        return Math.max(0, ...large.map((pane) => hiddenBy(pane)[axis]));
+      });
+      return { density: devicePixelRatio, view, hidden: [hiddenBy(document.scrollingElement ?? document.documentElement), ofPanes] };
+    },
+
+    rewind() {
+      finished.clear();
+      for (const pane of panesAndPage()) {
+        if (!places.has(pane)) places.set(pane, [pane.scrollLeft, pane.scrollTop]);
+        pane.scrollTo({ left: 0, top: 0, behavior: "instant" });
+      }
+      return {};
+    },
+
+    /** The band of the view that shows something new, in device pixels, or nothing at the end. */
+    async step() {
+      for (const pane of panesAndPage().filter((it) => !finished.has(it))) {
+        const [before, isPage] = [pane.scrollTop, pane === document.scrollingElement];
+        if (!isPage && hiddenBy(pane)[1]) pane.scrollIntoView({ block: "nearest", behavior: "instant" });
+        pane.scrollBy({ top: STRIDE * Math.min(pane.clientHeight, innerHeight), behavior: "instant" });
+        if (pane.scrollTop - before < 1) {
+          finished.add(pane);
+          if (!isPage) scrollTo({ top: 0, behavior: "instant" });
+          continue;
+        }
+        await nextFrame();
+        const { top, bottom } = isPage ? { top: 0, bottom: innerHeight } : pane.getBoundingClientRect();
+        const inView = (/** @type {number} */ y) => Math.round(Math.min(Math.max(y, 0), innerHeight) * devicePixelRatio);
+        return { top: inView(top), bottom: inView(bottom) };
+      }
+      return {};
+    },
+
+    async restore() {
+      await nextFrame();
+      for (const [pane, [left, top]] of places) pane.scrollTo({ left, top, behavior: "instant" });
+      places.clear();
+      return {};
+    },
+
+    save() {
+      if (document.contentType.includes("html")) return { error: "unsupported" };
+      const link = document.createElementNS("http://www.w3.org/1999/xhtml", "a");
+      Object.assign(link, { href: location.href, download: "" }).click();
+      return {};
+    },
     survey() {
       let focused = document.activeElement;
       while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;

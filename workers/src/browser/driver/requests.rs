@@ -135,6 +135,9 @@ impl Driver {
             }
             (_, Verdict::Refused | Verdict::SignIn { .. }) => {
                 self.fail(&session, &id);
+                if let Some((at, refused)) = self.owner_of(&session).zip(network_id) {
+                    self.tabs[at].requests.fail(&refused);
+                }
                 let is_empty_pop_up = |tab: &OwnTab| {
                     need == Need::Page && tab.session == session && tab.opener.is_some()
                 };

@@ -29,6 +29,12 @@ impl Page<'_> {
         {
             return String::new();
         }
+        self.spoken_or_drawn(cell)
+    }
+
+    /// What a node tells screen readers, or else its tooltip, or else the name of its icon.
+    pub fn spoken_or_drawn(&self, cell: usize) -> String {
+        let dom = &self.dom;
         let spoken = self.text(cell, |inner| self.is_for_screen_readers(inner, cell));
         if !spoken.trim().is_empty() {
             return spoken;
@@ -45,7 +51,7 @@ impl Page<'_> {
     }
 
     /// Such text is laid out, and then taken out of the flow and clipped.
-    fn is_for_screen_readers(&self, at: usize, cell: usize) -> bool {
+    pub fn is_for_screen_readers(&self, at: usize, cell: usize) -> bool {
         let dom = &self.dom;
         let is_out_of_the_flow = |above: usize| dom.style(above, Style::Position) == "absolute";
         self.is_drawn(at)
@@ -53,7 +59,7 @@ impl Page<'_> {
             && dom.ancestors(at).take_while(|above| *above > cell).any(is_out_of_the_flow)
     }
 
-    fn is_drawn(&self, at: usize) -> bool {
+    pub fn is_drawn(&self, at: usize) -> bool {
         !self.sights[at].is_unpainted && self.dom.style(at, Style::Visibility) == "visible"
     }
 
@@ -61,6 +67,14 @@ impl Page<'_> {
     pub fn name_by_icon(&self, at: usize) -> Option<String> {
         let mut drawn = self.dom.subtree(at).skip(1).filter(|inner| self.is_drawn(*inner));
         drawn.find_map(|inner| as_a_name(&self.icon_words(inner)?))
+    }
+
+    /// Whether the icons beneath `at` are all ticks, or all crosses.
+    pub fn truth_of_icons(&self, at: usize) -> Option<bool> {
+        let drawn = self.dom.subtree(at).filter(|inner| self.is_drawn(*inner));
+        let words = Vec::from_iter(drawn.filter_map(|inner| self.icon_words(inner)).flatten());
+        let says = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
+        (says(YES) != says(NO)).then(|| says(YES))
     }
 
     fn icon_name(&self, at: usize) -> Option<String> {

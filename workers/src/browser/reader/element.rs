@@ -50,6 +50,11 @@ impl Page<'_> {
 
     /// Scrubbed and cut.
     pub fn value(&self, at: usize) -> String {
+        self.value_up_to(at, None)
+    }
+
+    /// Without a `limit`, each kind of field has its own.
+    pub fn value_up_to(&self, at: usize, limit: Option<usize>) -> String {
         let dom = &self.dom;
         let is_picker = matches!(roles::input_type(dom, at), Some("range" | "color"));
         let (text, most) = match (dom.tag(at), self.editors.get(&at)) {
@@ -74,7 +79,7 @@ impl Page<'_> {
             _ if roles::is_editable_zone(dom, at) => (self.visible_text(at), MAX_LONG_VALUE),
             _ => (dom.attribute(at, "aria-valuenow").unwrap_or_default().into(), MAX_VALUE),
         };
-        self.secrets.clean(&text, most)
+        self.secrets.clean(&text, limit.unwrap_or(most))
     }
 
     pub fn holds_a_value(&self, at: usize) -> bool {

@@ -12,19 +12,23 @@ mod dom;
 mod editors;
 mod edits;
 mod element;
+mod excerpt;
 mod hiding;
 mod names;
 mod observe;
 mod outline;
 mod page;
+mod pager;
 mod picture;
 mod qr_codes;
 mod rect;
 mod roles;
 mod sensitive;
 mod sent;
+mod settings;
 mod shown;
 mod sight;
+mod sign_in;
 mod snapshot;
 mod surroundings;
 mod table;
@@ -42,6 +46,7 @@ use crate::{count, life};
 use dom::{Dom, Sources};
 use page::Page;
 use picture::Picture;
+pub(super) use rect::whole;
 use snapshot::Snapshot;
 
 const MAX_REMEMBERED: usize = 4_096;
@@ -54,6 +59,9 @@ pub fn serve(task: Task, worker: life::Unsealed) -> Result<(), Refusal> {
 }
 
 fn read(task: &Task) -> Option<Reading> {
+    if let Purpose::Join(pictures) = &task.purpose {
+        return Some(Reading { evidence: picture::join(pictures), ..Reading::default() });
+    }
     let sources = Sources::parse(&task.capture.snapshot, &task.capture.frames, &task.capture);
     let page = sources.as_ref().and_then(|sources| Page::whole(sources, &task.sensitive));
     if let Purpose::Describe { body, touched } = &task.purpose {
@@ -65,11 +73,30 @@ fn read(task: &Task) -> Option<Reading> {
         Purpose::Inspect(Aim::Focus) => page.focused,
         _ => None,
     };
+    // Before any secret is known. The broker compares it with the address of a check.
+    let url = page.url(0);
     // A secret such as `test` would take the lock off "Delete staging".
     let unscrubbed = inspected.and_then(|at| page.target(at));
+    let shot = task.capture.screenshot.as_ref();
+    let later = shot.and_then(|shot| Sources::parse(&shot.snapshot, &shot.frames, &task.capture));
+    let mut after = later.as_ref().and_then(|sources| Page::whole(sources, &task.sensitive));
+    let (pane, excerpt) = match &task.purpose {
+        Purpose::Record { pane, wanted } => {
+            let take = |wanted| excerpt::take(&mut page, after.as_mut(), wanted, &task.secrets);
+            (pane.as_ref(), wanted.as_ref().map(take))
+        }
+        _ => (None, None),
+    };
     page.hide_secrets(&task.secrets);
 
-    let picture = picture(&page, task);
+    let picture = after.and_then(|after| picture(&page, after, task));
+    let picture = match pane {
+        Some((band, frame)) => picture.and_then(|picture| {
+            let document = page.dom.documents.iter().find(|it| it.frame == frame.as_deref());
+            Some(picture.cut_to(*band, document?.view.top))
+        }),
+        None => picture,
+    };
     let mut reading = Reading {
         sensitive: page.sensitive_tokens().take(MAX_REMEMBERED).collect(),
         has_card_field: page.has_card_field(),
@@ -101,7 +128,8 @@ fn read(task: &Task) -> Option<Reading> {
         Purpose::Tabulate { table, first_row } => {
             reading.table = Some(page.tabulate(*table, *first_row));
         }
-        Purpose::Describe { .. } => {}
+        Purpose::Record { .. } => (reading.url, reading.excerpt) = (url, excerpt),
+        Purpose::Describe { .. } | Purpose::Join(_) => {}
     }
     Some(reading)
 }
@@ -117,10 +145,8 @@ fn a_frame_may_have_a_card_field(sources: &Sources, task: &Task) -> bool {
 }
 
 /// Only if every mask was in the same place before and after the screenshot.
-fn picture(page: &Page, task: &Task) -> Option<Picture> {
+fn picture(page: &Page, mut after: Page, task: &Task) -> Option<Picture> {
     let screenshot = task.capture.screenshot.as_ref().filter(|_| !task.capture.is_pinched)?;
-    let sources = Sources::parse(&screenshot.snapshot, &screenshot.frames, &task.capture)?;
-    let mut after = Page::whole(&sources, &task.sensitive)?;
     after.hide_secrets(&task.secrets);
     let masks = page.masks()?;
     let (earlier, later) = (page.dom.top(), after.dom.top());

@@ -11,7 +11,7 @@ use super::page::Page;
 use super::roles;
 
 /// Gathering stops at the first node after this, so that no secret is split.
-const ENOUGH_BYTES: usize = 16_384;
+pub const ENOUGH_BYTES: usize = 16_384;
 const MAX_LABELS: usize = 16;
 const MAX_BESIDE_BYTES: usize = 80;
 

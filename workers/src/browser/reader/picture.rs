@@ -4,6 +4,7 @@ use std::io::Cursor;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use guichet_protocol::browser::Band;
 use guichet_protocol::browser::reader::Image;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ImageFormat, Rgb, RgbImage, imageops};
@@ -20,6 +21,7 @@ const MAX_HEIGHT: f64 = 2_000.0;
 const MAX_IMAGE_BYTES: usize = 3_000_000;
 const MAX_EVIDENCE_BYTES: usize = 32_000_000;
 const SIZE_TOLERANCE: f64 = 2.0;
+const SEAM: u32 = 4;
 const CAPTION: &str = "FRAME NOT SHOWN";
 
 /// Glyphs of 3 by 5 dots, a row to each octal digit.
@@ -41,9 +43,7 @@ pub struct Picture {
 impl Picture {
     /// `None` if it does not decode, or is not of the view that the masks were measured in.
     pub fn new(base64: &str, view: Rect, masks: Vec<Mask>) -> Option<Self> {
-        let png = STANDARD.decode(base64).ok()?;
-        let mut pixels =
-            image::load_from_memory_with_format(&png, ImageFormat::Png).ok()?.into_rgb8();
+        let mut pixels = decode(base64)?;
         let agrees =
             |pixels: u32, stated: f64| (f64::from(pixels) - stated).abs() <= SIZE_TOLERANCE;
         if !(agrees(pixels.width(), view.width()) && agrees(pixels.height(), view.height())) {
@@ -54,7 +54,16 @@ impl Picture {
     }
 
     pub fn evidence(&self) -> Option<String> {
-        encode(&self.pixels).filter(|base64| base64.len() <= MAX_EVIDENCE_BYTES)
+        as_evidence(&self.pixels)
+    }
+
+    /// `offset` is where the band's own document begins in the view.
+    pub fn cut_to(self, band: Band, offset: f64) -> Self {
+        let last_line = self.pixels.height().saturating_sub(1);
+        let [top, bottom] = [band.top, band.bottom].map(|y| whole(f64::from(y) + offset));
+        let (top, height) = (top.min(last_line), bottom.saturating_sub(top).max(1));
+        let pixels = imageops::crop_imm(&self.pixels, 0, top, self.pixels.width(), height);
+        Self { pixels: pixels.to_image(), masks: Vec::new() }
     }
 
     /// `boxes` has an entry for each mark, from the first.
@@ -84,6 +93,28 @@ impl Picture {
             scale *= 0.75;
         }
     }
+}
+
+/// Pictures that are masked already, one beneath the other, with a line between them.
+pub fn join(pictures: &[String]) -> Option<String> {
+    let parts: Vec<_> = pictures.iter().map(|base64| decode(base64)).collect::<Option<_>>()?;
+    let height = parts.iter().map(|part| part.height() + SEAM).sum::<u32>().checked_sub(SEAM)?;
+    let mut all = RgbImage::from_pixel(parts.iter().map(RgbImage::width).max()?, height, MARK);
+    let mut top = 0;
+    for part in &parts {
+        imageops::replace(&mut all, part, 0, top);
+        top += i64::from(part.height() + SEAM);
+    }
+    as_evidence(&all)
+}
+
+fn decode(base64: &str) -> Option<RgbImage> {
+    let png = STANDARD.decode(base64).ok()?;
+    Some(image::load_from_memory_with_format(&png, ImageFormat::Png).ok()?.into_rgb8())
+}
+
+fn as_evidence(pixels: &RgbImage) -> Option<String> {
+    encode(pixels).filter(|base64| base64.len() <= MAX_EVIDENCE_BYTES)
 }
 
 fn cover(pixels: &mut RgbImage, masks: &[Mask], scale: f64) {

@@ -1,7 +1,7 @@
 //! A table, in HTML or in ARIA's roles, as rows of texts.
 
 use guichet_protocol::browser::reader::{PageLink, Row, State, Table};
-use guichet_text::words::{cut, fold, tidy};
+use guichet_text::words::{cut, tidy};
 
 use super::cells::is_cell;
 use super::outline::MAX_NAME;
@@ -18,18 +18,17 @@ const MAX_BYTES: usize = 26_000;
 const MAX_ROW_CHARACTERS: usize = 3_000;
 const MAX_PAGE_LINKS: usize = 16;
 const MAX_LINK_NAME: usize = 40;
-const PAGERS: &[&str] = &["pagina", "pager", "paging"];
 
-struct Grid {
-    at: usize,
-    headers: Vec<usize>,
-    rows: Vec<usize>,
+pub struct Grid {
+    pub at: usize,
+    pub headers: Vec<usize>,
+    pub rows: Vec<usize>,
 }
 
 impl Page<'_> {
     /// `number` counts from 1.
     pub fn tabulate(&self, number: Option<u32>, first_row: u32) -> Table {
-        let grids = self.grids();
+        let grids = self.grids(|row| self.sights[row].is_visible);
         let frames_left_out = self.closed_frames(|sight| sight.is_visible);
         let none = Table { tables: count(grids.len()), frames_left_out, ..Table::default() };
         let mut numbered = (1..).zip(&grids);
@@ -39,7 +38,9 @@ impl Page<'_> {
         };
         let Some((number, grid)) = chosen else { return none };
 
-        let (columns, all) = (self.columns(&grid.headers), self.texts(&grid.rows));
+        let text = |cell| self.cell_text(cell);
+        let columns = shortened(self.columns(&grid.headers, text));
+        let all = Vec::from_iter(self.texts(&grid.rows, text).into_iter().map(shortened));
         let mut room = MAX_BYTES.saturating_sub(json_bytes(&columns));
         let fits = |row: &&Vec<String>| {
             room.checked_sub(json_bytes(row)).map(|left| room = left).is_some()
@@ -71,11 +72,11 @@ impl Page<'_> {
             .then(|| self.parts(first, is_cell).get(column).copied())?
     }
 
-    fn grids(&self) -> Vec<Grid> {
+    pub fn grids(&self, has_row: impl Fn(usize) -> bool) -> Vec<Grid> {
         let mut grids: Vec<Grid> = Vec::new();
         for at in self.indices().filter(|at| is_table(self.roles[*at]) && self.is_laid_out(*at)) {
             let mut headers = self.parts(at, |role| role == "row");
-            headers.retain(|row| self.sights[*row].is_visible);
+            headers.retain(|row| has_row(*row));
             let rows =
                 headers.split_off(headers.iter().take_while(|row| self.is_header(**row)).count());
             // A header that stays in place while the rows scroll is often a table of its own.
@@ -93,7 +94,7 @@ impl Page<'_> {
     }
 
     /// The outermost nodes beneath `at` that have such a role, short of any inner table.
-    fn parts(&self, at: usize, has_role: fn(&str) -> bool) -> Vec<usize> {
+    pub fn parts(&self, at: usize, has_role: fn(&str) -> bool) -> Vec<usize> {
         let (mut parts, mut inner) = (Vec::new(), at + 1);
         while inner < self.dom.nodes[at].end {
             let role = self.roles[inner];
@@ -123,19 +124,19 @@ impl Page<'_> {
     }
 
     /// Where a header has several rows, each column is named by all of them.
-    fn columns(&self, headers: &[usize]) -> Vec<String> {
-        let rows = self.texts(headers);
+    pub fn columns(&self, headers: &[usize], text: impl Fn(usize) -> String) -> Vec<String> {
+        let rows = self.texts(headers, text);
         let name = |column: usize| {
             let mut parts: Vec<_> =
                 rows.iter().filter_map(|row| row.get(column)).cloned().collect();
             parts.dedup();
             tidy(&parts.join(" "))
         };
-        shortened((0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(name).collect())
+        (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(name).collect()
     }
 
     /// A cell that spans several columns or rows is repeated in each.
-    fn texts(&self, rows: &[usize]) -> Vec<Vec<String>> {
+    pub fn texts(&self, rows: &[usize], text: impl Fn(usize) -> String) -> Vec<Vec<String>> {
         // For each column, the text of a cell above, and how many more rows it spans.
         let mut spanning: Vec<(String, usize)> = vec![Default::default(); MAX_COLUMNS];
         let span = |cell: usize, name| {
@@ -147,10 +148,7 @@ impl Page<'_> {
         };
         let read = |row: &usize| {
             let mut own = self.parts(*row, is_cell).into_iter().flat_map(|cell| {
-                std::iter::repeat_n(
-                    (self.cell_text(cell), span(cell, "rowspan")),
-                    span(cell, "colspan"),
-                )
+                std::iter::repeat_n((text(cell), span(cell, "rowspan")), span(cell, "colspan"))
             });
             let cells = spanning.iter_mut().map_while(|above| {
                 if above.1 == 0 {
@@ -159,7 +157,7 @@ impl Page<'_> {
                 above.1 -= 1;
                 Some(above.0.clone())
             });
-            shortened(cells.collect())
+            cells.collect()
         };
         rows.iter().map(read).collect()
     }
@@ -184,17 +182,11 @@ impl Page<'_> {
 
     fn pager(&self) -> Vec<PageLink> {
         let dom = &self.dom;
-        let is_pager = |at: usize| {
-            let stated =
-                ["class", "aria-label"].into_iter().filter_map(|name| dom.attribute(at, name));
-            stated.map(fold).any(|text| PAGERS.iter().any(|word| text.contains(word)))
-        };
         let turns_pages = |at: &usize| {
             matches!(self.roles[*at], "link" | "button")
                 && self.sights[*at].is_visible
                 && !self.is_in_state(*at, State::Disabled)
-                && (dom.attribute_is(*at, "rel", "next")
-                    || dom.ancestors(*at).take(4).any(is_pager))
+                && (dom.attribute_is(*at, "rel", "next") || self.is_in_a_pager(*at))
         };
         let link = |at: usize| {
             let name = self.role_and_name(at).name;

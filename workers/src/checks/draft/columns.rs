@@ -82,6 +82,11 @@ impl<'a> Sample<'a> {
         Ok(Self { headers, rows })
     }
 
+    pub fn of_rows(headers: &[String], rows: &'a [Vec<String>]) -> Self {
+        let cells = |row: &'a Vec<String>| row.iter().map(|cell| cell.as_str().into()).collect();
+        Self { headers: headers.into(), rows: rows.iter().map(cells).collect() }
+    }
+
     /// The members of the objects, and those of the objects directly in them.
     pub fn of_objects(objects: &'a [Value]) -> Self {
         let objects = &objects[..objects.len().min(SAMPLE_ROWS)];

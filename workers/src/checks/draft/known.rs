@@ -7,6 +7,7 @@ use super::same_header;
 
 pub const TABLE: &str = include_str!("ready/table.toml");
 pub const DOCUMENTS: &str = include_str!("ready/documents.toml");
+pub const SETTINGS: &str = include_str!("ready/settings.toml");
 pub const FILES: &str = include_str!("ready/files.toml");
 pub const DELIVERY: &str = include_str!("ready/delivery.toml");
 

@@ -10,16 +10,17 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use cap_std::fs::Dir;
 use guichet_protocol::checks::{Format, Source};
-use guichet_text::words::inert;
+use guichet_text::words::{cut, inert};
 use serde_json::Value;
 
+use super::excerpt::{Rows, SETTINGS};
 use super::gather::{self, Content, Found};
 use super::sources;
 use super::values::Cell;
 use super::{Problem, text};
 use crate::export::Unpacked;
 use crate::input::Input;
-use crate::readers::delimited::{DELIMITERS, Rows, declared_delimiter, guess_delimiter};
+use crate::readers::delimited::{self, DELIMITERS, declared_delimiter, guess_delimiter};
 use columns::{Sample, identifier};
 
 const MAX_SOURCES: usize = 150;
@@ -28,6 +29,7 @@ const MAX_TOTAL_BYTES: usize = 2 << 30;
 const MAX_DRAFT_BYTES: usize = 900_000;
 /// Types are judged on so many rows.
 const SAMPLE_ROWS: usize = 200_000;
+const MAX_LISTED_LABELS: usize = 200;
 
 /// Reads each file that has a known extension. The worker is not yet sealed.
 pub fn gather(folders: &[Dir]) -> Vec<Result<Found, Problem>> {
@@ -78,6 +80,16 @@ pub fn write(files: Vec<Result<Found, Problem>>) -> String {
     draft.sources + &draft.checks
 }
 
+/// `found` holds the excerpts of one page: its tables, and then its settings.
+pub fn write_page(found: Result<Vec<Found>, Problem>) -> String {
+    let mut draft = Draft::default();
+    let added = found.and_then(|files| files.into_iter().try_for_each(|file| draft.add_page(file)));
+    if let Err(problem) = added {
+        let _ = write!(draft.sources, "\n# Left out: {}\n", inert(&problem));
+    }
+    draft.sources + &draft.checks
+}
+
 #[derive(Default)]
 struct Draft {
     sources: String,
@@ -117,11 +129,45 @@ impl Draft {
             Some(format @ (Format::Json | Format::Jsonl)) => {
                 self.add_json(&file, &input.bytes, format)
             }
-            Some(Format::Files | Format::Delivery) | None => {
+            Some(Format::Files | Format::Delivery | Format::Fields) | None => {
                 Err("it is an archive, and no valid export".into())
             }
         };
         drafted.map_err(|problem| format!("{file}: {problem}"))
+    }
+
+    fn add_page(&mut self, Found { name: address, content }: Found) -> Result<(), Problem> {
+        let Content::Bytes(bytes) = content else { return Ok(()) };
+        let path = address.split(['?', '#']).next().unwrap_or_default().trim_end_matches('/');
+        let mut drafted = Vec::new();
+        for Rows { columns, rows, .. } in Rows::parse(&bytes)? {
+            // A later view of a pane repeats its tables.
+            if rows.is_empty() || drafted.contains(&columns) || self.sources.len() > MAX_DRAFT_BYTES
+            {
+                continue;
+            } else if columns == SETTINGS {
+                let name = self.name_for(path, Some("settings"));
+                let labels = rows.iter().filter_map(|row| row.get(1)).take(MAX_LISTED_LABELS);
+                let labels =
+                    labels.map(|label| format!("#   {}\n", inert(&cut(label.clone(), 100))));
+                let keys = format!(
+                    "# Review: these labels come from the page.\n{}",
+                    String::from_iter(labels)
+                );
+                self.add_known(known::SETTINGS, &name, &address, &keys);
+            } else {
+                let (name, sample) = (self.name_for(path, None), Sample::of_rows(&columns, &rows));
+                let keys = format!("\n[sources.{name}.columns]\n{}", sample.declarations());
+                self.add_known(
+                    &known::TABLE.replacen("\nfile = ", "\npage = ", 1),
+                    &name,
+                    &address,
+                    &keys,
+                );
+            }
+            drafted.push(columns);
+        }
+        Ok(())
     }
 
     fn name_for(&mut self, file: &str, sheet: Option<&str>) -> String {
@@ -154,7 +200,7 @@ impl Draft {
         let text = sources::text(bytes, &Source::default())?;
         let guessed = || (&*text, guess_delimiter(&text, &DELIMITERS, b',').0);
         let (text, delimiter) = declared_delimiter(&text).unwrap_or_else(guessed);
-        let (mut rows, mut grid) = (Rows::new(text, delimiter), Vec::new());
+        let (mut rows, mut grid) = (delimited::Rows::new(text, delimiter), Vec::new());
         while let Some(row) = rows.next().filter(|_| grid.len() < SAMPLE_ROWS) {
             let owned = |cell| Cell::Text(sources::delimited_cell(cell).text().into_owned().into());
             grid.push(row.cells.iter().map(owned).collect());

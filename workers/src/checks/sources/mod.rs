@@ -6,6 +6,7 @@ mod document;
 mod header;
 mod json;
 mod office;
+mod page;
 mod pdf;
 mod workbook;
 
@@ -41,6 +42,10 @@ pub fn load(source: &Source, files: Vec<Found>, table: &mut Table) -> Result<(),
                 continue;
             }
         };
+        if source.page.as_ref().is_some_and(|page| !page.is_download) {
+            page::load(&name, &bytes, source, table)?;
+            continue;
+        }
         match source.format.or(Format::of_name(&name).filter(|it| *it != Format::Document)) {
             Some(Format::Csv) => {
                 delimited::load(&text(&bytes, source).map_err(|it| table.at(0, &it))?, table)?
@@ -52,7 +57,7 @@ pub fn load(source: &Source, files: Vec<Found>, table: &mut Table) -> Result<(),
             }
             Some(Format::Document) => document::load(&name, bytes, source, table)?,
             Some(Format::Delivery) => load_delivery(&name, bytes, table)?,
-            Some(Format::Files) | None => {
+            Some(Format::Files | Format::Fields) | None => {
                 return Err(table.at(0, "its name does not say how to read it; set `format`"));
             }
         }

@@ -152,7 +152,9 @@ impl Writes {
         let is_journaled = self.journal(&write, fate, &profile).await.is_ok();
         let fate = if fate.is_sent() && !is_journaled { Fate::Unavailable } else { fate };
         self.with_call_of(held, |call| call.note(fate));
-        self.tell(&write, fate, &profile);
+        if !self.counted.may_be_private(held) {
+            self.tell(&write, fate, &profile);
+        }
         if fate.is_sent() { Verdict::Approved } else { Verdict::Refused }
     }
 
@@ -161,6 +163,13 @@ impl Writes {
         let locks = self.open_locks(write.held);
         let rule = profile.write_rule(write.origins());
         let is_excepted = write.only_reads() || write.is_harmless(profile);
+        if self.counted.may_be_private(write.held) {
+            return Some(match () {
+                () if is_excepted => Fate::Free,
+                () if self.take_sign_in(write) => Fate::SignIn,
+                () => Fate::ReadOnly,
+            });
+        }
         // No exception lifts a lock: one path may serve both searches and deletions.
         if locks.is_empty() {
             if is_excepted || rule == WriteRule::Unguarded {

@@ -2,7 +2,7 @@
 
 mod oscal;
 mod page;
-mod rows;
+pub mod rows;
 mod statement;
 
 use std::fs::{self, DirBuilder, File};
@@ -11,6 +11,8 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use guichet_protocol::checks::Outcome;
 use guichet_protocol::sha256_hex;
 
@@ -18,7 +20,8 @@ use super::Results;
 use crate::terminal::shown;
 
 const PAGE: &str = "report.html";
-const STATEMENT: &str = "results.json";
+pub const STATEMENT: &str = "results.json";
+pub const PREDICATE_TYPE: &str = "urn:guichet:checks:v1";
 const OSCAL: &str = "assessment-results.json";
 const SIGNATURE_NAMESPACE: &str = "guichet";
 
@@ -65,7 +68,13 @@ impl Report {
         add(PAGE.into(), page::write(results, program).into())?;
         add(OSCAL.into(), format!("{:#}\n", oscal::write(results)).into())?;
         for check in results.checks.iter().filter(|check| check.outcome == Outcome::Fail) {
-            add(rows::file_name(check), rows::write(check)?)?;
+            add(rows::file_name(&check.id), rows::write(check)?)?;
+        }
+        for capture in results.sources.iter().flat_map(|source| &source.captures) {
+            add(
+                capture.file_name().into(),
+                STANDARD.decode(&capture.base64).map_err(io::Error::other)?,
+            )?;
         }
         let statement = statement::write(results, program, &digests);
         self.create(STATEMENT, format!("{statement:#}\n").as_bytes())

@@ -70,7 +70,8 @@ fn observation(check: &Examined, uuid: &str, time: &str) -> Value {
         "collected": time,
     });
     if check.outcome == Outcome::Fail {
-        let rows = json!({ "href": rows::file_name(check), "description": "The failing rows." });
+        let rows =
+            json!({ "href": rows::file_name(&check.id), "description": "The failing rows." });
         observation["relevant-evidence"] = json!([rows]);
     }
     observation

@@ -1,15 +1,17 @@
-//! The report as one printable page, with no script and nothing to fetch.
+//! The report as one printable page, with no script and nothing to fetch but the captures beside it.
 
 use guichet_protocol::checks::Outcome;
 use maud::{Markup, html};
 
 use super::{SIGNATURE_NAMESPACE, STATEMENT, rows};
 use crate::checks::results::{Examined, Program, Results};
+use crate::checks::since::Changes;
 use crate::terminal::{counted, inert};
 use crate::{Status, page};
 
 const SHOWN_ROWS: usize = 50;
 const SHOWN_FILES: usize = 20;
+const SHOWN_THUMBNAILS: usize = 8;
 
 pub fn write(results: &Results, program: &Program) -> String {
     let verdict = if results.status() == Status::Yes { "passed" } else { "failed" };
@@ -20,8 +22,9 @@ pub fn write(results: &Results, program: &Program) -> String {
             dt { "Ages counted to" } dd { (results.as_of) }
         }
         (by_control(results))
+        @if let Some(since) = &results.since { (changes(since)) }
         h2 { "Checks" }
-        @for check in &results.checks { (section(check)) }
+        @for check in &results.checks { (section(check)) (thumbnails(check, results)) }
         @if !results.not_run.is_empty() {
             h3 { "Not run" }
             p { (Vec::from_iter(results.not_run.keys().map(String::as_str)).join(", ")) }
@@ -30,7 +33,7 @@ pub fn write(results: &Results, program: &Program) -> String {
         h2 { "How to read and verify this report" }
         p {
             "A check selects rows, and states what must be true of each. Only " b { "pass" }
-            " shows that it is, and only in the files above. " b { "Empty" }
+            " shows that it is, and only in the sources above. " b { "Empty" }
             " means that no row was selected, and " b { "error" } " that nothing is known."
         }
         p {
@@ -47,6 +50,7 @@ pub fn write(results: &Results, program: &Program) -> String {
             dt { "Worker, SHA-256" } dd { (program.worker_sha256) }
             dt { "Its policy, SHA-256" } dd { (program.query_policy_sha256) }
         }
+        (captures(results))
     };
     page::whole(&inert(&results.title), &body)
 }
@@ -106,15 +110,76 @@ fn section(check: &Examined) -> Markup {
         }
         p { (inert(&check.sentence())) }
         @if check.outcome == Outcome::Fail {
-            table.rows {
-                thead { tr { @for name in &grid[0] { th { (inert(name)) } } } }
-                @for line in &grid[1..] { tr { @for cell in line { td { (inert(cell)) } } } }
-            }
+            (table_of(&grid))
             @if check.failing > SHOWN_ROWS as u64 {
                 p {
-                    "These are the first " (grid.len() - 1) ". " code { (rows::file_name(check)) }
+                    "These are the first " (grid.len() - 1) ". " code { (rows::file_name(&check.id)) }
                     " lists " (counted(check.rows.len(), "row")) "."
                 }
+            }
+        }
+    }
+}
+
+/// The first line is the header.
+fn table_of(grid: &[Vec<String>]) -> Markup {
+    html! {
+        @if let [header, lines @ ..] = grid {
+            table.rows {
+                thead { tr { @for name in header { th { (inert(name)) } } } }
+                @for line in lines { tr { @for cell in line { td { (inert(cell)) } } } }
+            }
+        }
+    }
+}
+
+fn changes(since: &Changes) -> Markup {
+    html! {
+        h2 { "Changes since " (inert(&since.time)) }
+        @if since.checks.is_empty() { p { "No outcome and no failing row has changed." } }
+        @for change in &since.checks {
+            h3 { (inert(&change.id)) }
+            p { (change.sentence()) }
+            (table_of(&change.grid(SHOWN_ROWS)))
+            @if change.row_count() > SHOWN_ROWS { p { "These are the first " (SHOWN_ROWS) " of " (change.row_count()) "." } }
+        }
+    }
+}
+
+/// The top of each page that the check has read, which leads to all of it.
+fn thumbnails(check: &Examined, results: &Results) -> Markup {
+    let used = results.sources.iter().filter(|source| check.sources.contains(&source.name));
+    let captures = Vec::from_iter(used.flat_map(|source| &source.captures));
+    html! {
+        @if !captures.is_empty() {
+            div.thumbnails {
+                @for name in captures.iter().take(SHOWN_THUMBNAILS).map(|it| it.file_name()) {
+                    a href={ "#" (name) } { img src=(name) alt=""; code { (name) } }
+                }
+            }
+            @if captures.len() > SHOWN_THUMBNAILS {
+                p { "And " (counted(captures.len() - SHOWN_THUMBNAILS, "more capture")) ", at the end of this report." }
+            }
+        }
+    }
+}
+
+fn captures(results: &Results) -> Markup {
+    let captures = Vec::from_iter(results.sources.iter().flat_map(|source| &source.captures));
+    html! {
+        @for (position, capture) in captures.iter().enumerate() {
+            section.capture id=(capture.file_name()) {
+                @if position == 0 {
+                    h2 { "Captures" }
+                    p { "Each shows a page as it was read. A dark box covers a secret, or a frame that was not read. Beneath a pink line, a part of the page is scrolled further." }
+                }
+                h3 { a href=(capture.file_name()) { (capture.file_name()) } }
+                dl.facts {
+                    dt { "Address" } dd { (inert(&capture.proof.address)) }
+                    dt { "Captured at" } dd { (capture.proof.time) }
+                    dt { "SHA-256" } dd { (capture.proof.sha256) }
+                }
+                img src=(capture.file_name()) alt="The page";
             }
         }
     }

@@ -1,0 +1,203 @@
+//! Fetches the sources of checks into the vault, in a tab of which the model learns nothing.
+//!
+//! The operator has written every address. The tab can send no write but a harmless one and a
+//! sign-in. What a page reader finds is stored unread, for the query worker.
+
+mod download;
+mod failure;
+mod pages;
+mod sign_in;
+mod view;
+
+use std::os::fd::OwnedFd;
+use std::rc::Rc;
+
+use guichet_core::mcp::Caller;
+use guichet_protocol::browser::driver::{Command, DriverError};
+use guichet_protocol::checks::{Page, Proof, Source};
+use guichet_protocol::sha256_hex;
+use guichet_vault::{Code, Origin, Profile};
+use serde_json::json;
+
+use crate::call::Call;
+use crate::call::whole_page::Pictures;
+use crate::session::origins::Asking;
+use crate::session::{Session, driver_errors};
+use failure::{Failure, Result};
+
+/// In our folder of the vault. It holds what was last fetched of each source.
+const FOLDER: &str = "sources";
+
+#[derive(Default)]
+pub struct Fetched {
+    /// For the operator alone.
+    pub problem: Option<String>,
+    /// Each with its picture in base64. Empty unless the operator has asked.
+    pub proofs: Vec<(Proof, String)>,
+}
+
+/// The fetching of one source.
+struct Visit<'a> {
+    call: &'a mut Call,
+    profile: &'a Profile,
+    source: &'a Source,
+    page: &'a Page,
+    /// Of the page that is being read.
+    pictures: Pictures,
+    pages_kept: u32,
+    proofs: Vec<(Proof, String)>,
+}
+
+/// Calls must take turns. Without a caller, it is for the operator's own command.
+pub async fn fetch(
+    session: &Rc<Session>,
+    sources: &[Source],
+    caller: Option<Caller>,
+) -> Vec<Fetched> {
+    caller.iter().for_each(|caller| session.log.set_client(&caller.client));
+    session.driver.detach_if_lost();
+    let mut call = Call::new(session, caller, None, None);
+    let mut all = Vec::new();
+    for source in sources {
+        let mut fetched = Fetched::default();
+        let done = fetch_one(&mut call, source, &mut fetched.proofs).await;
+        fetched.problem = done.err().map(|failure| failure.message);
+        all.push(fetched);
+    }
+    session.driver.detach_if_idle();
+    all
+}
+
+/// To hand to a query worker. It must not be kept, or the vault could not be closed.
+pub fn folder(session: &Session) -> guichet_vault::Result<OwnedFd> {
+    Ok(session.store.root(&session.store.profile()?)?.folder(FOLDER)?.into())
+}
+
+/// Whether the vault holds something of it, from any run.
+pub fn is_kept(session: &Session, source: &Source) -> bool {
+    let names = || session.store.root(&session.store.profile()?)?.folder(FOLDER)?.names();
+    names().is_ok_and(|names| names.contains(&source.file))
+}
+
+async fn fetch_one(
+    call: &mut Call,
+    source: &Source,
+    proofs: &mut Vec<(Proof, String)>,
+) -> Result<()> {
+    let session = Rc::clone(&call.session);
+    let profile = &session.store.profile()?;
+    let page = source.page.as_ref().ok_or(Code::InternalError)?;
+    call.require_wanted()?;
+    call.prepare(profile).await?;
+    let mut visit = Visit {
+        call,
+        profile,
+        source,
+        page,
+        pictures: Pictures::default(),
+        pages_kept: 0,
+        proofs: Vec::new(),
+    };
+    session.counted.set_checking(true);
+    let content = visit.in_a_tab_of_its_own().await;
+    session.counted.set_checking(false);
+    *proofs = visit.proofs;
+
+    let root = session.store.root(profile)?;
+    // First, so that no question is answered from rows that a failed run could not confirm.
+    root.folder(FOLDER)?.remove(&source.file);
+    let changes = json!({
+        "operation_id": call.record.operation(),
+        "source": source.name,
+        "address": call.shown_address(&page.address, profile),
+        "result": content.as_ref().map_or_else(|failure| failure.code, |_| "ok"),
+        "sha256": content.as_ref().ok().map(sha256_hex),
+    });
+    session.log.event(&root, "source", changes).await?;
+    let content = content.map_err(|failure| failure.at(&page.address))?;
+    Ok(root.folder(FOLDER)?.replace(&source.file, &content)?)
+}
+
+impl Visit<'_> {
+    async fn in_a_tab_of_its_own(&mut self) -> Result<Vec<u8>> {
+        let session = Rc::clone(&self.call.session);
+        let (origin, _) = Origin::split(&self.page.address).map_err(Failure::bad_address)?;
+        session.origins.standing(&origin.to_string(), Asking::Never, self.profile).await?;
+        session.driver.attach().await?;
+        let target = session.driver.run(Command::Open).await?.detail;
+        self.call.tab_id =
+            session.tabs.with_target(&target, |tab| tab.id.clone()).ok_or(Code::TabNotOwned)?;
+        self.call.record_tabs(self.profile).await;
+
+        let content = self.signed_in().await;
+        // What the page showed when it failed tells the operator why.
+        let kept = self.keep_pictures().await;
+        for (_, tab) in session.tabs.own() {
+            if session.counted.is_private(&tab.document.tab) {
+                let _ = session.driver.run(Command::Close { tab: tab.document.tab }).await;
+            }
+        }
+        self.call.record_tabs(self.profile).await;
+        content.and_then(|content| kept.map(|()| content))
+    }
+
+    async fn signed_in(&mut self) -> Result<Vec<u8>> {
+        match self.content().await {
+            Err(failure) if failure.is_signed_out() => {
+                let attempts = self.sign_in().await?;
+                self.proofs.clear();
+                let content = self.content().await;
+                self.conclude_sign_in(&attempts, content)
+            }
+            content => content,
+        }
+    }
+
+    async fn content(&mut self) -> Result<Vec<u8>> {
+        let is_download = self.load().await?;
+        match (self.page.is_download, is_download) {
+            (true, _) => self.download(is_download).await,
+            (false, false) => self.read_pages().await.map(String::into_bytes),
+            (false, true) => Err(Failure::new(
+                "not_a_page",
+                "it gives a file; write `download` in place of `page`",
+            )),
+        }
+    }
+
+    /// Returns whether the address gave a file.
+    async fn load(&mut self) -> Result<bool> {
+        let session = &self.call.session;
+        let (origin, rest) = Origin::split(&self.page.address).map_err(Failure::bad_address)?;
+        let downloads = session.downloads.route(
+            self.call.record.operation(),
+            &origin.to_string(),
+            self.profile,
+        )?;
+        let tab = self.call.with_tab(|tab| {
+            tab.refusal = None;
+            tab.state.document.tab.clone()
+        })?;
+        session.downloads.take_for_a_check();
+        let done = session
+            .driver
+            .attempt(Command::Navigate { tab, url: format!("{origin}{rest}"), downloads })
+            .await?;
+        self.call.require_no_refusal()?;
+        match done.error {
+            None | Some(DriverError::Dialog) => Ok(done.is_download),
+            Some(error) => {
+                Err(driver_errors::explain(error, &done.detail, &session.scrubber).into())
+            }
+        }
+    }
+
+    async fn keep_pictures(&mut self) -> Result<()> {
+        let pictures = std::mem::take(&mut self.pictures);
+        self.pages_kept += u32::from(!pictures.is_empty());
+        let stem = format!("{}-{}", self.source.name, self.pages_kept);
+        let kept = self.call.keep_pictures(&stem, pictures, self.profile).await?;
+        self.proofs.extend(kept.into_iter().filter(|_| self.call.caller.is_none()));
+        Ok(())
+    }
+}

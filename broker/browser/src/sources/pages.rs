@@ -1,0 +1,124 @@
+//! Reads a source from its first page to its last, and each page to its end.
+
+use std::time::Duration;
+
+use guichet_protocol::browser::driver::{Command, Gesture, Place};
+use guichet_protocol::browser::reader::{Control, Shape, Token, Wanted};
+use guichet_protocol::checks::Format;
+use guichet_vault::Code;
+
+use super::{Failure, Result, Visit};
+
+const MAX_VIEWS: usize = 500;
+const MAX_CONTENT_BYTES: usize = 256 << 20;
+/// How long a last page is watched for more rows, and how often it is read again if some come.
+const LINGER: Duration = Duration::from_millis(250);
+const MAX_REREADS: usize = 20;
+
+struct PageRows {
+    content: String,
+    /// Of each view that differs from the one before.
+    digests: Vec<Token>,
+    next: Option<Control>,
+}
+
+impl Visit<'_> {
+    pub(super) fn wanted(&self, page: u32) -> Wanted {
+        let headers = Vec::from_iter(self.source.columns.iter().map(|column| column.from.clone()));
+        let shape = match self.source.format {
+            Some(Format::Fields) => Shape::Fields,
+            Some(Format::Document) => Shape::Text,
+            _ if headers.is_empty() => Shape::All,
+            _ => Shape::Table(headers),
+        };
+        Wanted { shape, next: self.page.next.clone(), page }
+    }
+
+    pub(super) async fn read_pages(&mut self) -> Result<String> {
+        let (mut content, mut first_views) = (String::new(), Vec::new());
+        for number in 1..=self.page.max_pages {
+            let on_this_page = |failure: Failure| {
+                if number > 1 { failure.at(&format!("page {number}")) } else { failure }
+            };
+            let rows = self
+                .read_to_rest(&self.wanted(number), &first_views)
+                .await
+                .map_err(on_this_page)?;
+            self.pictures.is_whole = true;
+            self.keep_pictures().await?;
+            content += &rows.content;
+            first_views.extend(rows.digests.first());
+            match rows.next {
+                _ if content.len() > MAX_CONTENT_BYTES => {
+                    return Err(Failure::new(
+                        "too_large",
+                        "its pages may hold 256 MiB of rows in all",
+                    ));
+                }
+                None => return Ok(content),
+                Some(control) if number < self.page.max_pages => self.click(control).await?,
+                Some(_) => {}
+            }
+        }
+        let message = format!("it has rows beyond page {}; raise `max_pages`", self.page.max_pages);
+        Err(Failure::new("too_many_pages", message))
+    }
+
+    /// A page may add rows, or its pager, a moment after it seems whole.
+    async fn read_to_rest(&mut self, wanted: &Wanted, earlier: &[Token]) -> Result<PageRows> {
+        for _ in 0..MAX_REREADS {
+            let rows = self.read_page(wanted, earlier).await?;
+            if rows.next.is_some() {
+                return Ok(rows);
+            }
+            let (document, traffic) = self.settle(LINGER, self.patience().min(20 * LINGER)).await?;
+            let last = self.glance(&document, wanted).await?.excerpt.ok_or(Code::InternalError)?;
+            let is_same = rows.digests.last() == Some(&last.digest) && last.next.is_none();
+            if is_same && self.doubt_about_its_data(&traffic).is_none() {
+                return Ok(rows);
+            }
+        }
+        Err(Failure::loading())
+    }
+
+    async fn read_page(&mut self, wanted: &Wanted, earlier: &[Token]) -> Result<PageRows> {
+        let first = self.await_view(None, wanted, |view| earlier.contains(&view.digest)).await?;
+        let mut rows =
+            PageRows { content: first.content, digests: vec![first.digest], next: first.next };
+        let document = self.call.with_tab(|tab| tab.state.document.clone())?;
+        for _ in 0..MAX_VIEWS {
+            let Some(pane) = self.call.step(&document).await? else { return Ok(rows) };
+            let view = self.await_view(Some(&pane), wanted, |_| false).await?;
+            if rows.digests.last() != Some(&view.digest) {
+                rows.content += &view.content;
+                rows.digests.push(view.digest);
+            }
+            rows.next = view.next;
+            if rows.content.len() > MAX_CONTENT_BYTES {
+                break;
+            }
+        }
+        Err(Failure::new(
+            "too_long",
+            "it does not end after 500 views of scrolling; use a `download`",
+        ))
+    }
+
+    async fn click(&mut self, Control { node, frame }: Control) -> Result<()> {
+        // Only a frame that was judged readable can be acted in, whatever the reader says.
+        let admitted = |id| {
+            self.call.frames.iter().find(|frame| frame.id == id).cloned().ok_or(Code::ElementStale)
+        };
+        let frame = frame.map(admitted).transpose()?;
+        let place =
+            Place { document: self.call.with_tab(|tab| tab.state.document.clone())?, frame };
+        let click = Command::Act {
+            place,
+            gesture: Gesture::Click(node),
+            downloads: None,
+            holds_reads: false,
+        };
+        let clicked = self.call.session.driver.run(click).await;
+        clicked.map(drop).map_err(|error| Failure::from(error).at("the way to its next page"))
+    }
+}
