@@ -128,7 +128,7 @@ fn a_service_worker_that_was_there_before_and_answers_for_its_pages_is_guarded()
 fn a_page_that_retries_a_refused_write_without_end_can_still_be_read() {
     let mut desk = guarded("read_only_origins");
     desk.show("<h1>Busy</h1><script>const again = () => fetch('/write', { method: 'POST' }).catch(again); for (let n = 0; n < 8; n++) again()</script>");
-    desk.ok("scroll", json!({ "direction": "down" }));
+    desk.ok("scroll", json!({ "dy": 100 }));
     assert!(desk.read().contains("Busy"));
     assert_eq!(desk.site.count("/write"), 0);
 }

@@ -152,7 +152,7 @@ fn works(desk: &mut Desk, lab: &Lab) -> bool {
         call(
             desk,
             "navigate",
-            json!({ "url": format!("{}/work", desk.site.named("counted.test")) }),
+            json!({ "url": format!("{}/work/large", desk.site.named("counted.test")) }),
         )?;
         call(desk, "observe", json!({}))?;
         call(desk, "close_tab", json!({}))
@@ -172,10 +172,10 @@ fn removing_any_one_of_the_browsers_syscall_rules_breaks_honest_work() {
     desk.configure("limits/confirmation_timeout_s", Value::from(1));
     desk.configure("counted_origins", json!([desk.site.named("counted.test")]));
     desk.site.route("/report", "200 OK\r\nContent-Disposition: attachment; filename=r.csv", "a,b");
-    desk.site.page(
-        "/work",
-        &format!(r#"<a href="/report">Report</a>{}<p>{}"#, table(1_000), "word ".repeat(30_000)),
-    );
+    // A snapshot holds a repeated text once, so the reader needs larger blocks than its job took.
+    let repeated = format!("<p>{}", "word ".repeat(1_000)).repeat(100);
+    desk.site.page("/work", &format!(r#"<a href="/report">Report</a>{repeated}"#));
+    desk.site.page("/work/large", &format!("{}<p>{}", table(1_000), "word ".repeat(30_000)));
     assert!(works(&mut desk, &Lab::new()));
     let mut unneeded = Vec::new();
     for name in [PolicyName::Broker, PolicyName::Counter, PolicyName::Driver, PolicyName::Reader] {

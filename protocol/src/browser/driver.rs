@@ -50,6 +50,8 @@ pub enum Command {
     },
     Close {
         tab: String,
+        /// Whether its page must send nothing as it goes.
+        is_guarded: bool,
     },
     /// Its detail is the loader of the new document, if there is one.
     Navigate {

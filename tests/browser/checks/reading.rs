@@ -167,7 +167,7 @@ fn cells_settings_and_text_are_read_as_a_person_reads_them() {
         &desk.profile_path(),
         &format!("{}/settings", desk.site.origin()),
     ]);
-    desk.lab.put("checks.toml", draft.exits(0).says("#   Require 2FA").stdout);
+    desk.lab.put("checks.toml", draft.exits(0).says("# Require 2FA").stdout);
     assert_eq!(findings(&desk), ["settings-settings-can-be-read pass 7"]);
 }
 

@@ -134,7 +134,10 @@ impl Visit<'_> {
         let kept = self.keep_pictures().await;
         for (_, tab) in session.tabs.own() {
             if session.counted.is_private(&tab.document.tab) {
-                let _ = session.driver.run(Command::Close { tab: tab.document.tab }).await;
+                let _ = session
+                    .driver
+                    .run(Command::Close { tab: tab.document.tab, is_guarded: true })
+                    .await;
             }
         }
         self.call.record_tabs(self.profile).await;

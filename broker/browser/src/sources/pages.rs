@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use guichet_protocol::browser::driver::{Command, Gesture, Place};
-use guichet_protocol::browser::reader::{Control, Shape, Token, Wanted};
+use guichet_protocol::browser::reader::{Control, Excerpt, Shape, Token, Trouble, Wanted};
 use guichet_protocol::checks::Format;
 use guichet_vault::Code;
 
@@ -11,15 +11,26 @@ use super::{Failure, Result, Visit};
 
 const MAX_VIEWS: usize = 500;
 const MAX_CONTENT_BYTES: usize = 256 << 20;
-/// How long a last page is watched for more rows, and how often it is read again if some come.
+/// How long a last page is watched for more rows, and how often some may come.
 const LINGER: Duration = Duration::from_millis(250);
-const MAX_REREADS: usize = 20;
+const MAX_LATE_CHANGES: usize = 20;
 
+#[derive(Default)]
 struct PageRows {
     content: String,
     /// Of each view that differs from the one before.
     digests: Vec<Token>,
     next: Option<Control>,
+}
+
+impl PageRows {
+    fn add(&mut self, view: Excerpt) {
+        if self.digests.last() != Some(&view.digest) {
+            self.content += &view.content;
+            self.digests.push(view.digest);
+        }
+        self.next = view.next;
+    }
 }
 
 impl Visit<'_> {
@@ -40,10 +51,8 @@ impl Visit<'_> {
             let on_this_page = |failure: Failure| {
                 if number > 1 { failure.at(&format!("page {number}")) } else { failure }
             };
-            let rows = self
-                .read_to_rest(&self.wanted(number), &first_views)
-                .await
-                .map_err(on_this_page)?;
+            let rows =
+                self.read_page(&self.wanted(number), &first_views).await.map_err(on_this_page)?;
             self.pictures.is_whole = true;
             self.keep_pictures().await?;
             content += &rows.content;
@@ -64,44 +73,38 @@ impl Visit<'_> {
         Err(Failure::new("too_many_pages", message))
     }
 
-    /// A page may add rows, or its pager, a moment after it seems whole.
-    async fn read_to_rest(&mut self, wanted: &Wanted, earlier: &[Token]) -> Result<PageRows> {
-        for _ in 0..MAX_REREADS {
-            let rows = self.read_page(wanted, earlier).await?;
-            if rows.next.is_some() {
-                return Ok(rows);
-            }
-            let (document, traffic) = self.settle(LINGER, self.patience().min(20 * LINGER)).await?;
-            let last = self.glance(&document, wanted).await?.excerpt.ok_or(Code::InternalError)?;
-            let is_same = rows.digests.last() == Some(&last.digest) && last.next.is_none();
-            if is_same && self.doubt_about_its_data(&traffic).is_none() {
-                return Ok(rows);
-            }
-        }
-        Err(Failure::loading())
-    }
-
     async fn read_page(&mut self, wanted: &Wanted, earlier: &[Token]) -> Result<PageRows> {
-        let first = self.await_view(None, wanted, |view| earlier.contains(&view.digest)).await?;
-        let mut rows =
-            PageRows { content: first.content, digests: vec![first.digest], next: first.next };
-        let document = self.call.with_tab(|tab| tab.state.document.clone())?;
+        let (mut rows, mut last_pane, mut late_changes) = (PageRows::default(), None, 0);
         for _ in 0..MAX_VIEWS {
-            let Some(pane) = self.call.step(&document).await? else { return Ok(rows) };
-            let view = self.await_view(Some(&pane), wanted, |_| false).await?;
-            if rows.digests.last() != Some(&view.digest) {
-                rows.content += &view.content;
-                rows.digests.push(view.digest);
+            if last_pane.is_none() {
+                rows = PageRows::default();
             }
-            rows.next = view.next;
-            if rows.content.len() > MAX_CONTENT_BYTES {
-                break;
+            let is_stale = |view: &Excerpt| last_pane.is_none() && earlier.contains(&view.digest);
+            rows.add(self.await_view(last_pane.as_ref(), wanted, is_stale).await?);
+            let document = self.call.with_tab(|tab| tab.state.document.clone())?;
+            match self.call.step(&document).await? {
+                _ if rows.content.len() > MAX_CONTENT_BYTES => break,
+                Some(pane) => last_pane = Some(pane),
+                None if last_pane.is_none() && rows.next.is_some() => return Ok(rows),
+                None if self.stays_as_it_is(&rows, wanted).await? => return Ok(rows),
+                None if late_changes == MAX_LATE_CHANGES => return Err(Failure::loading()),
+                None => late_changes += 1,
             }
         }
         Err(Failure::new(
             "too_long",
             "it does not end after 500 views of scrolling; use a `download`",
         ))
+    }
+
+    /// A page may add rows, or its pager, a moment after it seems whole.
+    async fn stays_as_it_is(&mut self, rows: &PageRows, wanted: &Wanted) -> Result<bool> {
+        let (document, traffic) = self.settle(LINGER, LINGER * 4).await?;
+        let now = self.glance(&document, wanted).await?.excerpt.ok_or(Code::InternalError)?;
+        Ok(rows.digests.last() == Some(&now.digest)
+            && rows.next.is_some() == now.next.is_some()
+            && matches!(now.trouble, None | Some(Trouble::NoRows))
+            && self.doubt_about_its_data(&traffic).is_none())
     }
 
     async fn click(&mut self, Control { node, frame }: Control) -> Result<()> {

@@ -79,7 +79,10 @@ impl Call {
         self.session.driver.attach().await?;
         self.begin(profile).await?;
         self.session.tabs.forget_left_over(&self.tab_id);
-        self.session.driver.run(Command::Close { tab: target }).await?;
+        // Its page may write to a guarded site from anywhere.
+        let is_guarded =
+            !(profile.ask_before_writes.is_empty() && profile.read_only_origins.is_empty());
+        self.session.driver.run(Command::Close { tab: target, is_guarded }).await?;
         self.envelope.set(json!({ "tab_id": self.tab_id, "closed": true }));
         Ok(())
     }

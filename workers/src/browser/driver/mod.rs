@@ -147,7 +147,7 @@ impl Driver {
             Command::List => self.call(None, "Browser.getVersion", json!({})).map(drop),
             Command::Open => self.open(),
             Command::Find { tab } => self.find(&tab),
-            Command::Close { tab } => self.close(&tab),
+            Command::Close { tab, is_guarded } => self.close(&tab, is_guarded),
             Command::Navigate { tab, url, downloads } => self.navigate(&tab, &url, downloads),
             Command::Back { tab } => self.go_back(&tab),
             Command::Locate { tab } => self.locate(&tab).map(drop),

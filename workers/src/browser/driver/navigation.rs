@@ -10,6 +10,7 @@ use super::{Driver, MAX_TABS, OwnTab, bounded, origin_of};
 
 const LOAD_WAIT: Duration = Duration::from_secs(15);
 const LEAVE_WAIT: Duration = Duration::from_secs(2);
+const HUSH_WAIT: Duration = Duration::from_secs(5);
 /// For the requests that a page makes as it is left.
 const PARTING_WAIT: Duration = Duration::from_millis(200);
 
@@ -38,8 +39,11 @@ impl Driver {
         Ok(())
     }
 
-    pub fn close(&mut self, tab: &str) -> Result<(), DriverError> {
+    pub fn close(&mut self, tab: &str, is_guarded: bool) -> Result<(), DriverError> {
         if self.tab(tab).is_ok() {
+            if is_guarded {
+                self.hush(tab);
+            }
             self.leave_page(tab);
         }
         self.about_target(tab, "Target.closeTarget")?;
@@ -48,7 +52,27 @@ impl Driver {
         Ok(())
     }
 
-    /// What a page sends as its tab closes can no longer be held, so it is made to leave first.
+    /// A page's last words can come after its tab has gone, when nothing holds them.
+    fn hush(&mut self, id: &str) -> Option<()> {
+        let tab = self.tab_mut(id).ok()?;
+        let (session, has_dialog) = (tab.session.clone(), tab.state.dialog.take().is_some());
+        let frames = Vec::from_iter(tab.reported_frames().into_iter().map(|frame| frame.id));
+        if has_dialog {
+            self.post(Some(&session), "Page.handleJavaScriptDialog", json!({ "accept": false }));
+        }
+        // A page that hangs must still be closed.
+        let deadline = std::mem::replace(&mut self.deadline, Instant::now() + HUSH_WAIT);
+        for frame in [id.to_owned()].into_iter().chain(frames) {
+            let _ = self.scope(id, &frame).and_then(|scope| {
+                let window = json!({ "executionContextId": self.world(&scope)? });
+                self.script(&scope, window, "hush", json!([]))
+            });
+        }
+        self.deadline = deadline;
+        Some(())
+    }
+
+    /// It is made to leave first, while what it still sends can be held.
     fn leave_page(&mut self, id: &str) -> Option<()> {
         let session = self.tab(id).ok()?.session.clone();
         let has_left = |tab: &OwnTab| tab.state.document.origin == "about:blank";

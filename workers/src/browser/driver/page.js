@@ -88,6 +88,9 @@
   };
   listen();
   addEventListener("scroll", () => scrolls++, true);
+  let isClosing = false;
+  const hushIfClosing = (/** @type {Event} */ event) => isClosing && event.stopImmediatePropagation();
+  for (const type of ["pagehide", "visibilitychange", "freeze"]) addEventListener(type, hushIfClosing, true);
   // The observer below sees into no shadow tree, and these events come out of an open one.
   for (const type of ["focusin", "input"]) {
     const remember = (/** @type {Event} */ event) => {
@@ -186,8 +189,11 @@
   /** The page itself comes last, since a pane is brought into its view. */
   const panesAndPage = () => [...panes(1), document.scrollingElement ?? document.documentElement];
 
-  /** @type {Set<Element>} */
-  const finished = new Set();
+  /**
+   * The panes that have been scrolled to their end, each with its height then.
+   * @type {Map<Element, number>}
+   */
+  const finished = new Map();
 
 const functions = {
     async overflow() {
@@ -211,12 +217,12 @@ const functions = {
 
     /** The band of the view that shows something new, in device pixels, or nothing at the end. */
     async step() {
-      for (const pane of panesAndPage().filter((it) => !finished.has(it))) {
+      for (const pane of panesAndPage().filter((it) => finished.get(it) !== it.scrollHeight)) {
         const [before, isPage] = [pane.scrollTop, pane === document.scrollingElement];
         if (!isPage && hiddenBy(pane)[1]) pane.scrollIntoView({ block: "nearest", behavior: "instant" });
         pane.scrollBy({ top: STRIDE * Math.min(pane.clientHeight, innerHeight), behavior: "instant" });
         if (pane.scrollTop - before < 1) {
-          finished.add(pane);
+          finished.set(pane, pane.scrollHeight);
           if (!isPage) scrollTo({ top: 0, behavior: "instant" });
           continue;
         }
@@ -235,7 +241,14 @@ const functions = {
       return {};
     },
 
-    save() {
+    /** Listening for the last two from the start would keep every page out of the browser's cache. */
+    hush() {
+      isClosing = true;
+      for (const type of ["beforeunload", "unload"]) addEventListener(type, hushIfClosing, true);
+      return {};
+    },
+
+save() {
       if (document.contentType.includes("html")) return { error: "unsupported" };
       const link = document.createElementNS("http://www.w3.org/1999/xhtml", "a");
       Object.assign(link, { href: location.href, download: "" }).click();

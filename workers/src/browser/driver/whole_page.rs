@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::Driver;
 use super::handle::Handle;
+use crate::browser::reader::whole;
 
 /// In device pixels, across and down.
 const LARGEST_VIEW: [u32; 2] = [4_000, Band::MAX_HEIGHT];
@@ -28,16 +29,20 @@ impl Driver {
         self.ask_each(document, frames, "rewind")?;
         let window = self.handle(&Place { document: document.clone(), frame: None }, None)?;
         let (mut now, mut size) = (self.overflow(&window)?, None);
+        // A view's size is set in units that the page's zoom does not change.
+        let metrics = self.call(Some(&document.tab), "Page.getLayoutMetrics", json!({}))?;
+        let zoom = metrics["cssVisualViewport"]["zoom"].as_f64().unwrap_or(1.0);
+        let zoomed = |css_pixels: u32| whole((f64::from(css_pixels) * zoom).ceil());
         // The width first, since text that is set wider takes less height.
         for (axis, hider) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
             for _ in 0..MAX_ENLARGEMENTS {
-                let (mut larger, hidden) = (size.unwrap_or(now.view), now.hidden[hider][axis]);
-                let most =
-                    crate::browser::reader::whole(f64::from(LARGEST_VIEW[axis]) / now.density);
+                let (mut larger, hidden) =
+                    (size.unwrap_or(now.view.map(zoomed)), now.hidden[hider][axis]);
+                let most = whole(f64::from(LARGEST_VIEW[axis]) * zoom / now.density);
                 if hidden == 0 || larger[axis] >= most {
                     break;
                 }
-                larger[axis] = larger[axis].saturating_add(hidden).min(most);
+                larger[axis] = larger[axis].saturating_add(zoomed(hidden)).min(most);
                 self.resize(&document.tab, Some(larger))?;
                 let then = self.overflow(&window)?;
                 // It has a size of its own.

@@ -22,6 +22,7 @@ const MAX_IMAGE_BYTES: usize = 3_000_000;
 const MAX_EVIDENCE_BYTES: usize = 32_000_000;
 const SIZE_TOLERANCE: f64 = 2.0;
 const SEAM: u32 = 4;
+const SEAM_COLOUR: Rgb<u8> = Rgb([255, 105, 180]);
 const CAPTION: &str = "FRAME NOT SHOWN";
 
 /// Glyphs of 3 by 5 dots, a row to each octal digit.
@@ -99,7 +100,8 @@ impl Picture {
 pub fn join(pictures: &[String]) -> Option<String> {
     let parts: Vec<_> = pictures.iter().map(|base64| decode(base64)).collect::<Option<_>>()?;
     let height = parts.iter().map(|part| part.height() + SEAM).sum::<u32>().checked_sub(SEAM)?;
-    let mut all = RgbImage::from_pixel(parts.iter().map(RgbImage::width).max()?, height, MARK);
+    let mut all =
+        RgbImage::from_pixel(parts.iter().map(RgbImage::width).max()?, height, SEAM_COLOUR);
     let mut top = 0;
     for part in &parts {
         imageops::replace(&mut all, part, 0, top);
