@@ -15,13 +15,13 @@ use crate::{Plot, medians, milliseconds, timed};
 
 const ROWS: usize = 2_000;
 
-struct Peer {
+pub struct Peer {
     name: &'static str,
     server: Server,
     /// Its tools to load a page and to read it as text, and what both need to be told.
     tools: [&'static str; 2],
     common: Value,
-    _browser: Chromium,
+    pub browser: Chromium,
 }
 
 impl Peer {
@@ -35,10 +35,19 @@ impl Peer {
         let reader = server.tools().into_iter().find(|tool| tool["name"] == tools[1]).unwrap();
         let names_page = reader["inputSchema"]["properties"].get("pageId").is_some();
         let common = if names_page { json!({ "pageId": 1 }) } else { json!({}) };
-        Self { name, server, tools, common, _browser: browser }
+        Self { name, server, tools, common, browser }
     }
 
-    fn call(&mut self, tool: usize, url: Option<&str>) -> String {
+    pub fn playwright(desk: &Desk) -> Self {
+        Self::start(
+            desk,
+            "playwright-mcp",
+            &["--cdp-endpoint"],
+            ["browser_navigate", "browser_snapshot"],
+        )
+    }
+
+    pub fn call(&mut self, tool: usize, url: Option<&str>) -> String {
         let mut arguments = self.common.clone();
         url.into_iter().for_each(|url| arguments["url"] = url.into());
         let id = self
@@ -65,12 +74,7 @@ pub fn run(plot: &mut Plot) -> bool {
         (desk.site.page("/login", LOGIN), desk.site.page("/people", &table(ROWS)));
     let private = ["--no-usage-statistics", "--no-performance-crux", "--browserUrl"];
     let peers = [
-        Peer::start(
-            &desk,
-            "playwright-mcp",
-            &["--cdp-endpoint"],
-            ["browser_navigate", "browser_snapshot"],
-        ),
+        Peer::playwright(&desk),
         Peer::start(&desk, "chrome-devtools-mcp", &private, ["navigate_page", "take_snapshot"]),
     ]
     .map(RefCell::new);

@@ -10,6 +10,7 @@ mod checks;
 mod evidence;
 mod exports;
 mod plot;
+mod review;
 
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -27,11 +28,12 @@ fn main() {
         return report_peak(arguments);
     }
     let only = std::env::var("GUICHET_BENCH").ok();
-    let all: [(_, Benchmark); 5] = [
+    let all: [(_, Benchmark); 6] = [
         ("exports", exports::run),
         ("evidence", evidence::run),
         ("checks", checks::run),
         ("browser", browser::run),
+        ("review", review::run),
         ("catalog", catalog::run),
     ];
     let chosen =

@@ -337,6 +337,25 @@ mod as_root {
         }
         operate("guichet approve --dedicated browser", &[("Type yes", "yes")]).says("Approved");
         assert_eq!((code_of(&envelope(&server.next())), site.deeds().len()), ("ok", 1));
+        drop(server);
+
+        site.page("/people", "<table><tr><th>Name<th>MFA<tr><td>Ada<td>no</table>");
+        let drafted =
+            format!("guichet checks init --dedicated pages {}/people >review.toml", site.origin());
+        operate(&drafted, &[]);
+        operate("sed -i 's/\"true\"/\"mfa\"/' review.toml && guichet select pages review.toml --as checks", &[]).says("Selected 1 check");
+        let answer = root.server_of("member", "pages").initialized().result("run_checks");
+        assert_eq!(answer["results"][0]["outcome"], "fail");
+        operate("guichet checks run --dedicated pages --report report; ls report", &[])
+            .says("Ada")
+            .says("people-1.png");
+        root.run("member", "guichet checks run --dedicated pages")
+            .exits(2)
+            .says("password is required");
+        root.give("files.toml", b"version = 1\nsources.all = { file = '**', format = 'files' }");
+        root.run("root", "guichet select pages /home/member/files.toml --as checks")
+            .exits(2)
+            .says("local files");
         operate("sudo -u guichet guichet-setup close", &[]).says("The vault is closed");
         root.run("member", "ls /usr/share/man/man1/guichet-setup-start.1.gz").exits(0);
     }
