@@ -88,11 +88,11 @@ impl Browser {
 
     /// The error depends on no page.
     pub fn sources_folder(&self) -> guichet_vault::Result<OwnedFd> {
-        sources::folder(&self.session)
+        sources::folder(&self.session).map(Into::into)
     }
 
-    pub fn has_fetched(&self, source: &Source) -> bool {
-        sources::is_kept(&self.session, source)
+    pub fn fetched_at(&self, source: &Source) -> Option<std::time::SystemTime> {
+        sources::fetched_at(&self.session, source)
     }
 }
 

@@ -12,8 +12,8 @@ pub trait Pages {
     /// Where fetched sources lie. The error depends on no page.
     fn folder(&self) -> Result<OwnedFd, Box<Response>>;
 
-    /// Whether the folder holds it, from any run.
-    fn has_fetched(&self, source: &Source) -> bool;
+    /// When the folder's copy of it was written, by any run.
+    fn fetched_at(&self, source: &Source) -> Option<std::time::SystemTime>;
 
     /// Gives, for each source, why it could not be fetched.
     fn fetch(

@@ -183,7 +183,7 @@ impl Shared {
         }
         let is_new = |source: &Source| match &self.sources {
             Sources::Pages(pages) => {
-                !self.tried.borrow().contains(&source.name) && !pages.has_fetched(source)
+                !self.tried.borrow().contains(&source.name) && pages.fetched_at(source).is_none()
             }
             Sources::Files(_) => false,
         };
@@ -262,14 +262,24 @@ impl Shared {
         };
         // Only a query that counts days is a new question tomorrow.
         let counts_days = work.queries.iter().any(|query| query.mentions("age_days"));
-        // A free run would tell that no page has changed.
+        // A free answer after a new capture would tell that the page has not changed.
+        let captured = match &self.sources {
+            Sources::Pages(pages) => work.sources.iter().map(|it| pages.fetched_at(it)).collect(),
+            Sources::Files(_) => Vec::new(),
+        };
         let is_fresh = tool == Name::RunChecks && matches!(self.sources, Sources::Pages(_));
         let run = is_fresh.then(guichet_sandbox::kernel::random_hex::<16>);
         let declared =
             Vec::from_iter(work.sources.iter().map(|it| Source { problem: None, ..it.clone() }));
         let choices = Choices {
             tool: tool.code(),
-            asked: json!([declared, work.queries, counts_days.then_some(&work.as_of), run]),
+            asked: json!([
+                declared,
+                work.queries,
+                counts_days.then_some(&work.as_of),
+                captured,
+                run
+            ]),
             counts: work.queries.iter().map(Query::answer_count).collect(),
             task: guichet_protocol::Task::Checks(Task::Answer(work)),
             folder,

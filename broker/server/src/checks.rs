@@ -39,8 +39,8 @@ impl Pages for InBrowser {
             .map_err(|error| Response::error(error.code.word(), &error.message).into())
     }
 
-    fn has_fetched(&self, source: &Source) -> bool {
-        self.0.has_fetched(source)
+    fn fetched_at(&self, source: &Source) -> Option<std::time::SystemTime> {
+        self.0.fetched_at(source)
     }
 
     fn fetch(

@@ -86,6 +86,8 @@ pub enum Command {
     Stretch {
         document: Document,
         frames: Vec<Frame>,
+        /// Whether each is first scrolled to its end in the usual view, which makes some lists grow.
+        visits_ends: bool,
     },
     /// Scrolls a pane that still hides something. There is no band once none does.
     Step(Place),

@@ -85,6 +85,7 @@ pub struct Excerpt {
     pub trouble: Option<Trouble>,
     /// For the operator's terminal: the headers that the page has, where the trouble is about them.
     pub detail: String,
+    /// With [`Trouble::WrongPage`], it leads to the first page instead.
     pub next: Option<Control>,
     pub sign_in: Option<SignInForm>,
 }
@@ -99,7 +100,10 @@ closed_list! {
         NoRows = "no_rows",
         UnreadFrame = "unread_frame",
         UnknownPager = "unknown_pager",
-        TooLarge = "too_large",
+        WrongPage = "wrong_page",
+        Misaligned = "misaligned",
+        Collapsed = "collapsed",
+TooLarge = "too_large",
     }
 }
 

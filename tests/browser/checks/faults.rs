@@ -87,7 +87,12 @@ fn rows_that_are_left_unread_are_an_error() {
                 with(r#"<p class=pager><a href="/second">3</a></p>"#),
                 "name that control in `next`",
             ),
-            (
+            ("ranged", with("<p>1–5 of 250"), "only 5 could be read"),
+            ("skipped", with("<p class=pagination><b class=active>4</b>"), "address of the first page"),
+            ("distant", with(r#"<p style="margin-top: 400px"><button onclick="did('clicked')">Next</button>"#), "name that control in `next`"),
+            ("folded", with("").replace("</tbody>", "<tr aria-expanded=false><td colspan=2>Administrators</td></tr>"), "folded away"),
+            ("shifted", "<table><tr><th aria-hidden=true>Active<th>MFA<th>Name<tr><td>yes<td>no<td>Ada</table>".into(), "beneath its own header"),
+(
                 "stated",
                 with("").replace("<table>", "<table aria-rowcount=900>"),
                 "only 5 could be read",

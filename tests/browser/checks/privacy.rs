@@ -44,7 +44,7 @@ fn each_run_is_charged_and_questions_are_about_the_last_capture() {
         "[ask]\nbudget = 100\nseconds = 1\n{}",
         of_people("people", "ask = true\nseconds = 1")
     ));
-    desk.serve_checks(&["--budget", "21"]);
+    desk.serve_checks(&["--budget", "23"]);
     let ask = |desk: &mut Desk| {
         let answer =
             desk.ask("ask_question", json!({ "each": "select * from people", "must": "mfa" }));
@@ -52,8 +52,9 @@ fn each_run_is_charged_and_questions_are_about_the_last_capture() {
     };
     assert_eq!(ask(&mut desk), ("fail".into(), 2));
     assert_eq!([(); 2].map(|()| desk.ask("run_checks", json!({}))["bits"].clone()), [4, 4]);
+    assert_eq!(ask(&mut desk), ("fail".into(), 2));
     desk.site.page("/people", &people(0..10));
-    desk.serve_checks(&["--budget", "21"]);
+    desk.serve_checks(&["--budget", "23"]);
     assert_eq!((ask(&mut desk), desk.site.count("GET /people")), (("fail".into(), 0), 3));
 
     assert_eq!(desk.outcomes(), ["pass"]);

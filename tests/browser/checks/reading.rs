@@ -8,7 +8,7 @@ use crate::support::browser::Desk;
 /// Draws only the rows near its view, in elements that it keeps in no order.
 fn virtual_list(overflow: &str, delay_ms: u32) -> String {
     format!(
-        r#"<div role=grid><div role=row><span role=columnheader>Name</span><span role=columnheader>MFA</span></div>
+        r#"<style>span {{ display: inline-block; width: 100px }}</style><div role=grid><div role=row><span role=columnheader>Name</span><span role=columnheader>MFA</span></div>
         <div id=pane style="height: 300px; overflow: {overflow}"><div id=room style="height: 1800px; position: relative"></div></div></div>
         <script>const draw = () => {{ const first = Math.floor(pane.scrollTop / 30), all = [];
             for (let n = first; n < Math.min(60, first + 11); n++) all.unshift(`<div role=row style="position: absolute; height: 30px; top: ${{30 * n}}px">
@@ -48,6 +48,27 @@ fn pagers_are_followed_to_their_end_with_or_without_their_name() {
         "/growing",
         people(0..10) + &format!(r#"<button onclick="{}">Load more</button>"#, fetching("+=")),
     );
+    page(
+        "/jumping",
+        people(0..10)
+            + r#"<ul class=pagination><li class=jump-next title="Next 5 Pages"><a href="/named">•••</a><li class=next><a href="/last">.</a></ul>"#,
+    );
+    let turning = |to: u32| {
+        format!(
+            "const turn = to => {{ list.innerHTML = [`{}`, `{}`][to]; [...pager.children].forEach((it, at) => it.className = at == to ? 'active' : '') }}; turn({to})",
+            rows(0..10),
+            rows(10..20)
+        )
+    };
+    page(
+        "/resumed",
+        people(0..0)
+            + &format!(
+                "<p class=pagination id=pager><button onclick=turn(0)>1</button><button onclick=turn(1)>2</button></p><script>{}</script>",
+                turning(1)
+            ),
+    );
+    page("/worded", people(0..10) + r#"<a href="/last">Show 10 more people</a>"#);
     page("/ignored", people(0..10) + r#"<a href="/last">Next</a>"#);
     let sources = [
         ("named", "next = 'onward'"),
@@ -68,6 +89,13 @@ fn pagers_are_followed_to_their_end_with_or_without_their_name() {
             "growing fail 20",
             "ignored pass 10"
         ]
+    );
+    desk.write_checks(&String::from_iter(
+        ["named", "jumping", "worded", "resumed"].map(|name| of_people(name, "next = 'onward'")),
+    ));
+    assert_eq!(
+        findings(&desk),
+        ["named fail 20", "jumping fail 20", "worded fail 20", "resumed fail 20"]
     );
     desk.run_checks(&["named"]).exits(1).says("/named, page 2, row 4");
 }
@@ -91,14 +119,26 @@ fn lists_that_scroll_are_read_to_their_end_and_so_are_frames() {
             rows(0..20)
         ),
     );
+    desk.site.page("/listening", &format!(
+        "<style>td {{ height: 200px }}</style>{}<script>const batches = [`{}`, `{}`];
+         onscroll = () => {{ if (scrollY + innerHeight > document.body.offsetHeight - 9) list.innerHTML += batches.shift() ?? '' }}</script>",
+        people(0..6), rows(6..12), rows(12..18)));
     desk.site.page("/inner", &people(0..40));
     desk.site.page("/framed", &format!(r#"<iframe src="{other}/inner" height=400></iframe>"#));
     desk.write_checks(&String::from_iter(
-        ["virtual", "slow", "endless", "late", "framed"].map(|name| of_people(name, "")),
+        ["virtual", "slow", "endless", "late", "listening", "framed"]
+            .map(|name| of_people(name, "")),
     ));
     assert_eq!(
         findings(&desk),
-        ["virtual fail 60", "slow fail 60", "endless fail 130", "late fail 20", "framed fail 40"]
+        [
+            "virtual fail 60",
+            "slow fail 60",
+            "endless fail 130",
+            "late fail 20",
+            "listening fail 18",
+            "framed fail 40"
+        ]
     );
 }
 
@@ -110,7 +150,7 @@ fn cells_settings_and_text_are_read_as_a_person_reads_them() {
         <tr><td colspan=2>Administrators</td></tr>
         <tr><td>a</td><td><input type=checkbox checked disabled aria-label="Has MFA"></td></tr>
         <tr><td>b</td><td><span role=switch aria-checked=false style="display: block; width: 9px; height: 9px"></span></td></tr>
-        <tr><td>c</td><td><svg class="octicon-check" aria-hidden=true width=9 height=9></svg></td></tr>
+        <tr><td>c</td><td><svg class="fa fa-check fa-2x overflow-x-auto" aria-hidden=true width=9 height=9></svg></td></tr>
         <tr><td>d</td><td><img alt=False width=9 height=9 src="data:,"></td></tr>
         <tr><td></td><td></td></tr>
         <tr><td>e</td><td><select><option>Yes<option selected>No</select></td></tr>

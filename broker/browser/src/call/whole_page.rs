@@ -72,9 +72,18 @@ impl Pictures {
 }
 
 impl Call {
-    pub async fn stretch(&mut self, document: &Document, profile: &Profile) -> Result<()> {
+    pub async fn stretch(
+        &mut self,
+        document: &Document,
+        visits_ends: bool,
+        profile: &Profile,
+    ) -> Result<()> {
         self.frames = self.readable_frames(document, profile).await?;
-        let command = Command::Stretch { document: document.clone(), frames: self.frames.clone() };
+        let command = Command::Stretch {
+            document: document.clone(),
+            frames: self.frames.clone(),
+            visits_ends,
+        };
         self.session.driver.run(command).await.map(drop)
     }
 

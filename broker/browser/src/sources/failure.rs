@@ -63,10 +63,12 @@ impl Failure {
             Trouble::NoRows => "it shows no rows; set `may_be_empty = true` if that can be right".into(),
             Trouble::UnreadFrame => "it has a frame that is not read; set `read_frames` in the profile, and list the frame's site".into(),
             Trouble::UnknownPager => "it has further pages, and the way to the next is not known; name that control in `next`".into(),
-            Trouble::TooLarge => "one page may hold 5 MB of rows, and one cell 16 KB".into(),
+            Trouble::WrongPage => "its pager marks another page than the one that is due; write the address of the first page".into(),
+            Trouble::Misaligned => "a cell does not stand beneath its own header, so a column could be misread".into(),
+            Trouble::Collapsed => "it has a group of rows that is folded away; write an address that shows them all".into(),
+Trouble::TooLarge => "one page may hold 5 MB of rows, and one cell 16 KB".into(),
         };
-        let is_final = matches!(trouble, Trouble::MissingColumn | Trouble::TooLarge);
-        Self { may_pass: !is_final, ..Self::new(trouble.code(), message) }
+        Self { may_pass: trouble != Trouble::TooLarge, ..Self::new(trouble.code(), message) }
     }
 }
 

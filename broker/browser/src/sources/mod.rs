@@ -9,14 +9,15 @@ mod pages;
 mod sign_in;
 mod view;
 
-use std::os::fd::OwnedFd;
 use std::rc::Rc;
+use std::time::SystemTime;
 
 use guichet_core::mcp::Caller;
 use guichet_protocol::browser::driver::{Command, DriverError};
 use guichet_protocol::checks::{Page, Proof, Source};
 use guichet_protocol::sha256_hex;
-use guichet_vault::{Code, Origin, Profile};
+use guichet_vault::{Code, Folder, Origin, Profile};
+use nix::fcntl::OFlag;
 use serde_json::json;
 
 use crate::call::Call;
@@ -57,6 +58,10 @@ pub async fn fetch(
     caller.iter().for_each(|caller| session.log.set_client(&caller.client));
     session.driver.detach_if_lost();
     let mut call = Call::new(session, caller, None, None);
+    // First, so that no question is answered from rows that this run could not confirm.
+    if let Ok(kept) = folder(session) {
+        sources.iter().for_each(|source| _ = kept.remove(&source.file));
+    }
     let mut all = Vec::new();
     for source in sources {
         let mut fetched = Fetched::default();
@@ -68,15 +73,14 @@ pub async fn fetch(
     all
 }
 
-/// To hand to a query worker. It must not be kept, or the vault could not be closed.
-pub fn folder(session: &Session) -> guichet_vault::Result<OwnedFd> {
-    Ok(session.store.root(&session.store.profile()?)?.folder(FOLDER)?.into())
+/// It must not be kept, or the vault could not be closed.
+pub fn folder(session: &Session) -> guichet_vault::Result<Folder> {
+    session.store.root(&session.store.profile()?)?.folder(FOLDER)
 }
 
-/// Whether the vault holds something of it, from any run.
-pub fn is_kept(session: &Session, source: &Source) -> bool {
-    let names = || session.store.root(&session.store.profile()?)?.folder(FOLDER)?.names();
-    names().is_ok_and(|names| names.contains(&source.file))
+/// When the vault's copy of it was written, by any run.
+pub fn fetched_at(session: &Session, source: &Source) -> Option<SystemTime> {
+    folder(session).ok()?.file(&source.file, OFlag::O_RDONLY).ok()?.metadata().ok()?.modified().ok()
 }
 
 async fn fetch_one(
@@ -104,8 +108,6 @@ async fn fetch_one(
     *proofs = visit.proofs;
 
     let root = session.store.root(profile)?;
-    // First, so that no question is answered from rows that a failed run could not confirm.
-    root.folder(FOLDER)?.remove(&source.file);
     let changes = json!({
         "operation_id": call.record.operation(),
         "source": source.name,

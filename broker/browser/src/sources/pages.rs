@@ -13,7 +13,9 @@ const MAX_VIEWS: usize = 500;
 const MAX_CONTENT_BYTES: usize = 256 << 20;
 /// How long a last page is watched for more rows, and how often some may come.
 const LINGER: Duration = Duration::from_millis(250);
-const MAX_LATE_CHANGES: usize = 20;
+const MAX_LATE_CHANGES: usize = 5;
+/// Of a page that grows each time.
+const MAX_REREADS: usize = 100;
 
 #[derive(Default)]
 struct PageRows {
@@ -74,22 +76,45 @@ impl Visit<'_> {
     }
 
     async fn read_page(&mut self, wanted: &Wanted, earlier: &[Token]) -> Result<PageRows> {
-        let (mut rows, mut last_pane, mut late_changes) = (PageRows::default(), None, 0);
-        for _ in 0..MAX_VIEWS {
-            if last_pane.is_none() {
-                rows = PageRows::default();
+        let (mut longest, mut idle_rereads) = (0, 0);
+        for _ in 0..MAX_REREADS {
+            let rows = self.read_to_its_end(wanted, earlier).await?;
+            if rows.next.is_some() {
+                return Ok(rows);
             }
-            let is_stale = |view: &Excerpt| last_pane.is_none() && earlier.contains(&view.digest);
-            rows.add(self.await_view(last_pane.as_ref(), wanted, is_stale).await?);
+            // A larger view hides nothing, so a list that grows when it is scrolled has not been.
             let document = self.call.with_tab(|tab| tab.state.document.clone())?;
+            self.call.stretch(&document, true, self.profile).await?;
+            if self.stays_among(&rows.digests, false, wanted).await? {
+                return Ok(rows);
+            }
+            idle_rereads += usize::from(rows.content.len() <= longest);
+            longest = longest.max(rows.content.len());
+            if idle_rereads == MAX_LATE_CHANGES {
+                break;
+            }
+        }
+        Err(Failure::loading())
+    }
+
+    async fn read_to_its_end(&mut self, wanted: &Wanted, earlier: &[Token]) -> Result<PageRows> {
+        let mut rows = PageRows::default();
+        rows.add(self.await_view(None, wanted, |view| earlier.contains(&view.digest)).await?);
+        let (mut last_pane, mut late_changes) = (None, 0);
+        for _ in 0..MAX_VIEWS {
+            let document = self.call.with_tab(|tab| tab.state.document.clone())?;
+            let last_view = &rows.digests[rows.digests.len() - 1..];
             match self.call.step(&document).await? {
                 _ if rows.content.len() > MAX_CONTENT_BYTES => break,
                 Some(pane) => last_pane = Some(pane),
-                None if last_pane.is_none() && rows.next.is_some() => return Ok(rows),
-                None if self.stays_as_it_is(&rows, wanted).await? => return Ok(rows),
+                None if last_pane.is_none() => return Ok(rows),
+                None if self.stays_among(last_view, rows.next.is_some(), wanted).await? => {
+                    return Ok(rows);
+                }
                 None if late_changes == MAX_LATE_CHANGES => return Err(Failure::loading()),
                 None => late_changes += 1,
             }
+            rows.add(self.await_view(last_pane.as_ref(), wanted, |_| false).await?);
         }
         Err(Failure::new(
             "too_long",
@@ -98,16 +123,21 @@ impl Visit<'_> {
     }
 
     /// A page may add rows, or its pager, a moment after it seems whole.
-    async fn stays_as_it_is(&mut self, rows: &PageRows, wanted: &Wanted) -> Result<bool> {
+    async fn stays_among(
+        &mut self,
+        views: &[Token],
+        has_next: bool,
+        wanted: &Wanted,
+    ) -> Result<bool> {
         let (document, traffic) = self.settle(LINGER, LINGER * 4).await?;
         let now = self.glance(&document, wanted).await?.excerpt.ok_or(Code::InternalError)?;
-        Ok(rows.digests.last() == Some(&now.digest)
-            && rows.next.is_some() == now.next.is_some()
+        Ok(views.contains(&now.digest)
+            && has_next == now.next.is_some()
             && matches!(now.trouble, None | Some(Trouble::NoRows))
             && self.doubt_about_its_data(&traffic).is_none())
     }
 
-    async fn click(&mut self, Control { node, frame }: Control) -> Result<()> {
+    pub(super) async fn click(&mut self, Control { node, frame }: Control) -> Result<()> {
         // Only a frame that was judged readable can be acted in, whatever the reader says.
         let admitted = |id| {
             self.call.frames.iter().find(|frame| frame.id == id).cloned().ok_or(Code::ElementStale)

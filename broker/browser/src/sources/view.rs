@@ -16,7 +16,7 @@ use crate::vocabulary::Wording;
 const RETRY_PAUSE: Duration = Duration::from_millis(200);
 /// Of one command of the driver, which has a deadline of its own.
 const LONGEST_SETTLE: Duration = Duration::from_secs(2);
-/// A table may draw its header well before it asks for its rows.
+/// A table may draw some of its header well before the rest, or before it asks for its rows.
 const EMPTY_WAIT: Duration = Duration::from_millis(1_500);
 /// A list that keeps growing gets more time, this many times.
 const MAX_EXTENSIONS: usize = 200;
@@ -35,15 +35,24 @@ impl Visit<'_> {
         is_stale: impl Fn(&Excerpt) -> bool,
     ) -> Result<Excerpt> {
         let (start, mut longest, mut extensions) = (Instant::now(), 0, 0);
-        let mut end = start + self.patience();
+        let (mut end, mut has_gone_back) = (start + self.patience(), false);
         loop {
             let failure = match self.take_view(pane, wanted).await {
                 Err(failure) => failure,
                 Ok((mut view, doubt)) => {
-                    let excerpt = view.excerpt.take().ok_or(Code::InternalError)?;
+                    let mut excerpt = view.excerpt.take().ok_or(Code::InternalError)?;
                     if excerpt.content.len() > longest && extensions < MAX_EXTENSIONS {
                         (longest, extensions) = (excerpt.content.len(), extensions + 1);
                         end = end.max(Instant::now() + self.patience() / 2);
+                    }
+                    if excerpt.trouble == Some(Trouble::WrongPage)
+                        && !has_gone_back
+                        && let Some(first) = excerpt.next.take()
+                    {
+                        has_gone_back = true;
+                        self.click(first).await?;
+                    } else if excerpt.trouble == Some(Trouble::MissingColumn) && doubt.is_none() {
+                        end = end.min(start + EMPTY_WAIT);
                     }
                     let doubt = doubt.or_else(|| self.doubt_about(&excerpt, start.elapsed())).or_else(|| {
                         let message = "it shows the rows of an earlier page; name the right control in `next`, or set `next = \"\"`";
@@ -75,7 +84,7 @@ impl Visit<'_> {
     ) -> Result<(Reading, Option<Failure>)> {
         let (document, _) = self.settle(Duration::ZERO, LONGEST_SETTLE).await?;
         if pane.is_none() {
-            self.call.stretch(&document, self.profile).await?;
+            self.call.stretch(&document, false, self.profile).await?;
         }
         let (document, before) = self.settle(Duration::ZERO, Duration::ZERO).await?;
         let was_loading = self.call.with_tab(|tab| tab.state.is_loading)?;

@@ -55,7 +55,7 @@ impl Call {
         pictures: &mut Pictures,
         profile: &Profile,
     ) -> Result<bool> {
-        self.stretch(document, profile).await?;
+        self.stretch(document, false, profile).await?;
         let mut pane = None;
         for _ in 0..MAX_STEPS {
             self.require_wanted()?;

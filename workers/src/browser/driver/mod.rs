@@ -159,7 +159,9 @@ impl Driver {
                     [quiet_ms, longest_ms].map(|it| Duration::from_millis(it.into()));
                 self.await_quiet(&tab, quiet, longest, &ignored)
             }
-            Command::Stretch { document, frames } => self.stretch(&document, &frames),
+            Command::Stretch { document, frames, visits_ends } => {
+                self.stretch(&document, &frames, visits_ends)
+            }
             Command::Step(place) => self.step(&place),
             Command::Relax { document, frames } => self.relax(&document, &frames),
             Command::FormTarget { place, node } => self.form_target(&place, node),

@@ -206,7 +206,13 @@ const functions = {
       return { density: devicePixelRatio, view, hidden: [hiddenBy(document.scrollingElement ?? document.documentElement), ofPanes] };
     },
 
-    rewind() {
+    async visitEnds() {
+      for (const pane of panesAndPage()) pane.scrollTo({ top: pane.scrollHeight, behavior: "instant" });
+      await nextFrame();
+      return {};
+    },
+
+rewind() {
       finished.clear();
       for (const pane of panesAndPage()) {
         if (!places.has(pane)) places.set(pane, [pane.scrollLeft, pane.scrollTop]);

@@ -24,8 +24,16 @@ struct Overflow {
 }
 
 impl Driver {
-    pub fn stretch(&mut self, document: &Document, frames: &[Frame]) -> Result<(), DriverError> {
+    pub fn stretch(
+        &mut self,
+        document: &Document,
+        frames: &[Frame],
+        visits_ends: bool,
+    ) -> Result<(), DriverError> {
         self.resize(&document.tab, None)?;
+        if visits_ends {
+            self.ask_each(document, frames, "visitEnds")?;
+        }
         self.ask_each(document, frames, "rewind")?;
         let window = self.handle(&Place { document: document.clone(), frame: None }, None)?;
         let (mut now, mut size) = (self.overflow(&window)?, None);

@@ -89,8 +89,12 @@ impl Page<'_> {
 
     /// From a class such as `octicon-check`.
     fn icon_words(&self, at: usize) -> Option<Vec<String>> {
-        let words = identifier_words(self.dom.attribute(at, "class")?);
         let is_a_family = |word: &String| ICON_FAMILIES.contains(&word.as_str());
+        // `fa-2x` and `overflow-x-auto` are no crosses.
+        let classes = self.dom.classes(at).filter(|class| !class.contains(char::is_numeric));
+        let telling =
+            classes.map(identifier_words).filter(|it| it.len() == 1 || it.iter().any(is_a_family));
+        let words = Vec::from_iter(telling.flatten());
         words
             .iter()
             .any(is_a_family)

@@ -8,6 +8,7 @@ use guichet_text::words::{cut, identifier_words, words};
 use super::cells::is_cell;
 use super::names::ENOUGH_BYTES;
 use super::page::Page;
+use super::rect::Rect;
 use super::table::Grid;
 use super::{roles, token};
 use crate::checks::excerpt::{Rows, find_columns};
@@ -77,7 +78,7 @@ impl Page<'_> {
             () if tables.iter().all(|table| table.rows.is_empty()) => Some(Trouble::NoRows),
             () => None,
         };
-        let next = wanted.next.as_deref().and_then(|name| self.control_named(0, name));
+        let next = wanted.next.as_deref().and_then(|name| self.control_named(name));
         Found { tables, trouble, next, ..Found::default() }
     }
 
@@ -109,37 +110,81 @@ impl Page<'_> {
                 return Found { trouble: Some(trouble), detail, ..Found::default() };
             }
         };
-        let (table, next) = (self.rows_of(grid), self.next_control(grid.at, wanted));
+        let (mut table, next) = (self.rows_of(grid), self.next_control(grid.at, wanted));
+        if wanted.next.as_deref() != Some("") {
+            table.stated_rows = table.stated_rows.max(self.stated_total(grid.at, table.rows.len()));
+        }
+        let declared = Vec::from_iter(find_columns(&table.columns, headers).into_iter().flatten());
         let around = self.dom.ancestors(grid.at).take(NEARBY_LEVELS).last().unwrap_or(0);
         let trouble = match next {
             _ if self.shows_loading(around) || self.has_undrawn_rows_in_view(grid) => {
                 Some(Trouble::Loading)
             }
             _ if table.rows.is_empty() => Some(Trouble::NoRows),
-            Err(trouble) => Some(trouble),
+            _ if grid.rows.iter().any(|row| self.hides_rows(grid, *row)) => {
+                Some(Trouble::Collapsed)
+            }
+            _ if self.is_misaligned(grid, &declared) => Some(Trouble::Misaligned),
+            Err((trouble, _)) => Some(trouble),
             Ok(_) => None,
         };
-        Found { tables: vec![table], trouble, next: next.ok().flatten(), ..Found::default() }
+        Found {
+            tables: vec![table],
+            trouble,
+            next: next.unwrap_or_else(|(_, first)| first),
+            ..Found::default()
+        }
     }
 
-    /// Without its totals, and without the rows that are one note across all the columns.
+    /// Whether it is one cell across several columns.
+    fn is_a_note(&self, row: usize) -> bool {
+        let [only] = self.parts(row, is_cell)[..] else { return false };
+        let span = |name| self.dom.attribute(only, name)?.trim().parse::<u32>().ok();
+        span("colspan").max(span("aria-colspan")) > Some(1)
+    }
+
+    /// The details that an ordinary row folds away are no rows.
+    fn hides_rows(&self, grid: &Grid, row: usize) -> bool {
+        let is_folded = |at: usize| {
+            self.dom.attribute_is(at, "aria-expanded", "false")
+                && !self.dom.has(at, "aria-haspopup")
+        };
+        (self.roles[grid.at] == "treegrid" && is_folded(row))
+            || (self.is_a_note(row) && self.dom.subtree(row).any(is_folded))
+    }
+
+    /// Whether a cell of these columns stands beneath another header, and not beneath its own.
+    fn is_misaligned(&self, grid: &Grid, columns: &[usize]) -> bool {
+        let bounds = |cell: usize| self.dom.nodes[cell].bounds;
+        let headers = self.cells(&grid.headers, bounds).pop().unwrap_or_default();
+        let is_beneath = |cell: Rect, header: Option<&Option<Rect>>| {
+            header
+                .copied()
+                .flatten()
+                .is_some_and(|header| header.within(cell).width() > 2.0 * self.density)
+        };
+        let rows = Vec::from_iter(grid.rows.iter().copied().filter(|row| !self.is_a_note(*row)));
+        self.cells(&rows, bounds).iter().any(|cells| {
+            let mut declared = columns.iter().filter_map(|at| Some((*at, (*cells.get(*at)?)?)));
+            declared.any(|(at, cell)| {
+                !is_beneath(cell, headers.get(at))
+                    && (cells.len() > headers.len()
+                        || headers.iter().any(|other| is_beneath(cell, Some(other))))
+            })
+        })
+    }
+
+    /// Without its totals and its notes.
     fn rows_of(&self, grid: &Grid) -> Rows {
         let dom = &self.dom;
         let columns = self.columns(&grid.headers, |cell| self.whole_text(cell));
-        let is_a_note = |row: usize| match self.parts(row, is_cell)[..] {
-            [only] => ["colspan", "aria-colspan"].iter().any(|name| {
-                dom.attribute(only, name).and_then(|it| it.parse().ok())
-                    >= Some(columns.len().max(2))
-            }),
-            _ => false,
-        };
         let mut rows = grid.rows.clone();
-        rows.retain(|row| dom.tag(dom.nodes[*row].parent) != "tfoot" && !is_a_note(*row));
-        let others = grid.headers.len() + grid.rows.len() - rows.len();
+        rows.retain(|row| dom.tag(dom.nodes[*row].parent) != "tfoot" && !self.is_a_note(*row));
+        let others = self.cells(&grid.headers, |_| ()).len() + grid.rows.len() - rows.len();
         // A list that uses its elements again keeps them in no order.
         let top = |row: &usize| dom.nodes[*row].bounds.map_or(0.0, |bounds| bounds.top);
         rows.sort_by(|one, other| top(one).total_cmp(&top(other)));
-        let mut rows = self.texts(&rows, |cell| self.whole_text(cell));
+        let mut rows = self.cells(&rows, |cell| self.whole_text(cell));
         rows.retain(|cells| cells.iter().any(|cell| !cell.is_empty()));
         let stated =
             dom.attribute(grid.at, "aria-rowcount").and_then(|it| it.parse::<usize>().ok());
@@ -163,6 +208,8 @@ impl Page<'_> {
             // Its label is the same in every row.
             [only] if self.is_a_switch(only) && self.is_all_label(&text, only) => {
                 text = self.whole_value(only);
+            }
+            [only] if words(&text) == words(&self.whole_value(only)) && !text.trim().is_empty() => {
             }
             _ => controls.iter().for_each(|it| text += &format!(" {}", self.whole_value(*it))),
         }
@@ -194,6 +241,20 @@ impl Page<'_> {
         match () {
             () if self.dom.attribute_is(at, "aria-checked", "mixed") => "mixed".into(),
             () if self.is_a_switch(at) => self.is_in_state(at, State::Checked).to_string(),
+            // A styled list keeps its field empty, and shows the choice beside it.
+            () if self.roles[at] == "combobox"
+                && self.dom.tag(at) == "input"
+                && self.dom.nodes[at].value.is_empty() =>
+            {
+                let is_a_label = |above: &usize| {
+                    self.labels_of(at).any(|label| self.dom.subtree(*above).contains(&label))
+                };
+                let wrappers =
+                    self.dom.ancestors(at).take(2).take_while(|above| !is_a_label(above));
+                let mut texts =
+                    wrappers.map(|above| self.secrets.clean(&self.visible_text(above), usize::MAX));
+                texts.find(|text| !text.is_empty()).unwrap_or_default()
+            }
             () => self.value_up_to(at, Some(usize::MAX)),
         }
     }

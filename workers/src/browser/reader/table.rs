@@ -40,7 +40,7 @@ impl Page<'_> {
 
         let text = |cell| self.cell_text(cell);
         let columns = shortened(self.columns(&grid.headers, text));
-        let all = Vec::from_iter(self.texts(&grid.rows, text).into_iter().map(shortened));
+        let all = Vec::from_iter(self.cells(&grid.rows, text).into_iter().map(shortened));
         let mut room = MAX_BYTES.saturating_sub(json_bytes(&columns));
         let fits = |row: &&Vec<String>| {
             room.checked_sub(json_bytes(row)).map(|left| room = left).is_some()
@@ -77,6 +77,9 @@ impl Page<'_> {
         for at in self.indices().filter(|at| is_table(self.roles[*at]) && self.is_laid_out(*at)) {
             let mut headers = self.parts(at, |role| role == "row");
             headers.retain(|row| has_row(*row));
+            if headers.iter().all(|row| self.dom.has(*row, "aria-rowindex")) {
+                headers.sort_by_key(|row| self.index(*row, "aria-rowindex"));
+            }
             let rows =
                 headers.split_off(headers.iter().take_while(|row| self.is_header(**row)).count());
             // A header that stays in place while the rows scroll is often a table of its own.
@@ -125,7 +128,7 @@ impl Page<'_> {
 
     /// Where a header has several rows, each column is named by all of them.
     pub fn columns(&self, headers: &[usize], text: impl Fn(usize) -> String) -> Vec<String> {
-        let rows = self.texts(headers, text);
+        let rows = self.cells(headers, text);
         let name = |column: usize| {
             let mut parts: Vec<_> =
                 rows.iter().filter_map(|row| row.get(column)).cloned().collect();
@@ -135,10 +138,18 @@ impl Page<'_> {
         (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(name).collect()
     }
 
-    /// A cell that spans several columns or rows is repeated in each.
-    pub fn texts(&self, rows: &[usize], text: impl Fn(usize) -> String) -> Vec<Vec<String>> {
-        // For each column, the text of a cell above, and how many more rows it spans.
-        let mut spanning: Vec<(String, usize)> = vec![Default::default(); MAX_COLUMNS];
+    fn index(&self, at: usize, attribute: &str) -> Option<u32> {
+        self.dom.attribute(at, attribute)?.trim().parse().ok()
+    }
+
+    /// What `read` makes of each cell. One that spans several columns or rows is repeated in each.
+    pub fn cells<T: Clone + Default>(
+        &self,
+        rows: &[usize],
+        read: impl Fn(usize) -> T,
+    ) -> Vec<Vec<T>> {
+        // For each column, a cell above, and how many more rows it spans.
+        let mut spanning: Vec<(T, usize)> = vec![Default::default(); MAX_COLUMNS];
         let span = |cell: usize, name| {
             self.dom
                 .attribute(cell, name)
@@ -146,9 +157,13 @@ impl Page<'_> {
                 .unwrap_or(1)
                 .max(1)
         };
-        let read = |row: &usize| {
-            let mut own = self.parts(*row, is_cell).into_iter().flat_map(|cell| {
-                std::iter::repeat_n((text(cell), span(cell, "rowspan")), span(cell, "colspan"))
+        let read_row = |parts: &[usize]| {
+            let mut own = Vec::from_iter(parts.iter().flat_map(|part| self.parts(*part, is_cell)));
+            if own.iter().all(|cell| self.dom.has(*cell, "aria-colindex")) {
+                own.sort_by_key(|cell| self.index(*cell, "aria-colindex"));
+            }
+            let mut own = own.into_iter().flat_map(|cell| {
+                std::iter::repeat_n((read(cell), span(cell, "rowspan")), span(cell, "colspan"))
             });
             let cells = spanning.iter_mut().map_while(|above| {
                 if above.1 == 0 {
@@ -159,7 +174,14 @@ impl Page<'_> {
             });
             cells.collect()
         };
-        rows.iter().map(read).collect()
+        // A grid with pinned columns draws each row in several parts.
+        let is_one_row = |one: &usize, other: &usize| {
+            let [index, its_index] = [one, other].map(|row| self.index(*row, "aria-rowindex"));
+            index.is_some()
+                && index == its_index
+                && self.dom.nodes[*one].parent != self.dom.nodes[*other].parent
+        };
+        rows.chunk_by(is_one_row).map(read_row).collect()
     }
 
     fn cell_text(&self, cell: usize) -> String {
