@@ -49,9 +49,9 @@ ENROLLED = "enrolled"
 
 
 @admin.display(boolean=True)
-def second_factor(user: object) -> bool:
+def second_factor(user: User) -> bool:
     """Django has none of its own, so a name that is not otherwise used stands for it."""
-    return getattr(user, "last_name") == ENROLLED
+    return user.last_name == ENROLLED
 
 
 columns = ("username", "email", "is_staff", "is_superuser", "is_active", "last_login", second_factor)

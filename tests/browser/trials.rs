@@ -208,6 +208,42 @@ fn node_red(trial: &mut Trial) {
     });
 }
 
+#[test]
+#[ignore = "needs tests/trials/run"]
+fn a_check_reads_every_row_of_each_kits_table() {
+    let mut desk = Desk::counted();
+    desk.configure("counted_origins", json!(["http://127.0.0.1:8090"]));
+    let kits = [
+        "antd_paged",
+        "antd_scrolled",
+        "ag_virtual",
+        "ag_paged",
+        "datatables_paged",
+        "datatables_scrolled",
+        "tabulator_virtual",
+        "tabulator_paged",
+        "gridjs",
+        "mui",
+    ];
+    let check = |kit| {
+        format!(
+            "[sources.{kit}]\npage = 'http://127.0.0.1:8090/kit-tables.html?{kit}'\ncolumns = {{ name = 'text', mfa = 'boolean' }}\n\
+         [[checks]]\nid = '{kit}'\neach = 'select * from {kit}'\nmust = 'mfa'\n"
+        )
+    };
+    desk.write_checks(&kits.map(check).concat());
+    // The second time, one table opens on the page where it was left.
+    let results = [
+        desk.run_checks(&["--json"]).json_lines(),
+        desk.run_checks(&["--json", "datatables_paged"]).json_lines(),
+    ]
+    .concat();
+    let wrong =
+        Vec::from_iter(results.iter().filter(|it| [&it["examined"], &it["failing"]] != [95, 1]));
+    println!("Tables: {} of {}", results.len() - wrong.len(), results.len());
+    assert!(wrong.is_empty(), "{}", String::from_iter(wrong.iter().map(|it| format!("{it}\n"))));
+}
+
 fn kits(trial: &mut Trial) {
     trial.begin(8090, "/kit-antd.html", "nobody", &[]);
     trial.step("Ant Design: choose option 150 of a virtual list", 0, |it| {

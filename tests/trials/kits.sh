@@ -1,5 +1,5 @@
 #!/bin/sh
-# One page each of Ant Design and Shoelace, on port 8090.
+# Pages made of component kits, on port 8090.
 set -eu
 mkdir kits
 mv kit-*.html kits

@@ -28,8 +28,9 @@ use guichet_protocol::checks::Source;
 use guichet_sandbox::paths::{self, PathError};
 use nix::sys::stat::{Mode, umask};
 use serde_json::{Map, Value};
-use tokio::sync::{Mutex, Semaphore};
+use tokio::sync::{Mutex, Semaphore, oneshot};
 
+use call::Call;
 use request::Name;
 use session::Session;
 pub use session::log::JOURNAL_FILE;
@@ -74,16 +75,22 @@ impl Browser {
     /// Fetches the sources of checks into [`Browser::sources_folder`]. Without a caller, it is for
     /// the operator's own command.
     pub async fn fetch(&self, sources: Vec<Source>, caller: Option<Caller>) -> Vec<Fetched> {
-        let (session, turn, count) =
-            (Rc::clone(&self.session), Rc::clone(&self.turn), sources.len());
-        let fetching = async move {
-            let _turn = turn.lock().await;
-            sources::fetch(&session, &sources, caller).await
-        };
-        let failed = || Fetched { problem: Some("the server failed".into()), ..Fetched::default() };
+        let (mut call, turn) =
+            (Call::new(&self.session, caller, None, None), Rc::clone(&self.turn));
+        let (is_operators, count) = (call.caller.is_none(), sources.len());
+        let (tell, fetched) = oneshot::channel();
         // A task of its own, so that a cancelled run still closes its tab.
-        let fetched = tokio::task::spawn_local(fetching).await;
-        fetched.unwrap_or_else(|_| std::iter::repeat_with(failed).take(count).collect())
+        let fetching = tokio::task::spawn_local(async move {
+            let _turn = turn.lock().await;
+            let _ = tell.send(sources::fetch(&mut call, &sources).await);
+            sources::close_tabs(&call).await;
+        });
+        // A server closes it while the checks run. The operator's command might have ended by then.
+        if is_operators {
+            let _ = fetching.await;
+        }
+        let failed = || Fetched { problem: Some("the server failed".into()), ..Fetched::default() };
+        fetched.await.unwrap_or_else(|_| std::iter::repeat_with(failed).take(count).collect())
     }
 
     /// The error depends on no page.

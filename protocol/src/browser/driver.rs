@@ -43,7 +43,10 @@ pub enum Command {
     /// Does nothing, so that the tabs are reported.
     List,
     /// Its detail is the new tab.
-    Open,
+    Open {
+        /// Its width and height, in place of the window's.
+        view: Option<[u32; 2]>,
+    },
     /// A tab that an earlier server left. Its detail is the tab's origin.
     Find {
         tab: String,

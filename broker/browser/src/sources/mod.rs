@@ -12,7 +12,6 @@ mod view;
 use std::rc::Rc;
 use std::time::SystemTime;
 
-use guichet_core::mcp::Caller;
 use guichet_protocol::browser::driver::{Command, DriverError};
 use guichet_protocol::checks::{Page, Proof, Source};
 use guichet_protocol::sha256_hex;
@@ -28,6 +27,8 @@ use failure::{Failure, Result};
 
 /// In our folder of the vault. It holds what was last fetched of each source.
 const FOLDER: &str = "sources";
+/// Whatever the window's size: in a narrow view, consoles leave columns out.
+const VIEW: [u32; 2] = [1_280, 800];
 
 #[derive(Default)]
 pub struct Fetched {
@@ -49,15 +50,11 @@ struct Visit<'a> {
     proofs: Vec<(Proof, String)>,
 }
 
-/// Calls must take turns. Without a caller, it is for the operator's own command.
-pub async fn fetch(
-    session: &Rc<Session>,
-    sources: &[Source],
-    caller: Option<Caller>,
-) -> Vec<Fetched> {
-    caller.iter().for_each(|caller| session.log.set_client(&caller.client));
+/// Calls must take turns, and [`close_tabs`] must follow in the same turn.
+pub async fn fetch(call: &mut Call, sources: &[Source]) -> Vec<Fetched> {
+    let session = &Rc::clone(&call.session);
+    call.caller.iter().for_each(|caller| session.log.set_client(&caller.client));
     session.driver.detach_if_lost();
-    let mut call = Call::new(session, caller, None, None);
     // First, so that no question is answered from rows that this run could not confirm.
     if let Ok(kept) = folder(session) {
         sources.iter().for_each(|source| _ = kept.remove(&source.file));
@@ -65,12 +62,28 @@ pub async fn fetch(
     let mut all = Vec::new();
     for source in sources {
         let mut fetched = Fetched::default();
-        let done = fetch_one(&mut call, source, &mut fetched.proofs).await;
+        let done = fetch_one(call, source, &mut fetched.proofs).await;
         fetched.problem = done.err().map(|failure| failure.message);
         all.push(fetched);
     }
-    session.driver.detach_if_idle();
     all
+}
+
+pub async fn close_tabs(call: &Call) {
+    let session = &call.session;
+    for (_, tab) in session.tabs.own() {
+        if session.counted.is_private(&tab.document.tab) {
+            let _ = session
+                .driver
+                .run(Command::Close { tab: tab.document.tab, is_guarded: true })
+                .await;
+        }
+    }
+    session.counted.set_checking(false);
+    if let Ok(profile) = session.store.profile() {
+        call.record_tabs(&profile).await;
+    }
+    session.driver.detach_if_idle();
 }
 
 /// It must not be kept, or the vault could not be closed.
@@ -102,9 +115,7 @@ async fn fetch_one(
         pages_kept: 0,
         proofs: Vec::new(),
     };
-    session.counted.set_checking(true);
     let content = visit.in_a_tab_of_its_own().await;
-    session.counted.set_checking(false);
     *proofs = visit.proofs;
 
     let root = session.store.root(profile)?;
@@ -125,8 +136,10 @@ impl Visit<'_> {
         let session = Rc::clone(&self.call.session);
         let (origin, _) = Origin::split(&self.page.address).map_err(Failure::bad_address)?;
         session.origins.standing(&origin.to_string(), Asking::Never, self.profile).await?;
+        close_tabs(self.call).await;
         session.driver.attach().await?;
-        let target = session.driver.run(Command::Open).await?.detail;
+        session.counted.set_checking(true);
+        let target = session.driver.run(Command::Open { view: Some(VIEW) }).await?.detail;
         self.call.tab_id =
             session.tabs.with_target(&target, |tab| tab.id.clone()).ok_or(Code::TabNotOwned)?;
         self.call.record_tabs(self.profile).await;
@@ -134,15 +147,6 @@ impl Visit<'_> {
         let content = self.signed_in().await;
         // What the page showed when it failed tells the operator why.
         let kept = self.keep_pictures().await;
-        for (_, tab) in session.tabs.own() {
-            if session.counted.is_private(&tab.document.tab) {
-                let _ = session
-                    .driver
-                    .run(Command::Close { tab: tab.document.tab, is_guarded: true })
-                    .await;
-            }
-        }
-        self.call.record_tabs(self.profile).await;
         content.and_then(|content| kept.map(|()| content))
     }
 

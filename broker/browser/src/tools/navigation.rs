@@ -98,7 +98,7 @@ impl Call {
             None => self.session.ceilings.count_page(profile.limits)?,
         }
         self.begin(profile).await?;
-        let target = self.session.driver.run(Command::Open).await?.detail;
+        let target = self.session.driver.run(Command::Open { view: None }).await?.detail;
         self.tab_id = self
             .session
             .tabs

@@ -90,6 +90,8 @@ struct OwnTab {
     /// request of the tab's own.
     coming: BTreeSet<String>,
     requests: traffic::Requests,
+    /// Its view's size while it is not stretched, unless that is the window's.
+    usual_view: Option<[u32; 2]>,
     /// Of the frames that live in other processes.
     frame_sessions: Vec<String>,
     /// Of its page's own workers.
@@ -145,7 +147,7 @@ impl Driver {
             Command::Attach => self.attach(),
             // A round trip, so that every earlier event has been heard.
             Command::List => self.call(None, "Browser.getVersion", json!({})).map(drop),
-            Command::Open => self.open(),
+            Command::Open { view } => self.open(view),
             Command::Find { tab } => self.find(&tab),
             Command::Close { tab, is_guarded } => self.close(&tab, is_guarded),
             Command::Navigate { tab, url, downloads } => self.navigate(&tab, &url, downloads),

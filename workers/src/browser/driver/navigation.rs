@@ -15,7 +15,7 @@ const HUSH_WAIT: Duration = Duration::from_secs(5);
 const PARTING_WAIT: Duration = Duration::from_millis(200);
 
 impl Driver {
-    pub fn open(&mut self) -> Result<(), DriverError> {
+    pub fn open(&mut self, view: Option<[u32; 2]>) -> Result<(), DriverError> {
         if self.tabs.len() >= MAX_TABS {
             return Err(DriverError::TooManyTabs);
         }
@@ -30,6 +30,10 @@ impl Driver {
             if newcomer == id { self.take(id, &session, None, id) } else { self.let_go(&session) }
         }
         self.done.detail = bounded(Some(id), 64);
+        self.tab_mut(id)?.usual_view = view;
+        if view.is_some() {
+            self.resize(id, None)?;
+        }
         self.locate(id).map(drop)
     }
 

@@ -103,8 +103,8 @@ impl Driver {
     }
 
     /// `None` gives the view its own size again.
-    fn resize(&mut self, tab: &str, size: Option<[u32; 2]>) -> Result<(), DriverError> {
-        let (method, params) = match size {
+    pub fn resize(&mut self, tab: &str, size: Option<[u32; 2]>) -> Result<(), DriverError> {
+        let (method, params) = match size.or(self.tab(tab)?.usual_view) {
             Some([width, height]) => (
                 "Emulation.setDeviceMetricsOverride",
                 json!({ "width": width, "height": height, "deviceScaleFactor": 0, "mobile": false }),

@@ -202,7 +202,12 @@ impl Page<'_> {
 
     /// Of a cell or a value: its text, or else the state or the name of its box or picture.
     pub fn whole_text(&self, at: usize) -> String {
-        let mut text = self.text(at, |inner| self.is_written(inner, at));
+        // A label such as "Name: activate to sort" is no part of the text beside it.
+        let mut text = self
+            .text(at, |inner| !self.dom.nodes[inner].text.is_empty() && self.is_written(inner, at));
+        if text.trim().is_empty() {
+            text = self.text(at, |inner| self.is_written(inner, at));
+        }
         let controls = Vec::from_iter(self.dom.subtree(at).filter(|it| self.takes_a_value(*it)));
         match controls[..] {
             // Its label is the same in every row.
