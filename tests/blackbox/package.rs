@@ -339,7 +339,10 @@ mod as_root {
         assert_eq!((code_of(&envelope(&server.next())), site.deeds().len()), ("ok", 1));
         drop(server);
 
-        site.page("/people", "<table><tr><th>Name<th>MFA<tr><td>Ada<td>no</table>");
+        site.page(
+            "/people",
+            "<table><tr><th>Name<th>Team<th>MFA<tr><td>Ada<td>Sales<td>no</table>",
+        );
         let drafted =
             format!("guichet checks init --dedicated pages {}/people >review.toml", site.origin());
         operate(&drafted, &[]);

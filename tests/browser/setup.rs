@@ -439,6 +439,11 @@ fn sites_and_credentials_are_edited_without_json_and_nothing_is_overwritten() {
     home.run("site add Example.com/login", &[("read https://example.com and", "")]).exits(0);
     home.run("site add --counted", &[("Site", "sso.example.com"), ("without reading", "y")])
         .exits(0);
+    let on_a_counted_site = "credential add sso --site sso.example.com";
+    home.run(on_a_counted_site, &[("Sign-in paths", "")]).exits(1).says("refused site_counted");
+    let parts = [("Sign-in paths", "/login"), ("User", "me"), ("Password", ""), ("seed", "")];
+    home.run(on_a_counted_site, &parts).exits(0);
+    home.run("credential remove sso", &[("for good", "yes")]).exits(0);
     home.run("site add wrong.example", &[("wrong.example", "no")]).exits(1);
     assert!(
         !home

@@ -87,6 +87,8 @@ pub struct Excerpt {
     pub detail: String,
     /// With [`Trouble::WrongPage`], it leads to the first page instead.
     pub next: Option<Control>,
+    /// A pager marks this page, and offers none after it.
+    pub is_last_page: bool,
     pub sign_in: Option<SignInForm>,
 }
 

@@ -23,6 +23,7 @@ struct PageRows {
     /// Of each view that differs from the one before.
     digests: Vec<Token>,
     next: Option<Control>,
+    is_last_page: bool,
 }
 
 impl PageRows {
@@ -31,7 +32,7 @@ impl PageRows {
             self.content += &view.content;
             self.digests.push(view.digest);
         }
-        self.next = view.next;
+        (self.next, self.is_last_page) = (view.next, view.is_last_page);
     }
 }
 
@@ -79,7 +80,7 @@ impl Visit<'_> {
         let (mut longest, mut idle_rereads) = (0, 0);
         for _ in 0..MAX_REREADS {
             let rows = self.read_to_its_end(wanted, earlier).await?;
-            if rows.next.is_some() {
+            if rows.next.is_some() || rows.is_last_page {
                 return Ok(rows);
             }
             // A larger view hides nothing, so a list that grows when it is scrolled has not been.

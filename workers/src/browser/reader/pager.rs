@@ -63,9 +63,7 @@ impl Page<'_> {
         let nearest = |signs: &[&dyn Fn(usize) -> bool]| self.nearest(table, &controls, signs);
 
         // A table may open where it was last left.
-        let marked = Vec::from_iter(self.indices().filter(|at| self.is_current(*at)));
-        let current = self.nearest(table, &marked, &[&|at| self.page_number(at).is_some()]);
-        if current.is_some_and(|at| self.page_number(at) != Some(wanted.page)) {
+        if self.current_page(table).is_some_and(|current| current != wanted.page) {
             let first = nearest(&[&|at| wanted.page == 1 && self.page_number(at) == Some(1)]);
             return Err((Trouble::WrongPage, first));
         }
@@ -107,6 +105,12 @@ impl Page<'_> {
                 .position(|it| self.dom.subtree(it).contains(&at))
         };
         signed.min_by_key(|(at, sign)| (levels(*at), *sign, *at < table)).map(|(at, _)| at)
+    }
+
+    /// The number that the table's pager marks.
+    pub fn current_page(&self, table: usize) -> Option<u32> {
+        let marked = Vec::from_iter(self.indices().filter(|at| self.is_current(*at)));
+        self.page_number(self.nearest(table, &marked, &[&|at| self.page_number(at).is_some()])?)
     }
 
     fn page_number(&self, at: usize) -> Option<u32> {

@@ -1,7 +1,7 @@
 //! A page's settings, as labels and values.
 
-use super::cells::is_cell;
-use super::page::Page;
+use crate::browser::reader::cells::is_cell;
+use crate::browser::reader::page::Page;
 use crate::checks::excerpt::{Rows, SETTINGS};
 
 impl Page<'_> {

@@ -2,9 +2,9 @@
 
 use guichet_protocol::browser::reader::{Kind, SignInForm};
 
-use super::outline::MAX_NAME;
-use super::page::Page;
-use super::roles;
+use crate::browser::reader::outline::MAX_NAME;
+use crate::browser::reader::page::Page;
+use crate::browser::reader::roles;
 
 impl Page<'_> {
     /// It has at most one field each for a name, a password and a code.
