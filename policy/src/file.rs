@@ -65,6 +65,8 @@ pub struct PathRule {
 pub enum Place {
     HandedDirectories,
     EvidenceRoots,
+    /// Those that have an index, or whose names may be listed.
+    WalkedRoots,
     /// The folder beneath which a checks file's sources lie.
     ChecksFolder,
     /// `guichet-worker`, and the dynamic loader.

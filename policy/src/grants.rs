@@ -16,6 +16,9 @@ pub enum Grant {
     Browser,
     Evidence,
     ShowPixels,
+    /// Comes with `--index` and with `--list-root`.
+    Walking,
+    ListNames,
     Catalog,
     Checks,
     /// Lasts until the export worker, which starts with the server, has ended.
@@ -32,6 +35,8 @@ impl Grant {
         Self::Browser,
         Self::Evidence,
         Self::ShowPixels,
+        Self::Walking,
+        Self::ListNames,
         Self::Catalog,
         Self::Checks,
         Self::Starting,

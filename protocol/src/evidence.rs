@@ -11,6 +11,13 @@ use crate::{FileName, PolicyName, Reply};
 
 /// The most locations that one result lists one by one.
 pub const MAX_LISTED: usize = 400;
+/// The most sheets that a result gives a range for, each by itself.
+pub const MAX_LISTED_SHEETS: usize = 64;
+pub const MAX_PAGES: u32 = 10_000;
+/// In an image, or in a rendered page at one pixel a point.
+pub const MAX_PIXELS: u64 = 100_000_000;
+/// A row of delimited text is held whole while it is counted.
+pub const MAX_ROW_BYTES: usize = 5_000_000;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Task {
@@ -31,6 +38,9 @@ pub enum Kind {
     Table(Option<TableFormat>),
     Pdf,
     Image,
+    Document,
+    /// Any bytes. They are hashed, and not counted.
+    File,
 }
 
 closed_list! {
@@ -47,14 +57,24 @@ impl Kind {
             Self::Table(_) => PolicyName::Table,
             Self::Pdf => PolicyName::Pdf,
             Self::Image => PolicyName::Image,
+            Self::Document => PolicyName::Document,
+            Self::File => PolicyName::File,
         }
     }
 
-    pub fn max_bytes(self) -> usize {
+    pub fn max_file_bytes(self) -> u64 {
+        match self {
+            Self::Text | Self::Table(_) => 1 << 30,
+            Self::Pdf | Self::Image | Self::Document => 500 << 20,
+            Self::File => 64 << 30,
+        }
+    }
+
+    pub fn max_inline_bytes(self) -> u64 {
         match self {
             Self::Text => 1_000_000,
             Self::Table(_) => 5_000_000,
-            Self::Pdf | Self::Image => 25_000_000,
+            Self::Pdf | Self::Image | Self::Document | Self::File => 25_000_000,
         }
     }
 }
@@ -62,7 +82,7 @@ impl Kind {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Parsed<T> {
-    Flaw(FormatError),
+    Flaw { error: FormatError, format: Option<Format> },
     Facts(T),
 }
 
@@ -81,14 +101,50 @@ closed_list! {
         PageLimit = "page_limit",
         PixelLimit = "pixel_limit",
         ExpansionLimit = "expansion_limit",
+        RowLimit = "row_limit",
     }
+}
+
+closed_list! {
+    /// What a file's first bytes say that it is.
+    pub enum Format {
+        Pdf = "pdf",
+        Png = "png", Jpeg = "jpeg", Gif = "gif", Webp = "webp", Tiff = "tiff", Heif = "heif",
+        Docx = "docx", Xlsx = "xlsx", Pptx = "pptx", Odt = "odt", Ods = "ods", Odp = "odp",
+        /// The container of `.doc`, `.xls` and `.msg`, and of office files that have a password.
+        Ole = "ole",
+        Rtf = "rtf",
+        Zip = "zip", Gzip = "gz", Bzip2 = "bz2", Xz = "xz", Zstd = "zst", SevenZip = "7z",
+        Rar = "rar", Tar = "tar",
+        Sqlite = "sqlite",
+        Mp4 = "mp4", Mov = "mov", Webm = "webm",
+    }
+}
+
+impl Format {
+    /// The kind of worker that counts it, if any does.
+    pub fn counted_as(self) -> Option<Kind> {
+        match self {
+            Self::Pdf => Some(Kind::Pdf),
+            Self::Png | Self::Jpeg | Self::Gif | Self::Webp | Self::Tiff => Some(Kind::Image),
+            Self::Docx | Self::Odt => Some(Kind::Document),
+            Self::Xlsx | Self::Ods => Some(Kind::Table(None)),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FileFacts {
+    pub bytes: u64,
+    pub format: Option<Format>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct TextFacts {
     pub lines: u32,
     pub encoding: Encoding,
-    pub has_nul_bytes: bool,
+    pub notes: BTreeSet<Note>,
 }
 
 closed_list! {
@@ -104,13 +160,41 @@ closed_list! {
 pub struct TableFacts {
     pub dialect: Dialect,
     pub encoding: Encoding,
+    /// Rows and cells are added up over the sheets. `columns` is that of the widest.
+    pub rows: u64,
+    pub columns: u32,
+    pub cells: u64,
+    pub formulas: u64,
+    pub sheet_count: u32,
+    /// Those of a workbook; empty past [`MAX_LISTED_SHEETS`].
     pub sheets: Vec<Sheet>,
-    pub cells: u32,
-    pub formulas: u32,
-    /// Every cell, row by row and sheet by sheet; empty past [`MAX_LISTED`] cells.
+    /// Every cell, row by row and sheet by sheet, if the table [is small](Self::is_small).
     pub layout: Vec<Cell>,
-    pub notes: BTreeSet<TableNote>,
+    pub notes: BTreeSet<Note>,
     pub remarks: BTreeSet<TableRemark>,
+}
+
+impl TableFacts {
+    pub fn is_workbook(&self) -> bool {
+        matches!(self.dialect, Dialect::Xlsx | Dialect::Ods)
+    }
+
+    pub fn has_few_sheets(&self) -> bool {
+        self.sheet_count as usize <= MAX_LISTED_SHEETS
+    }
+
+    /// Whether each cell can be cited.
+    pub fn is_small(&self) -> bool {
+        self.cells <= MAX_LISTED as u64 && self.has_few_sheets()
+    }
+
+    /// Delimited text is one sheet, whose size is that of the table.
+    pub fn listed_sheets(&self) -> Vec<Sheet> {
+        if self.is_workbook() {
+            return self.sheets.clone();
+        }
+        vec![Sheet { rows: u32::try_from(self.rows).unwrap_or(0), columns: self.columns }]
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -132,17 +216,19 @@ closed_list! {
         Tab = "tab",
         Pipe = "pipe",
         Xlsx = "xlsx",
+        Ods = "ods",
+        /// Another delimiter, which the file's first line declares.
+        Declared = "declared",
     }
 }
 
 closed_list! {
-    pub enum TableNote {
-        RowLimit = "TABLE_ROW_LIMIT",
-        ColumnLimit = "TABLE_COLUMN_LIMIT",
-        SheetLimit = "TABLE_SHEET_LIMIT",
+    /// Why the counts of a text or a table may be wrong.
+    pub enum Note {
         UnclosedQuote = "TABLE_UNCLOSED_QUOTE",
         AmbiguousDelimiter = "TABLE_DELIMITER_AMBIGUOUS",
         NulBytes = "TEXT_NUL_BYTES",
+        MixedEncodings = "TEXT_MIXED_ENCODINGS",
     }
 }
 
@@ -157,6 +243,9 @@ closed_list! {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct PdfFacts {
+    pub page_count: u32,
+    pub without_text: u32,
+    /// Empty past [`MAX_LISTED`] pages.
     pub pages: Vec<Page>,
 }
 
@@ -165,8 +254,22 @@ closed_list! {
         Text = "text",
         /// Images or drawings, and no text: a scan, usually.
         Graphics = "graphics",
+        /// Comments, stamps or form fields, and nothing of its own.
+        Annotations = "annotations",
+        /// It asks for something to be drawn, and the parser could not tell what.
+        Undrawn = "undrawn",
         Blank = "blank",
     }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct DocumentFacts {
+    pub is_open_document: bool,
+    /// Those of the body that hold text, in tables too.
+    pub paragraphs: u32,
+    pub words: u32,
+    pub tables: u32,
+    pub images: u32,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -177,7 +280,9 @@ pub struct ImageFacts {
     pub height: u32,
     /// EXIF's 1 to 8, or 0 for none.
     pub orientation: u8,
-    /// False for a JPEG coding that the decoder lacks.
+    /// The pages of a TIFF, or the frames of an animation. The other facts are about the first.
+    pub frames: u32,
+    /// False for a coding that the decoder lacks.
     pub is_decoded: bool,
 }
 
@@ -185,6 +290,9 @@ closed_list! {
     pub enum ImageFormat {
         Png = "image/png",
         Jpeg = "image/jpeg",
+        Gif = "image/gif",
+        Webp = "image/webp",
+        Tiff = "image/tiff",
     }
 }
 

@@ -21,6 +21,7 @@ pub mod choices;
 pub mod evidence;
 pub mod export;
 pub mod frame;
+pub mod index;
 pub mod probe;
 pub mod remedy;
 
@@ -61,6 +62,7 @@ pub enum Task {
     Probe(probe::Task),
     Catalog(catalog::Task),
     Checks(checks::Task),
+    Index(index::Task),
 }
 
 impl Task {
@@ -72,6 +74,7 @@ impl Task {
             Self::Browser(browser::Task::Read(_)) => PolicyName::Reader,
             Self::Browser(browser::Task::Count(_)) => PolicyName::Counter,
             Self::Evidence(task) => task.kind.policy(),
+            Self::Index(_) => PolicyName::Index,
             Self::Probe(task) => task.policy,
             Self::Checks(checks::Task::Compile(..)) => PolicyName::QueryCompile,
             Self::Checks(_) => PolicyName::Query,
@@ -91,9 +94,12 @@ closed_list! {
         Catalog = "catalog",
         Chromium = "chromium",
         Counter = "counter",
+        Document = "document",
         Driver = "driver",
         Export = "export",
+        File = "file",
         Image = "image",
+        Index = "index",
         Keeper = "keeper",
         Pdf = "pdf",
         QueryCompile = "query-compile",
@@ -230,5 +236,5 @@ pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(bytes)
 }

@@ -7,7 +7,7 @@ pub use crate::catalog::export::files as export_catalog;
 pub use crate::catalog::pack::verify as verify_pack;
 pub use crate::catalog::tools::answer;
 pub use crate::evidence::delimited::facts as delimited_facts;
-pub use crate::evidence::xlsx::facts as xlsx_facts;
+pub use crate::evidence::workbook::facts as xlsx_facts;
 pub use crate::export::json::{Value as Json, parse as parse_json};
 use crate::input::Input;
 

@@ -10,6 +10,8 @@ mod catalog;
 mod checks;
 mod evidence;
 mod export;
+mod hashing;
+mod index;
 #[cfg(feature = "internals")]
 pub mod internals;
 mod probe;
@@ -31,6 +33,7 @@ pub fn serve(task: Task, worker: life::Unsealed) -> Result<(), Refusal> {
         Task::Evidence(task) => evidence::serve(task, worker),
         Task::Catalog(task) => catalog::serve(task, worker),
         Task::Checks(task) => checks::serve(task, worker),
+        Task::Index(task) => index::serve(task, worker),
         Task::Probe(task) => probe::serve(&task, worker),
     }
 }

@@ -31,7 +31,7 @@ const ENCODED_JSON: &str = "eyJ";
 pub fn find(text: &str) -> impl Iterator<Item = Secret> {
     let (bytes, mut next) = (text.as_bytes(), 0);
     std::iter::from_fn(move || {
-        let secret = (next..bytes.len()).find_map(|at| {
+        let secret = places_to_try(bytes, next).find_map(|at| {
             let (kind, range) = match bytes[at] {
                 b'-' => ("private_key", at..at + private_key(&text[at..])?),
                 b':' => ("url_password", shifted(url_password(&text[at..])?, at)),
@@ -45,6 +45,23 @@ pub fn find(text: &str) -> impl Iterator<Item = Secret> {
         })?;
         next = secret.range.end;
         Some(secret)
+    })
+}
+
+/// Each place from `start` on, but for the short words of letters that make up most prose.
+fn places_to_try(bytes: &[u8], mut start: usize) -> impl Iterator<Item = usize> {
+    const SHORTEST_TOKEN: usize = 20;
+    std::iter::from_fn(move || {
+        loop {
+            let rest = bytes.get(start..).filter(|rest| !rest.is_empty())?;
+            let is_letter = |byte: &&u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
+            let letters = rest.iter().take(SHORTEST_TOKEN).take_while(is_letter).count();
+            if letters == SHORTEST_TOKEN || !matches!(rest.get(letters), Some(b' ' | b',')) {
+                start += 1;
+                return Some(start - 1);
+            }
+            start += letters + 1;
+        }
     })
 }
 

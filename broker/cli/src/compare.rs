@@ -1,7 +1,5 @@
 //! `guichet compare`.
 
-use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use guichet_protocol::export::{ChangeCounts, Comparison, Findings, Report, Role};
@@ -10,6 +8,7 @@ use serde_json::json;
 use super::findings::{
     self, details_json, merged, print_problems, print_unjudged, question_row, row,
 };
+use super::dedicated::retrieve::Kept;
 use super::terminal::{inert, shown};
 use super::{Status, dedicated};
 use guichet_exports::Detached;
@@ -26,7 +25,7 @@ pub struct Arguments {
     current: Option<PathBuf>,
 
     /// Compare the exports that were selected for this configuration; asks for your password
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["previous", "current", "report"])]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["previous", "current"])]
     dedicated: Option<dedicated::Name>,
 
     /// Write a change report, which holds answers in clear, to this new file
@@ -42,7 +41,11 @@ pub fn run(arguments: &Arguments) -> Result<Status, String> {
     let selection = match (&arguments.dedicated, &arguments.current) {
         (Some(name), _) if dedicated::is_account() => name.selection()?,
         (Some(name), _) => {
-            return dedicated::run_as_account(&name.inspection("compare", arguments.json), None);
+            let status = dedicated::run_as_account(&name.inspection("compare", arguments.json), None)?;
+            return match arguments.report.as_deref().filter(|_| status == Status::Yes) {
+                Some(report) => dedicated::retrieve::fetch(name, Kept::Report, report),
+                None => Ok(status),
+            };
         }
         (None, current) => {
             let current = current.as_ref().ok_or("name two exports")?;
@@ -75,7 +78,7 @@ fn compare(selection: &Selection, report: Option<&Path>, as_json: bool) -> Resul
         print([current, previous], &findings, comparison);
     }
     if let Some((path, report)) = report.zip(findings.report.as_ref()) {
-        write_report(path, report)
+        (report_text(report).and_then(|text| super::new_file::write(path, text.as_bytes())))
             .map_err(|problem| format!("{}: no report was written: {problem}", shown(path)))?;
         if !as_json {
             row("report", &format!("{} (it holds answers in clear)", shown(path)));
@@ -144,21 +147,13 @@ fn print_json(paths: [&Path; 2], findings: &Findings) {
     say!("{line}");
 }
 
-fn write_report(path: &Path, report: &Report) -> Result<(), String> {
-    let text = match report {
-        Report::Text(text) => text,
-        Report::Unfit(rule) => {
-            return Err(format!(
-                "these exports hold more, or longer or blanker text, than a change report can (rule {}: {})",
-                rule.code(),
-                findings::rule(*rule)
-            ));
-        }
-    };
-    let created = std::fs::File::options().write(true).create_new(true).mode(0o600).open(path);
-    let mut file = created.map_err(|error| error.to_string())?;
-    file.write_all(text.as_bytes()).and_then(|()| file.sync_all()).map_err(|error| {
-        let _ = std::fs::remove_file(path);
-        error.to_string()
-    })
+pub fn report_text(report: &Report) -> Result<&str, String> {
+    match report {
+        Report::Text(text) => Ok(text),
+        Report::Unfit(rule) => Err(format!(
+            "these exports hold more, or longer or blanker text, than a change report can (rule {}: {})",
+            rule.code(),
+            findings::rule(*rule)
+        )),
+    }
 }

@@ -29,6 +29,7 @@ pub fn print_problems(details: &Details) {
             &format!("{code}{}. {}", place(&notice.place), wording::warning(notice.warning)),
         );
     }
+    question_row("secrets", &details.questions_with_secrets, "");
 }
 
 pub fn row(label: &str, text: &str) {
@@ -37,11 +38,16 @@ pub fn row(label: &str, text: &str) {
 
 /// Prints a row of question numbers, unless there is none.
 pub fn question_row(label: &str, numbers: &[u32], remark: &str) {
-    if !numbers.is_empty() {
-        let noun = if numbers.len() == 1 { "question" } else { "questions" };
-        let numbers: Vec<_> = numbers.iter().map(u32::to_string).collect();
-        row(label, &format!("{noun} {}{remark}", numbers.join(", ")));
+    if let Some(list) = question_list(numbers) {
+        row(label, &format!("{list}{remark}"));
     }
+}
+
+/// "question 4", or "questions 4, 7".
+pub fn question_list(numbers: &[u32]) -> Option<String> {
+    let noun = if numbers.len() == 1 { "question" } else { "questions" };
+    let numbers: Vec<_> = numbers.iter().map(u32::to_string).collect();
+    (!numbers.is_empty()).then(|| format!("{noun} {}", numbers.join(", ")))
 }
 
 /// What the operator is told about one file beyond the tool's fields.
@@ -64,6 +70,7 @@ pub fn details_json(path: &Path, details: &Details) -> Value {
         "file": path.to_string_lossy(),
         "fingerprint": details.fingerprint,
         "questionsWithReservations": details.questions_with_reservations,
+        "questionsWithSecrets": details.questions_with_secrets,
         "failures": failures.collect::<Value>(),
         "notices": notices.collect::<Value>(),
     })

@@ -14,8 +14,10 @@ mod demo;
 mod doctor;
 mod evidence;
 mod findings;
+mod folder;
 mod host_config;
 mod journal;
+mod new_file;
 mod page;
 mod policy;
 mod scratch;
@@ -43,11 +45,11 @@ enum Command {
     Demo,
     /// Speak MCP on standard input and output
     Serve(Settings),
-    /// Verify exports, or a change report
+    /// Verify exports, a folder of them, or a change report
     Verify(verify::Arguments),
     /// Say which questions changed between two exports
     Compare(compare::Arguments),
-    /// Give the hash and the counts of texts, tables, PDFs and images
+    /// Give the hashes and the counts of files, or say what has changed in a folder
     Evidence(evidence::Arguments),
     /// Run checks on a folder of evidence, or draft them
     #[command(subcommand)]
@@ -71,6 +73,11 @@ enum Command {
     Journal(journal::Command),
     /// Hand an export, a folder of evidence or a checks file to the dedicated account
     Select(dedicated::select::Arguments),
+    /// Get an export, or a change report, back from the dedicated account
+    Retrieve(dedicated::retrieve::Arguments),
+    /// Keep several suppliers' exports under one configuration of the dedicated account
+    #[command(subcommand)]
+    Supplier(dedicated::supplier::Command),
     /// Print the sudoers rules for one configuration of the dedicated account
     Sudoers {
         /// The configuration /etc/guichet/NAME.toml
@@ -139,6 +146,8 @@ fn run(command: Command) -> Result<Status, String> {
         Command::Audit(arguments) => audit::run(&arguments),
         Command::Journal(command) => journal::run(&command),
         Command::Select(arguments) => dedicated::select::run(&arguments),
+        Command::Retrieve(arguments) => dedicated::retrieve::run(&arguments),
+        Command::Supplier(command) => dedicated::supplier::run(&command),
         Command::Sudoers { name, browser } => {
             terminal::print(&dedicated::sudoers(&name, browser));
             Ok(Status::Yes)

@@ -39,9 +39,10 @@ pub fn table(margin: &str, lines: &[Vec<String>]) {
         Vec::from_iter(lines.iter().map(|line| Vec::from_iter(line.iter().map(|it| inert(it)))));
     let width_of = |cell: &String| textwrap::core::display_width(cell);
     let widest = |at| lines.iter().filter_map(|line| line.get(at)).map(width_of).max().unwrap_or(0);
+    let widths = Vec::from_iter((0..lines.iter().map(Vec::len).max().unwrap_or(0)).map(widest));
     for line in &lines {
         let padded =
-            |(at, cell): (usize, &String)| cell.clone() + &" ".repeat(widest(at) - width_of(cell));
+            |(at, cell): (usize, &String)| cell.clone() + &" ".repeat(widths[at] - width_of(cell));
         say!(
             "{margin}{}",
             Vec::from_iter(line.iter().enumerate().map(padded)).join("  ").trim_end()
@@ -58,6 +59,16 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match count.try_into().unwrap_or(u64::MAX) {
         1 => format!("1 {noun}"),
         count => format!("{count} {noun}s"),
+    }
+}
+
+/// "5 files: 4 valid, 1 revoked." Each part is a number of files, and what they are.
+pub fn total(parts: &[(usize, &str)]) -> String {
+    let files = counted(parts.iter().map(|(count, _)| count).sum::<usize>(), "file");
+    let present = parts.iter().filter(|(count, _)| *count > 0);
+    match Vec::from_iter(present.map(|(count, what)| format!("{count} {what}"))).join(", ") {
+        parts if parts.is_empty() => format!("{files}."),
+        parts => format!("{files}: {parts}."),
     }
 }
 
@@ -117,16 +128,19 @@ impl Clock {
     }
 }
 
+/// One more than the cores, to cover the time that each job spends starting.
+pub fn parallel_jobs() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from).min(16) + 1
+}
+
 /// Runs `jobs` a few at a time under a progress bar, and reports them in order.
 pub async fn in_parallel<T: 'static>(
     jobs: impl ExactSizeIterator<Item = impl Future<Output = T> + 'static>,
     mut report: impl FnMut(T),
 ) {
     let progress = Progress::new(jobs.len());
-    // One more than the cores, to cover the time that each spends starting.
-    let width = std::thread::available_parallelism().map_or(1, usize::from).min(16) + 1;
     let mut jobs = jobs.map(tokio::task::spawn_local);
-    let mut running: std::collections::VecDeque<_> = jobs.by_ref().take(width).collect();
+    let mut running: std::collections::VecDeque<_> = jobs.by_ref().take(parallel_jobs()).collect();
     let mut done = 0;
     while let Some(oldest) = running.pop_front() {
         progress.show(done);

@@ -1,6 +1,6 @@
 //! Words a worker's numbers as one entry of `normalizedEvidence`.
 
-use guichet_protocol::evidence::{Cell, ImageFacts, Page, Picture, TableFacts, TableNote};
+use guichet_protocol::evidence::{Cell, Format, ImageFacts, Note, Page, Picture, TableFacts, TextFacts};
 use guichet_protocol::hex;
 
 use crate::examiner::{Examined, Facts};
@@ -21,6 +21,8 @@ pub struct Entry {
     pub lacks_pictures: bool,
     /// Describes the pictures that the result has room for.
     pub visuals: Vec<Visual>,
+    /// The request gave a hash, and the file has it.
+    pub has_expected_hash: bool,
     detail: Detail,
 }
 
@@ -36,7 +38,8 @@ enum Detail {
 
 impl Entry {
     pub fn new(source: Source, Examined { sha256, facts, pictures }: Examined) -> Self {
-        let lacks_pictures = matches!(&facts, Facts::Pdf(pdf) if (1..without_text(&pdf.pages).count()).contains(&pictures.len()));
+        let lacks_pictures = matches!(&facts, Facts::Pdf(pdf) if (1..pdf.without_text as usize).contains(&pictures.len()));
+        let has_many_sheets = matches!(&facts, Facts::Table(table) if !table.has_few_sheets());
         Self {
             source,
             sha256,
@@ -44,17 +47,18 @@ impl Entry {
             pictures,
             lacks_pictures,
             visuals: Vec::new(),
-            detail: Detail::Listed,
+            has_expected_hash: false,
+            detail: if has_many_sheets { Detail::Sheets } else { Detail::Listed },
         }
     }
 
     pub fn reference_count(&self) -> usize {
         match (&self.facts, self.detail) {
             (Facts::Text(text), Detail::Listed) => text.lines as usize,
-            (Facts::Pdf(pdf), Detail::Listed) => pdf.pages.len(),
-            (Facts::Table(table), Detail::Listed) => table.cells as usize,
+            (Facts::Pdf(pdf), Detail::Listed) => pdf.page_count as usize,
+            (Facts::Table(table), Detail::Listed) => usize::try_from(table.cells).unwrap_or(usize::MAX),
             (Facts::Table(table), Detail::Ranges) => {
-                table.sheets.iter().filter(|sheet| sheet.rows > 0).count()
+                table.listed_sheets().iter().filter(|sheet| sheet.rows > 0).count()
             }
             _ => 1,
         }
@@ -71,12 +75,16 @@ impl Entry {
             Facts::Table(_) => ("table-normalizer", "1.0.0"),
             Facts::Pdf(_) => ("hayro", "0.9"),
             Facts::Image(_) => ("image-normalizer", "1.0.0"),
+            Facts::Document(_) => ("document-normalizer", "1.0.0"),
+            Facts::File(_) => ("sha256", "1.0.0"),
         };
         let Source { id, type_name, role, reference } = &self.source;
         let is_of_pages = self.visuals.first().is_some_and(|first| first.page_number.is_some());
         Normalized {
             source: Cited { id: id.clone(), r#type: type_name, reference: reference.clone() },
             content_hash: hex(&self.sha256),
+            matches_expected_hash: self.has_expected_hash.then_some(true),
+            format: self.format(),
             extraction: Extraction {
                 extractor,
                 extractor_version: version,
@@ -93,6 +101,16 @@ impl Entry {
         }
     }
 
+    /// The other kinds give theirs in `readAs` or in their references.
+    fn format(&self) -> Option<Format> {
+        match &self.facts {
+            Facts::File(file) => file.format,
+            Facts::Document(document) if document.is_open_document => Some(Format::Odt),
+            Facts::Document(_) => Some(Format::Docx),
+            _ => None,
+        }
+    }
+
     fn read_as(&self) -> Option<ReadAs> {
         match &self.facts {
             Facts::Text(text) => {
@@ -101,21 +119,27 @@ impl Entry {
             Facts::Table(table) => Some(ReadAs {
                 encoding: table.encoding,
                 dialect: Some(table.dialect),
-                sheets: Some(table.sheets.len()),
+                sheets: Some(table.sheet_count),
                 remarks: Some(table.remarks.iter().copied().collect()),
             }),
-            Facts::Pdf(_) | Facts::Image(_) => None,
+            Facts::Pdf(_) | Facts::Image(_) | Facts::Document(_) | Facts::File(_) => None,
+        }
+    }
+
+    fn notes(&self) -> Vec<Note> {
+        match &self.facts {
+            Facts::Text(TextFacts { notes, .. }) | Facts::Table(TableFacts { notes, .. }) => {
+                notes.iter().copied().collect()
+            }
+            _ => Vec::new(),
         }
     }
 
     fn is_partial(&self) -> bool {
         match &self.facts {
-            Facts::Text(text) => text.has_nul_bytes,
-            Facts::Table(table) => {
-                table.notes.iter().any(|note| *note != TableNote::AmbiguousDelimiter)
-            }
-            Facts::Pdf(pdf) => without_text(&pdf.pages).next().is_some(),
+            Facts::Pdf(pdf) => pdf.without_text > 0,
             Facts::Image(image) => !image.is_decoded,
+            _ => self.notes().iter().any(|note| *note != Note::AmbiguousDelimiter),
         }
     }
 
@@ -123,20 +147,31 @@ impl Entry {
         let none = Counts::default();
         match &self.facts {
             Facts::Text(text) => Counts { lines: Some(text.lines), ..none },
-            Facts::Table(TableFacts { sheets, cells, .. }) => Counts {
-                rows: Some(sheets.iter().map(|sheet| sheet.rows).sum()),
-                columns: sheets.iter().map(|sheet| sheet.columns).max(),
-                cells: Some(*cells),
+            Facts::Table(table) => Counts {
+                rows: Some(table.rows),
+                columns: Some(table.columns),
+                cells: Some(table.cells),
                 ..none
             },
             Facts::Pdf(pdf) => Counts {
-                pages: Some(pdf.pages.len()),
-                pages_without_text: Some(without_text(&pdf.pages).count()),
+                pages: Some(pdf.page_count),
+                pages_without_text: Some(pdf.without_text),
                 ..none
             },
-            Facts::Image(image) => {
-                Counts { width: Some(image.width), height: Some(image.height), ..none }
-            }
+            Facts::Image(image) => Counts {
+                width: Some(image.width),
+                height: Some(image.height),
+                frames: Some(image.frames).filter(|frames| *frames > 1),
+                ..none
+            },
+            Facts::Document(document) => Counts {
+                paragraphs: Some(document.paragraphs),
+                words: Some(document.words),
+                tables: Some(document.tables),
+                images: Some(document.images),
+                ..none
+            },
+            Facts::File(file) => Counts { bytes: Some(file.bytes), ..none },
         }
     }
 
@@ -147,6 +182,13 @@ impl Entry {
         let in_sheet =
             |number: u32| Reference { sheet_name: Some(format!("Sheet{number}")), ..of("table") };
         match (&self.facts, self.detail) {
+            (Facts::File(_) | Facts::Text(TextFacts { lines: 0, .. }), _) => Vec::new(),
+            (Facts::Document(document), _) if document.paragraphs == 0 => Vec::new(),
+            (Facts::Document(document), _) => vec![Reference {
+                start_paragraph: Some(1),
+                end_paragraph: Some(document.paragraphs),
+                ..of("document")
+            }],
             (Facts::Text(text), Detail::Listed) => {
                 (1..=text.lines).map(|line| lines(line, line)).collect()
             }
@@ -160,7 +202,7 @@ impl Entry {
                 (1..=pdf.pages.len()).map(page).collect()
             }
             (Facts::Pdf(pdf), _) => {
-                let page_count = Some(pdf.pages.len());
+                let page_count = Some(pdf.page_count as usize);
                 vec![Reference {
                     start_page: Some(1),
                     end_page: page_count,
@@ -178,7 +220,7 @@ impl Entry {
                 cells(table).map(cell).collect()
             }
             (Facts::Table(table), Detail::Ranges) => {
-                let filled = (1..).zip(&table.sheets).filter(|(_, sheet)| sheet.rows > 0);
+                let filled = (1..).zip(table.listed_sheets()).filter(|(_, sheet)| sheet.rows > 0);
                 filled
                     .map(|(number, sheet)| Reference {
                         range: Some(format!("A1:{}", cell_name(sheet.rows, sheet.columns))),
@@ -188,7 +230,7 @@ impl Entry {
             }
             (Facts::Table(table), Detail::Sheets) => vec![Reference {
                 start_sheet: Some(1),
-                end_sheet: Some(table.sheets.len()),
+end_sheet: Some(table.sheet_count as usize),
                 ..of("table")
             }],
             (Facts::Image(image), _) => vec![image_reference(image)],
@@ -197,7 +239,7 @@ impl Entry {
 
     fn warnings(&self) -> Vec<Warning> {
         let warning = |code, message: &str| Warning { code, message: message.into(), count: None };
-        let counted = |code, what: &str, count: usize| {
+        let counted = |code, what: &str, count: u64| {
             (count > 0).then(|| Warning {
                 code,
                 message: format!("{what}: {count}."),
@@ -206,9 +248,6 @@ impl Entry {
         };
         let mut warnings = Vec::new();
         match (&self.facts, self.detail) {
-            (Facts::Text(text), _) if text.has_nul_bytes => {
-                warnings.push(warning(TableNote::NulBytes.code(), note_message(TableNote::NulBytes)));
-            }
             (Facts::Table(table), Detail::Listed) => {
                 for ((sheet, row, column), _) in cells(table).filter(|(_, cell)| cell.is_formula) {
                     let place = format!("Sheet{sheet}!{}", cell_name(row, column));
@@ -216,25 +255,21 @@ impl Entry {
                 }
             }
             (Facts::Table(table), _) => {
-                warnings.extend(counted(FORMULA, "Cells that could be taken for a formula, and were not evaluated", table.formulas as usize));
+                warnings.extend(counted(FORMULA, "Cells that could be taken for a formula, and were not evaluated", table.formulas));
             }
             (Facts::Pdf(pdf), Detail::Listed) => {
                 for (number, page) in without_text(&pdf.pages) {
-                    let holds = if page == Page::Blank { "is blank" } else { "has only images or drawings, as a scan does" };
-                    warnings.push(warning(NO_TEXT, &format!("Page {number} has no text: it {holds}.")));
+                    warnings.push(warning(NO_TEXT, &format!("Page {number} has no text: it {}.", holds(page))));
                 }
             }
-            (Facts::Pdf(pdf), _) => warnings.extend(counted(NO_TEXT, "Pages without text", without_text(&pdf.pages).count())),
+            (Facts::Pdf(pdf), _) => warnings.extend(counted(NO_TEXT, "Pages without text", pdf.without_text.into())),
             (Facts::Image(image), _) if !image.is_decoded => warnings.push(warning(
                 "IMAGE_NOT_DECODED",
-                "The decoder lacks this JPEG coding. The size is the header's, and the pixels were not checked.",
+                "The decoder lacks this coding. The size is the header's, and the pixels were not checked.",
             )),
             _ => {}
         }
-        if let Facts::Table(table) = &self.facts {
-            warnings
-                .extend(table.notes.iter().map(|note| warning(note.code(), note_message(*note))));
-        }
+        warnings.extend(self.notes().into_iter().map(|note| warning(note.code(), note_message(note))));
         if self.lacks_pictures {
             let message = "Not every picture is shown: a call returns four, and a PDF only its first four pages without text.";
             warnings.push(warning("IMAGE_VISUAL_PAYLOAD_LIMIT", message));
@@ -247,10 +282,19 @@ fn without_text(pages: &[Page]) -> impl Iterator<Item = (u32, Page)> {
     (1..).zip(pages.iter().copied()).filter(|(_, page)| *page != Page::Text)
 }
 
+fn holds(page: Page) -> &'static str {
+    match page {
+        Page::Text | Page::Graphics => "has only images or drawings, as a scan does",
+        Page::Annotations => "has only annotations or form fields, which may hold some",
+        Page::Undrawn => "draws something that could not be read",
+        Page::Blank => "is blank",
+    }
+}
+
 /// Each cell of a small table, with its sheet, row and column.
 fn cells(table: &TableFacts) -> impl Iterator<Item = ((u32, u32, u32), &Cell)> {
     let rows = (1..)
-        .zip(&table.sheets)
+        .zip(table.listed_sheets())
         .flat_map(|(number, sheet)| (1..=sheet.rows).map(move |row| (number, row)));
     rows.zip(table.layout.split_inclusive(|cell| cell.ends_row))
         .flat_map(|((sheet, row), cells)| (1..).map(move |column| (sheet, row, column)).zip(cells))
@@ -286,20 +330,21 @@ fn image_reference(image: &ImageFacts) -> Reference {
     }
 }
 
-fn note_message(note: TableNote) -> &'static str {
+fn note_message(note: Note) -> &'static str {
     match note {
-        TableNote::RowLimit => "Rows past 10,000 were dropped.",
-        TableNote::ColumnLimit => "Columns past 256 were dropped.",
-        TableNote::SheetLimit => "Sheets past 64 were dropped.",
-        TableNote::UnclosedQuote => {
+        Note::MixedEncodings => {
+            "The file begins as UTF-16, and has lines in another encoding, which were not counted. \
+             Two programs may have written to it."
+        }
+        Note::UnclosedQuote => {
             "A quote is never closed, so the rest of the file counted as one cell."
         }
-        TableNote::AmbiguousDelimiter => {
+Note::AmbiguousDelimiter => {
             "Two delimiters fit equally well. `readAs` says which was used."
         }
-        TableNote::NulBytes => {
+Note::NulBytes => {
             "NUL bytes were skipped, so the counts may be wrong. The file may be UTF-16 without a \
-             byte-order mark, or damaged. Save it as UTF-8."
+             byte-order mark, or damaged."
         }
     }
 }

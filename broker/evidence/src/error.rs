@@ -1,8 +1,8 @@
 //! Why an item or a request gives no result. Every word here is fixed.
 
 use guichet_core::JobError;
-use guichet_protocol::evidence::FormatError;
-use guichet_protocol::{Cause, Refusal};
+use guichet_protocol::evidence::{Format, FormatError, Kind, MAX_PAGES, MAX_PIXELS, MAX_ROW_BYTES};
+use guichet_protocol::{Refusal, hex};
 
 use crate::results::ErrorReport;
 
@@ -11,6 +11,13 @@ pub struct ItemError {
     pub reason: Reason,
     /// The request's field at fault, by its name in the schema.
     pub field: Option<String>,
+    /// The item's, if it has a sound one.
+    pub id: Option<String>,
+    /// The number that was exceeded, where the reason alone does not settle it.
+    pub limit: Option<u64>,
+    /// Of a file that could be read, and not counted.
+    pub sha256: Option<[u8; 32]>,
+    pub format: Option<Format>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,6 +30,7 @@ pub enum Reason {
     OverLimit,
     TooLarge,
     ReplyTooLarge,
+    HashMismatch,
     AccessDenied,
     RootReplaced,
     Format(FormatError),
@@ -40,13 +48,30 @@ const INTERNAL: Code = ("INTERNAL_ERROR", "Internal error");
 
 impl From<Reason> for ItemError {
     fn from(reason: Reason) -> Self {
-        Self { reason, field: None }
+        Self { reason, field: None, id: None, limit: None, sha256: None, format: None }
     }
 }
 
 impl ItemError {
     pub fn at(field: &str, reason: Reason) -> Self {
-        Self { reason, field: Some(field.into()) }
+        Self { field: Some(field.into()), ..reason.into() }
+    }
+
+    pub fn too_large(max_bytes: u64) -> Self {
+        Self { limit: Some(max_bytes), ..Reason::TooLarge.into() }
+    }
+
+    pub fn in_item(self, id: Option<String>) -> Self {
+        Self { id, ..self }
+    }
+
+    /// Whether a worker that only hashes may do what the one that counts could not.
+    pub fn could_have_hash(&self) -> bool {
+        match self.reason {
+            Reason::TooLarge | Reason::Job(JobError::OutOfRetries(_)) => true,
+            Reason::Job(JobError::Fault(fault)) => fault.may_pass(),
+            _ => false,
+        }
     }
 
     pub fn code(&self) -> &'static str {
@@ -60,20 +85,45 @@ impl ItemError {
 
     pub fn report(&self, index: Option<usize>) -> ErrorReport {
         let ((code, message), reason, advice) = self.reason.words();
-        let field = self.field.clone();
         ErrorReport {
             code: Some(code),
             message: Some(message),
             index,
+            id: self.id.clone(),
             reason: Some(reason),
-            field,
-            advice: Some(advice),
+            field: self.field.clone(),
+            limit: self.limit.or(self.reason.limit()),
+            content_hash: self.sha256.map(|sha256| hex(&sha256)),
+            format: self.format,
+            advice: Some(self.advice_for_format().unwrap_or(advice)),
         }
+    }
+
+    fn advice_for_format(&self) -> Option<&'static str> {
+        let is_mistyped = self.reason == Reason::Format(FormatError::NotDeclaredType);
+        Some(match self.format.filter(|_| is_mistyped)?.counted_as() {
+            Some(Kind::Pdf) => "The file is a PDF. Give it the type `pdf`.",
+            Some(Kind::Image) => "The file is an image. Give it the type `image`.",
+            Some(Kind::Document) => "The file is a word processor's. Give it the type `document`.",
+            Some(Kind::Table(_)) => "The file is a workbook. Give it the type `table`.",
+            Some(Kind::Text | Kind::File) | None => {
+                "Files of this format are not counted. Cite it by its hash, or give it the type `file`."
+            }
+        })
     }
 }
 
 impl Reason {
-    fn words(self) -> (Code, &'static str, &'static str) {
+    fn limit(self) -> Option<u64> {
+        match self {
+            Self::Format(FormatError::PageLimit) => Some(MAX_PAGES.into()),
+            Self::Format(FormatError::PixelLimit) => Some(MAX_PIXELS),
+            Self::Format(FormatError::RowLimit) => Some(MAX_ROW_BYTES as u64),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn words(self) -> (Code, &'static str, &'static str) {
         match self {
             Self::InvalidField => (
                 INVALID,
@@ -93,15 +143,20 @@ impl Reason {
             Self::UnsupportedType => (
                 UNSUPPORTED_TYPE,
                 "unsupported_type",
-                "The types are text, table, pdf, image and screenshot.",
+"The types are text, table, document, pdf, image and screenshot, and `file` for any other file.",
             ),
             Self::OverLimit => (LIMIT, "over_limit", "Send fewer items, or a shorter objective."),
-            Self::TooLarge
-            | Self::Job(JobError::Refused(Refusal { cause: Cause::TooLarge, .. })) => (
+            Self::TooLarge => (
                 LIMIT,
                 "too_large",
-                "A text may have 1,000,000 bytes, a table 5,000,000, and a PDF or an image 25,000,000. \
-                 The file must be split.",
+                "A text or a table is counted up to 1 GiB, and a document, a PDF or an image up to 500 MiB. \
+                 Any file is hashed up to 64 GiB, so cite a larger one by its hash, and do not split it. \
+                 Inline, a text may have 1,000,000 bytes, a table 5,000,000, and any other item 25,000,000.",
+            ),
+            Self::HashMismatch => (
+                INVALID,
+                "hash_mismatch",
+                "This is not the file that was expected: it has changed, or it is another one. Tell the user.",
             ),
             Self::ReplyTooLarge => (
                 LIMIT,
@@ -131,7 +186,7 @@ impl Reason {
                 let (code, advice) = match flaw {
                     FormatError::NotDeclaredType => (
                         INVALID,
-                        "The bytes are not of the declared type. Check which kind of file it is.",
+"The bytes are not of the declared type. Cite the file by its hash, or give it the type `file`.",
                     ),
                     FormatError::Damaged => (
                         INVALID,
@@ -144,17 +199,21 @@ impl Reason {
                     FormatError::NoCells => (INVALID, "The table has no cell."),
                     FormatError::UnsupportedFormat => (
                         UNSUPPORTED_FORMAT,
-                        "This variant is not read. Save a table as XLSX or CSV, and a PDF without certificate encryption.",
+                        "This variant is not read. Cite the file by its hash. For counts, its owner can save a copy as XLSX, DOCX or PNG, or as a PDF without certificate encryption.",
                     ),
                     FormatError::PageLimit => {
-                        (LIMIT, "A PDF must have 1 to 500 pages. A longer one must be split.")
+                        (LIMIT, "A PDF, a TIFF or an animation is counted if it has 1 to 10,000 pages or frames. Cite it by its hash.")
                     }
+                    FormatError::RowLimit => (
+                        LIMIT,
+                        "A row has more than 5,000,000 bytes. A quote may be left open. The type `text` counts its lines.",
+                    ),
                     FormatError::PixelLimit => (
                         LIMIT,
                         "An image or a page may have 100,000,000 pixels, and 100,000 a side.",
                     ),
                     FormatError::ExpansionLimit => {
-                        (LIMIT, "The file expands to far more than any ordinary one does.")
+(LIMIT, "The file expands past a limit: 1 GiB for an office file, 10,000 sheets of Excel's largest size, 10,000,000,000 pixels in all frames, or for a PDF 64 MB in one page and 256 MB or eight times its size in all.")
                     }
                 };
                 (code, flaw.code(), advice)

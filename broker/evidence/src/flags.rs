@@ -23,6 +23,16 @@ pub struct Flags {
     #[serde(alias = "show_pixels", deserialize_with = "one_or_many")]
     pub show_pixels: Vec<String>,
 
+    /// Let the agent count the files of this root that have changed since this index; may be repeated
+    #[arg(long, value_name = "ID=FILE")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub index: Vec<String>,
+
+    /// Let the agent list the names of the files in this root; may be repeated
+    #[arg(long, value_name = "ID")]
+    #[serde(alias = "list_root", deserialize_with = "one_or_many")]
+    pub list_root: Vec<String>,
+
     /// More roots, from the environment.
     #[arg(skip)]
     #[serde(skip)]
@@ -47,6 +57,11 @@ impl Flags {
 
     pub fn has_roots(&self) -> bool {
         self.root_entries().next().is_some()
+    }
+
+    /// Whether a worker may list the folders of some root.
+    pub fn walks(&self) -> bool {
+        !self.index.is_empty() || !self.list_root.is_empty()
     }
 
     pub fn is_on(&self) -> bool {

@@ -6,6 +6,7 @@ use base64::engine::general_purpose::STANDARD;
 use guichet_core::schema::{self, Mismatch, Mistake};
 use guichet_protocol::closed_list;
 use guichet_protocol::evidence::{ImageFormat, Kind, TableFormat};
+use guichet_protocol::index::sha256_of_hex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -25,6 +26,8 @@ closed_list! {
         Pdf = "pdf",
         Image = "image",
         Screenshot = "screenshot",
+        Document = "document",
+        File = "file",
     }
 }
 
@@ -46,6 +49,9 @@ closed_list! {
         Pdf = "application/pdf",
         Png = "image/png",
         Jpeg = "image/jpeg",
+        Gif = "image/gif",
+        Webp = "image/webp",
+        Tiff = "image/tiff",
     }
 }
 
@@ -54,6 +60,13 @@ closed_list! {
 enum OnError {
     Stop,
     Continue,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum References {
+    Each,
+    Ranges,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -78,6 +91,8 @@ struct Arguments {
     limits: Option<Limits>,
     /// With `continue`, a bad item goes in `errors` and the others are kept.
     on_error: Option<OnError>,
+    /// With `ranges`, a file gets a range instead of each line, cell or page. The reply is much shorter.
+    references: Option<References>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -96,12 +111,16 @@ struct ItemArguments {
     #[schemars(length(min = 1, max = MAX_ID))]
     id: String,
     role: Role,
+    /// `document` is DOCX or ODT. `file` is any file, which is hashed and not counted.
     r#type: Type,
+    /// A SHA-256 in hex. An item with another is the error `hash_mismatch`.
+    #[schemars(length(min = 64, max = 64))]
+    expected_hash: Option<String>,
     /// A file. Then give no content, mimeType or format.
     filesystem: Option<Place>,
     /// Inline text or table.
     content: Option<String>,
-    /// Inline PDF or image: standard base64, padded.
+    /// Any other inline item: standard base64, padded.
     content_base64: Option<String>,
     /// Required with an inline image.
     mime_type: Option<MimeType>,
@@ -136,6 +155,7 @@ pub struct Request {
     pub id: String,
     /// `onError: "continue"`. Without it, no item here is an error.
     pub goes_on: bool,
+    pub wants_ranges: bool,
     pub items: Vec<Result<Item, ItemError>>,
 }
 
@@ -145,6 +165,7 @@ pub struct Item {
     /// `None` for an item that is only metadata.
     pub payload: Option<Payload>,
     pub declared_format: Option<ImageFormat>,
+    pub expected_hash: Option<[u8; 32]>,
 }
 
 /// How the result names an item.
@@ -172,39 +193,60 @@ impl Request {
             .map(std::mem::take)
             .unwrap_or_default();
         if let Some(index) = listed.iter().position(has_unsupported_type).filter(|_| !goes_on) {
-            return Err((Some(index), ItemError::at("type", Reason::UnsupportedType)));
+            let error = ItemError::at("type", Reason::UnsupportedType);
+            return Err((Some(index), error.in_item(sound_id(&listed[index]))));
         }
         let limits: Limits = schema::parse(arguments["limits"].clone()).unwrap_or_default();
         let objective = arguments["objective"].as_str().map_or(0, |text| text.chars().count());
-        if listed.len() > limits.max_evidence_items.unwrap_or(MAX_ITEMS) {
-            return Err((None, ItemError::at("evidence", Reason::OverLimit)));
-        } else if objective > limits.max_objective_length.unwrap_or(MAX_OBJECTIVE) {
-            return Err((None, ItemError::at("objective", Reason::OverLimit)));
+        for (field, size, most) in [
+            ("evidence", listed.len(), limits.max_evidence_items.unwrap_or(MAX_ITEMS)),
+            ("objective", objective, limits.max_objective_length.unwrap_or(MAX_OBJECTIVE)),
+        ] {
+            if size > most {
+                let error = ItemError::at(field, Reason::OverLimit);
+                return Err((None, ItemError { limit: Some(most as u64), ..error }));
+            }
         }
 
-        let Arguments { review_id: id, .. } =
+        let Arguments { review_id: id, references, .. } =
             schema::parse(arguments).map_err(|found| (None, first_of(&found)))?;
         let mut ids = Vec::new();
-        let items: Vec<_> = listed.into_iter().map(|item| Item::parse(item, &mut ids)).collect();
+        let parse = |item| {
+            let id = sound_id(&item);
+            Item::parse(item, &mut ids).map_err(|error| error.in_item(id))
+        };
+        let items: Vec<_> = listed.into_iter().map(parse).collect();
+        let wants_ranges = matches!(references, Some(References::Ranges));
         let first_error = items
             .iter()
             .enumerate()
             .find_map(|(index, item)| Some((Some(index), item.as_ref().err()?.clone())));
         match first_error {
             Some(first) if !goes_on => Err(first),
-            _ => Ok(Self { id, goes_on, items }),
+            _ => Ok(Self { id, goes_on, wants_ranges, items }),
         }
     }
 }
 
 fn first_of(mismatches: &[Mismatch]) -> ItemError {
-    match mismatches.first() {
-        Some(Mismatch { mistake: Mistake::Unknown, .. }) | None => Reason::UnknownField.into(),
-        Some(Mismatch { key, .. }) => {
-            let field = key.rsplit('.').next().filter(|field| !field.is_empty());
-            ItemError::at(field.unwrap_or("evidence"), Reason::InvalidField)
-        }
+    let Some(Mismatch { key, mistake, .. }) = mismatches.first() else {
+        return Reason::UnknownField.into();
+    };
+    // An unknown key that does not look like one is given as `?`.
+    let field = key.rsplit('.').next().filter(|field| !["", "?"].contains(field));
+    match mistake {
+        Mistake::Unknown => ItemError { field: field.map(Into::into), ..Reason::UnknownField.into() },
+        _ => ItemError::at(field.unwrap_or("evidence"), Reason::InvalidField),
     }
+}
+
+fn sound_id(item: &Value) -> Option<String> {
+    let is_sound = |id: &&str| (1..=MAX_ID).contains(&id.chars().count()) && is_label(id);
+    item["id"].as_str().filter(is_sound).map(Into::into)
+}
+
+fn is_label(text: &str) -> bool {
+    !text.contains(|c: char| c.is_ascii_control())
 }
 
 fn has_unsupported_type(item: &Value) -> bool {
@@ -216,11 +258,11 @@ impl Item {
         if has_unsupported_type(&item) {
             return Err(ItemError::at("type", Reason::UnsupportedType));
         }
-        if let Some(id) = item["id"].as_str().filter(|id| id.chars().count() <= MAX_ID) {
-            if earlier_ids.iter().any(|earlier| earlier == id) {
+        if let Some(id) = sound_id(&item) {
+            if earlier_ids.contains(&id) {
                 return Err(ItemError::at("id", Reason::DuplicateId));
             }
-            earlier_ids.push(id.into());
+earlier_ids.push(id);
         }
         let item: ItemArguments = schema::parse(item).map_err(|found| first_of(&found))?;
         if let Some(field) = item.misfit() {
@@ -231,12 +273,12 @@ impl Item {
             Type::Table => Kind::Table(item.format),
             Type::Pdf => Kind::Pdf,
             Type::Image | Type::Screenshot => Kind::Image,
+            Type::Document => Kind::Document,
+            Type::File => Kind::File,
         };
-        let declared_format = match item.mime_type {
-            Some(MimeType::Png) => Some(ImageFormat::Png),
-            Some(MimeType::Jpeg) => Some(ImageFormat::Jpeg),
-            Some(MimeType::Pdf) | None => None,
-        };
+        let is_declared = |format: &ImageFormat| item.mime_type.is_some_and(|it| it.code() == format.code());
+        let declared_format = ImageFormat::ALL.iter().copied().find(is_declared);
+        let expected_hash = item.expected_hash.as_deref().and_then(sha256_of_hex);
         let decode = |text| STANDARD.decode(text).ok().filter(|bytes| !bytes.is_empty());
         let binary = item
             .content_base64
@@ -244,8 +286,8 @@ impl Item {
         let inline = binary.transpose()?.or(item.content.map(String::into_bytes));
         if kind == Kind::Image && inline.is_some() && declared_format.is_none() {
             return Err(ItemError::at("mimeType", Reason::InvalidField));
-        } else if inline.as_ref().is_some_and(|bytes| bytes.len() > kind.max_bytes()) {
-            return Err(Reason::TooLarge.into());
+        } else if inline.as_ref().is_some_and(|bytes| bytes.len() as u64 > kind.max_inline_bytes()) {
+            return Err(ItemError::too_large(kind.max_inline_bytes()));
         } else if item.filesystem.is_none() && item.reference.as_deref().is_some_and(claims_a_file)
         {
             return Err(ItemError::at("reference", Reason::ReservedReference));
@@ -260,14 +302,14 @@ impl Item {
             type_name: item.r#type.code(),
             role: item.role,
         };
-        Ok(Self { source, kind, payload: file.or(inline.map(Payload::Inline)), declared_format })
+        let payload = file.or(inline.map(Payload::Inline));
+        Ok(Self { source, kind, payload, declared_format, expected_hash })
     }
 }
 
 impl ItemArguments {
     /// The first field that holds a forbidden character, or does not go with the item's type or source.
     fn misfit(&self) -> Option<&'static str> {
-        let is_label = |text: &str| !text.contains(|c: char| c.is_ascii_control());
         let is_text = |text: &str| {
             !text.bytes().any(|byte| byte.is_ascii_control() && !b"\t\n\r".contains(&byte))
         };
@@ -275,8 +317,13 @@ impl ItemArguments {
             (self.filesystem.as_ref(), matches!(self.r#type, Type::Text | Type::Table));
         let (takes_text, takes_bytes) =
             (file.is_none() && is_textual, file.is_none() && !is_textual);
-        let fits_type =
-            |mime_type| takes_bytes && (mime_type == MimeType::Pdf) == (self.r#type == Type::Pdf);
+        let fits_type = |mime_type| match mime_type {
+            MimeType::Pdf => takes_bytes && self.r#type == Type::Pdf,
+            _ => takes_bytes && matches!(self.r#type, Type::Image | Type::Screenshot),
+        };
+        // An item that is skipped would seem to have the hash that was expected.
+        let has_bytes = file.is_some() || self.content.is_some() || self.content_base64.is_some();
+        let is_hash = |text| has_bytes && sha256_of_hex(text).is_some();
         let fields = [
             ("id", is_label(&self.id)),
             ("reference", self.reference.as_deref().is_none_or(is_label)),
@@ -287,6 +334,7 @@ impl ItemArguments {
                     is_label(&file.relative_path) && stays_beneath(&file.relative_path)
                 }),
             ),
+            ("expectedHash", self.expected_hash.as_deref().is_none_or(is_hash)),
             ("format", self.format.is_none() || (takes_text && self.r#type == Type::Table)),
             ("mimeType", self.mime_type.is_none_or(fits_type)),
             ("content", self.content.as_deref().is_none_or(|text| takes_text && is_text(text))),

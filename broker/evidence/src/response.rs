@@ -15,6 +15,8 @@ use crate::results::{EPOCH, Metadata, Review, Skipped, Visual};
 
 const MAX_TEXT_BYTES: usize = 65_535;
 const MAX_PICTURES: usize = 4;
+const LIMITATION: &str = "Nothing was judged: no finding does not mean that all is well. A question about \
+    what a file says needs a check (run_checks), which the user sets up with `guichet checks init`.";
 
 pub enum Gathered {
     Entry(Entry),
@@ -22,11 +24,17 @@ pub enum Gathered {
 }
 
 pub fn refuse(index: Option<usize>, error: &ItemError) -> Response {
-    let review = Review { ok: false, error: error.report(index), ..Review::default() };
+    let report = error.report(index);
+    let review = Review { ok: false, error: report, limitation: LIMITATION, ..Review::default() };
     Response { is_error: true, ..Response::result(error.code(), to_json(&review)) }
 }
 
-pub fn respond(id: &str, results: Vec<Result<Gathered, ItemError>>, goes_on: bool) -> Response {
+pub fn respond(id: &str, mut results: Vec<Result<Gathered, ItemError>>, goes_on: bool, wants_ranges: bool) -> Response {
+    for result in &mut results {
+        if let (Ok(Gathered::Entry(entry)), true) = (result, wants_ranges) {
+            entry.abridge();
+        }
+    }
     let denied =
         results.iter().filter(|result| result.as_ref().is_err_and(ItemError::is_denial)).count();
     Response { denied: Some(denied), ..review(id, results, goes_on) }
@@ -59,6 +67,7 @@ fn review(id: &str, results: Vec<Result<Gathered, ItemError>>, goes_on: bool) ->
                 }),
                 errors: goes_on.then(|| errors.clone()),
                 skipped: (!skipped.is_empty()).then(|| skipped.clone()),
+                limitation: LIMITATION,
                 ..Review::default()
             });
             if payload.to_string().len() <= MAX_TEXT_BYTES {
@@ -79,8 +88,9 @@ fn place(mut gathered: Gathered, images: &mut Vec<Value>) -> Result<Gathered, It
     entry.lacks_pictures |= entry.pictures.len() > room;
     entry.pictures.truncate(room);
     // The text item comes first, at index 0.
-    entry.visuals =
-        entry.pictures.iter().zip(images.len() + 1..).map(describe).collect::<Result<_, _>>()?;
+    let visuals = entry.pictures.iter().zip(images.len() + 1..).map(describe);
+    let in_item = |reason| ItemError::from(reason).in_item(Some(entry.source.id.clone()));
+    entry.visuals = visuals.collect::<Result<_, _>>().map_err(in_item)?;
     let item = |picture: Picture| json!({ "type": "image", "data": picture.base64, "mimeType": picture.format });
     images.extend(entry.pictures.drain(..).map(item));
     Ok(gathered)

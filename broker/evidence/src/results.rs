@@ -1,6 +1,6 @@
 //! What `review_evidence` gives. Hosts dislike `oneOf`, so each type is flat, with optional members.
 
-use guichet_protocol::evidence::{Dialect, Encoding, ImageFormat, TableRemark};
+use guichet_protocol::evidence::{Dialect, Encoding, Format, ImageFormat, TableRemark};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -22,6 +22,7 @@ pub struct Review {
     pub skipped: Option<Vec<Skipped>>,
     #[serde(flatten)]
     pub error: ErrorReport,
+    pub limitation: &'static str,
 }
 
 /// Nothing is judged, so there never is one.
@@ -37,12 +38,17 @@ pub struct Metadata {
 }
 
 #[derive(Clone, Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct ErrorReport {
     pub code: Option<&'static str>,
     pub message: Option<&'static str>,
     pub index: Option<usize>,
+    pub id: Option<String>,
     pub reason: Option<&'static str>,
     pub field: Option<String>,
+    pub limit: Option<u64>,
+    pub content_hash: Option<String>,
+    pub format: Option<Format>,
     pub advice: Option<&'static str>,
 }
 
@@ -57,6 +63,8 @@ pub struct Skipped {
 pub struct Normalized {
     pub source: Cited,
     pub content_hash: String,
+    pub matches_expected_hash: Option<bool>,
+    pub format: Option<Format>,
     pub extraction: Extraction,
     pub references: Vec<Reference>,
     pub visual_payload: Option<Visual>,
@@ -96,6 +104,8 @@ pub struct Reference {
     pub range: Option<String>,
     pub start_sheet: Option<usize>,
     pub end_sheet: Option<usize>,
+    pub start_paragraph: Option<u32>,
+    pub end_paragraph: Option<u32>,
     pub page_number: Option<usize>,
     pub start_page: Option<usize>,
     pub end_page: Option<usize>,
@@ -124,26 +134,32 @@ pub struct Visual {
 pub struct Warning {
     pub code: &'static str,
     pub message: String,
-    pub count: Option<usize>,
+    pub count: Option<u64>,
 }
 
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Counts {
     pub lines: Option<u32>,
-    pub rows: Option<u32>,
+    pub rows: Option<u64>,
     pub columns: Option<u32>,
-    pub cells: Option<u32>,
-    pub pages: Option<usize>,
-    pub pages_without_text: Option<usize>,
+    pub cells: Option<u64>,
+    pub pages: Option<u32>,
+    pub pages_without_text: Option<u32>,
+    pub paragraphs: Option<u32>,
+    pub words: Option<u32>,
+    pub tables: Option<u32>,
+    pub images: Option<u32>,
     pub width: Option<u32>,
     pub height: Option<u32>,
+    pub frames: Option<u32>,
+    pub bytes: Option<u64>,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct ReadAs {
     pub encoding: Encoding,
     pub dialect: Option<Dialect>,
-    pub sheets: Option<usize>,
+    pub sheets: Option<u32>,
     pub remarks: Option<Vec<TableRemark>>,
 }

@@ -8,7 +8,9 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use guichet_protocol::Guard;
+use guichet_policy::Place;
+use guichet_protocol::index::{Index, MAX_INDEX_BYTES};
+use guichet_protocol::{Cause, Guard, remedy};
 use guichet_sandbox::paths;
 use nix::errno::Errno;
 
@@ -23,30 +25,53 @@ const MAX_LINKS: usize = 40;
 
 pub struct Roots(Vec<Root>);
 
-struct Root {
-    id: String,
+pub struct Root {
+    pub id: String,
     /// As it resolves, and as it was written: an absolute link may use either.
     paths: [PathBuf; 2],
     folder: Rc<OwnedFd>,
     shows_pixels: bool,
+    pub lists_names: bool,
+    pub index: Option<Index>,
 }
 
 impl Roots {
     pub fn open(flags: &Flags) -> Result<Self, String> {
         let mut this = Self(Vec::new());
         for (origin, number, entry) in flags.root_entries() {
-            let root = this.admit(entry).map_err(|cause| {
-                format!(
-                    "Invalid filesystem root configuration: entry {number} of {origin}: {cause}"
-                )
-            })?;
+            let root = this.admit(entry).map_err(invalid(number, origin))?;
             this.0.push(root);
         }
         for (number, id) in (1..).zip(&flags.show_pixels) {
-            let root = this.0.iter_mut().find(|root| root.id == *id);
-            root.ok_or(format!("Invalid filesystem root configuration: entry {number} of --show-pixels: no root has that id"))?.shows_pixels = true;
+            this.named(id).map_err(invalid(number, "--show-pixels"))?.shows_pixels = true;
+        }
+        for (number, id) in (1..).zip(&flags.list_root) {
+            this.named(id).map_err(invalid(number, "--list-root"))?.lists_names = true;
+        }
+        for (number, entry) in (1..).zip(&flags.index) {
+            this.add_index(entry).map_err(invalid(number, "--index"))?;
         }
         Ok(this)
+    }
+
+    fn named(&mut self, id: &str) -> Result<&mut Root, &'static str> {
+        self.0.iter_mut().find(|root| root.id == id).ok_or("no root has that id")
+    }
+
+    fn add_index(&mut self, entry: &str) -> Result<(), String> {
+        let (id, path) = entry.split_once('=').ok_or("it must have the form ID=FILE")?;
+        let root = self.named(id)?;
+        if root.index.is_some() {
+            return Err("that root has an index already".into());
+        } else if !path.starts_with('/') {
+            return Err("the path is not absolute".into());
+        }
+        // It would count as added, being in no index.
+        if paths::resolved(path.as_ref()).starts_with(&root.paths[0]) {
+            return Err("the index lies inside its root; keep it outside".into());
+        }
+        root.index = Some(read_index(path.as_ref())?);
+        Ok(())
     }
 
     fn admit(&self, entry: &str) -> Result<Root, &'static str> {
@@ -83,15 +108,24 @@ impl Roots {
             .custom_flags(nix::libc::O_DIRECTORY)
             .open(real.join("."))
             .map_err(cause)?;
-        Ok(Root { id, paths: [real, path], folder: Rc::new(folder.into()), shows_pixels: false })
+        let (paths, folder) = ([real, path], Rc::new(folder.into()));
+        Ok(Root { id, paths, folder, shows_pixels: false, lists_names: false, index: None })
     }
 
-    pub fn ids(&self) -> Vec<&str> {
-        self.0.iter().map(|root| root.id.as_str()).collect()
+    /// Of the roots that have this grant.
+    pub fn ids(&self, is_granted: fn(&Root) -> bool) -> Vec<&str> {
+        self.0.iter().filter(|root| is_granted(root)).map(|root| root.id.as_str()).collect()
     }
 
-    pub fn folders(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
-        self.0.iter().map(|root| root.folder.as_fd())
+    pub fn get(&self, id: &str) -> Option<&Root> {
+        self.0.iter().find(|root| root.id == id)
+    }
+
+    /// What the broker's wall must leave open to workers.
+    pub fn places(&self) -> impl Iterator<Item = (Place, BorrowedFd<'_>)> {
+        let walked = self.0.iter().filter(|root| root.lists_names || root.index.is_some());
+        let all = self.0.iter().map(|root| (Place::EvidenceRoots, root.folder.as_fd()));
+        all.chain(walked.map(|root| (Place::WalkedRoots, root.folder.as_fd())))
     }
 
     /// The ids of the roots beneath which `path` lies. It has no link in it.
@@ -104,16 +138,13 @@ impl Roots {
 
     /// What to hand a worker for this file.
     pub fn locate(&self, id: &str, path: &str, barred: &Barred) -> Result<Subject, Reason> {
-        let root = self.0.iter().find(|root| root.id == id).ok_or(Reason::AccessDenied)?;
-        let [_, written] = &root.paths;
-        if !paths::is_in_place(&*root.folder, written) {
-            return Err(Reason::RootReplaced);
-        }
+        let root = self.get(id).ok_or(Reason::AccessDenied)?;
+        let folder = root.folder()?;
         let name = root.without_links(path.as_ref()).ok_or(Reason::AccessDenied)?;
         if barred.holds(root.folder.as_fd(), &name) {
             return Err(Reason::AccessDenied);
         }
-        let (folder, name) = (Rc::clone(&root.folder), name.as_os_str().as_bytes().to_vec());
+        let name = name.as_os_str().as_bytes().to_vec();
         Ok(Subject::File {
             folder,
             name,
@@ -123,7 +154,30 @@ impl Roots {
     }
 }
 
+fn invalid<T: std::fmt::Display>(number: usize, origin: &str) -> impl Fn(T) -> String {
+    move |cause| format!("Invalid filesystem root configuration: entry {number} of {origin}: {cause}")
+}
+
+/// An error names no path.
+pub fn read_index(path: &Path) -> Result<Index, String> {
+    let bytes = paths::read(path, Guard::Ordinary, MAX_INDEX_BYTES).map_err(|error| {
+        let (problem, remedy) = match error.cause() {
+            Cause::TooLarge => ("is larger than 31 MB", "check that it is the right file"),
+            cause => remedy::path(cause, false),
+        };
+        format!("the index {problem}; {remedy}")
+    })?;
+    Index::parse(&bytes).map_err(|problem| format!("the index cannot be used: {problem}"))
+}
+
 impl Root {
+    /// To hand to a worker, if it is still the folder that the operator named.
+    pub fn folder(&self) -> Result<Rc<OwnedFd>, Reason> {
+        let [_, written] = &self.paths;
+        let is_in_place = paths::is_in_place(&*self.folder, written);
+        is_in_place.then(|| Rc::clone(&self.folder)).ok_or(Reason::RootReplaced)
+    }
+
     /// The name that `path` has once its links are followed, if none leaves the root.
     ///
     /// This only names the file, so that no text need come from a worker. It

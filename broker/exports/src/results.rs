@@ -126,6 +126,7 @@ closed_list! {
         CurrentRevoked = "current_revoked",
         SeemsSwapped = "seems_swapped",
         FewQuestionsMatch = "few_questions_match",
+        FewAnswersMatch = "few_answers_match",
     }
 }
 
@@ -153,8 +154,7 @@ pub fn comparison(judgement: &Judgement) -> Value {
 /// Each with its sentence.
 pub fn comparison_warnings(judgement: &Judgement) -> Vec<(ComparisonWarning, &'static str)> {
     let comparison = judgement.comparison.as_ref();
-    let seems_swapped =
-        comparison.and_then(|found| found.pair).is_some_and(|pair| pair.seems_swapped);
+    let pair = comparison.and_then(|found| found.pair).unwrap_or_default();
     // Equal titles are weak evidence of one dossier, since there is a default title.
     let few_match = |ChangeCounts { added, removed, changed, unchanged }| {
         changed + unchanged < added.min(removed)
@@ -162,9 +162,10 @@ pub fn comparison_warnings(judgement: &Judgement) -> Vec<(ComparisonWarning, &'s
     let few_match = comparison.and_then(|found| found.counts).is_some_and(few_match);
     let is_revoked = judgement.provenance.revocation.is_revoked();
     let warnings = [
-        is_revoked.then_some((ComparisonWarning::CurrentRevoked, wording::CURRENT_REVOKED)),
-        seems_swapped.then_some((ComparisonWarning::SeemsSwapped, wording::SEEMS_SWAPPED)),
-        few_match.then_some((ComparisonWarning::FewQuestionsMatch, wording::FEW_QUESTIONS_MATCH)),
+        (is_revoked, (ComparisonWarning::CurrentRevoked, wording::CURRENT_REVOKED)),
+        (pair.seems_swapped, (ComparisonWarning::SeemsSwapped, wording::SEEMS_SWAPPED)),
+        (few_match, (ComparisonWarning::FewQuestionsMatch, wording::FEW_QUESTIONS_MATCH)),
+        (pair.few_answers_match, (ComparisonWarning::FewAnswersMatch, wording::FEW_ANSWERS_MATCH)),
     ];
-    warnings.into_iter().flatten().collect()
+    warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect()
 }

@@ -9,9 +9,9 @@ pub const COMPARISON_LIMITATION: &str = "This is about the files as they were wh
     start-up. A reworded or renumbered question counts as one removed and one added. Counts do not say \
     whether a change matters. Real exports never share a case id, so `sameCaseId: false` is normal.";
 
-pub const INVALID: &str = "Do not send this export or call it verified. Its owner should run \
-    `guichet verify` on the file, which shows the rule and the place. A false check may be one that \
-    could not run.";
+pub const INVALID: &str = "Do not send this export, rely on it or call it verified. Whoever holds the file can \
+    run `guichet verify` on it, which shows the rule and the place. A false check may be \
+    one that could not run.";
 
 pub const RESERVATIONS: &str = "Some answers carry a reservation. That asks for a second reading by a \
     person, and proves no flaw.";
@@ -28,23 +28,29 @@ pub const SEEMS_SWAPPED: &str = "The previous export is dated after the current 
 pub const FEW_QUESTIONS_MATCH: &str = "Fewer than half of the questions match. The questionnaire may \
     have been reworded or renumbered, or these may be two dossiers with the same title.";
 
+pub const FEW_ANSWERS_MATCH: &str = "The two exports share their questions, and nearly no answer. They \
+    may come from two suppliers who filled in one questionnaire. Check that before reading this as a change.";
+
 pub fn reason(reason: Reason) -> &'static str {
     match reason {
-        Reason::EmptyFile => "The file is empty. Download or export it again.",
+        Reason::EmptyFile => "The file is empty. Get it again from its author, or from the application.",
         Reason::TooLarge => {
             "The file is over a limit of the format: 2,000,000 bytes for the JSON, 10,000,000 for a ZIP, \
-             5,000,000 for one file in it. Check that it is the Delivery export, or export fewer answers."
+             5,000,000 for one file in it. Check that it is the Delivery export. If it is, its author must \
+             export fewer answers."
         }
         Reason::MasterDossier => {
-            "This looks like a master dossier, which holds internal notes and must never be sent. Export \
-             a Delivery from it in the application."
+            "This looks like a master dossier, which holds internal notes and must never be sent. If you \
+             received it, tell its author. They must export a Delivery from it."
         }
         Reason::Backup => {
             "This looks like a backup. Despite this code's name it is not encrypted: it holds the master \
-             dossier in clear, and must never be sent. Restore it in the application, and export a Delivery."
+             dossier in clear, and must never be sent. If you received it, tell its author. They must restore \
+             it, and export a Delivery."
         }
         Reason::OlderVersion => {
-            "This is a Delivery of an older version (V1 to V3). Export it again with the current application."
+            "This is a Delivery of an older version (V1 to V3). Its author must export it again with the \
+             current application."
         }
         Reason::NewerVersion => "This is a Delivery of a version newer than V5. Update Guichet.",
         Reason::DetachedFile => {
@@ -59,16 +65,16 @@ pub fn reason(reason: Reason) -> &'static str {
         }
         Reason::NotAnExport => "This is not a BLACKPROOF export. Select the Delivery JSON or ZIP.",
         Reason::ByteOrderMark => {
-            "An editor or a spreadsheet added a byte-order mark, which the recipient's verifier rejects. \
-             Use the original download, without saving it again."
+            "An editor or a spreadsheet added a byte-order mark, which the official verifier rejects. Use \
+             the original download, without saving it again."
         }
         Reason::Utf16 => {
             "The text was saved again as UTF-16, as Notepad and PowerShell can do. Use the original \
              download, which is UTF-8."
         }
         Reason::ZippedAgain => {
-            "The files were zipped again by another program, whose layout the recipient's verifier \
-             rejects. Use the ZIP as the application wrote it."
+            "The files were zipped again by another program, whose layout the official verifier rejects. Use \
+             the ZIP as the application wrote it."
         }
         Reason::TopFolder => {
             "The files are inside a folder, as after unzipping and zipping again. Use the ZIP as the \
@@ -84,50 +90,53 @@ pub fn reason(reason: Reason) -> &'static str {
         }
         Reason::RepeatedMember => {
             "A JSON member is given twice. No fingerprint covers the first value, and some programs would \
-             show it. Export again."
+             show it. Its author must export it again."
         }
         Reason::IllFormedUtf8 => {
-            "The text holds bytes that are not UTF-8, and that no fingerprint covers. It may have been \
-             saved in another encoding. Use the original download, or export again."
+            "The text holds bytes that are not UTF-8, and that no fingerprint covers. It may have been saved \
+             in another encoding. Use the original, or get a new export from its author."
         }
         Reason::BytesAfterDeflate => {
-            "The ZIP hides bytes after the end of a compressed file, and no fingerprint covers them. Export again."
+            "The ZIP hides bytes after the end of a compressed file, and no fingerprint covers them. Its \
+             author must export it again."
         }
-        Reason::InvalidJson => "The JSON is cut short or malformed. Download or export it again.",
+        Reason::InvalidJson => "The JSON is cut short or malformed. Get it again from its author, or from the application.",
         Reason::SchemaViolation => {
-            "The document does not have the shape that the format sets. Export again instead of editing it."
+            "The document does not have the shape that the format sets. Its author must export it again, and \
+             not edit it."
         }
         Reason::FingerprintMismatch => {
-            "The content does not match its fingerprint: it changed after it was sealed, by an edit or by \
-             a program that rewrote its characters. Use the original, or export again."
+            "The content does not match its fingerprint: it changed after it was sealed, by an edit or by a \
+             program that rewrote its characters. Use the original, or get a new export from its author."
         }
-        Reason::DuplicateId => "Two questions or two references share an identifier. Export again.",
+        Reason::DuplicateId => "Two questions or two references share an identifier. Its author must export it again.",
         Reason::BlankField => {
-            "An answer or a reference is blank. Fill it in or leave it out, and export again."
+            "An answer or a reference is blank. Its author must fill it in or leave it out, and export \
+             again."
         }
-        Reason::ZipDamaged => "The ZIP is cut short or damaged. Download or export it again.",
+        Reason::ZipDamaged => "The ZIP is cut short or damaged. Get it again from its author, or from the application.",
         Reason::ZipIrregular => {
             "The ZIP's records disagree, overlap, or leave bytes that belong to no file, so that two \
-             programs could read it differently. Export again."
+             programs could read it differently. Its author must export it again."
         }
         Reason::ZipWrongEntries => {
-            "The ZIP does not hold exactly the five files of a Delivery. Use it as the application wrote \
-             it, and send anything else beside it."
+            "The ZIP does not hold exactly the five files of a Delivery. Use it as the application wrote it. \
+             Any other file must travel beside it."
         }
         Reason::ZipUnsupported => {
             "The ZIP has a password, or a compression method other than deflate. Use it as the \
              application wrote it."
         }
         Reason::ManifestInvalid => {
-            "The manifest is unreadable or does not have the right shape. Export again."
+            "The manifest is unreadable or does not have the right shape. Its author must export it again."
         }
         Reason::ManifestMismatch => {
-            "The manifest does not match the files in the ZIP: one or the other changed. Use the \
-             original, or export again."
+            "The manifest does not match the files in the ZIP: one or the other changed. Use the original, \
+             or get a new export from its author."
         }
         Reason::AnnexMismatch => {
             "A readable annex (Markdown or CSV) is not what delivery.json gives, so a person would read \
-             something that was not verified. Export again."
+             something that was not verified. Its author must export it again."
         }
     }
 }
@@ -135,8 +144,8 @@ pub fn reason(reason: Reason) -> &'static str {
 pub fn warning(warning: Warning) -> &'static str {
     match warning {
         Warning::ArchiveComment => {
-            "The ZIP has a comment that the application did not write, and no fingerprint covers it. Its \
-             owner should read it with `unzip -z` before sending."
+            "The ZIP has a comment that the application did not write, and no fingerprint covers it. Read it \
+             with `unzip -z` before you send the export or rely on it."
         }
         Warning::InvisibleCharacters => {
             "Some text holds invisible characters. They often come from pasting, and can also hide a message."
@@ -148,6 +157,10 @@ pub fn warning(warning: Warning) -> &'static str {
         Warning::UnpairedSurrogates => {
             "Some text holds half of a character, such as an emoji cut in two. Other programs may refuse \
              it or show it differently."
+        }
+        Warning::PossibleSecret => {
+            "Some text looks like a key, a password in an address, a card number or an IBAN. Have it read \
+             before the export is sent. If it has been sent, tell its author, who may need to replace the secret."
         }
         Warning::TrustKeyIsPrivate => {
             "The file given as the trusted key holds the private key, with which anyone can sign as the \
@@ -167,8 +180,8 @@ pub fn obstacle(obstacle: Obstacle) -> &'static str {
             "The previous export is not valid. `guichet verify` on it shows why."
         }
         Obstacle::CurrentInvalid => {
-            "The current export is not valid, and must not be sent or called verified. `guichet verify` \
-             on it shows why."
+            "The current export is not valid, and must not be sent, relied on or called verified. `guichet \
+             verify` on it shows why."
         }
         Obstacle::TitleDiffers => {
             "The two exports have different titles. Check that they come from one dossier."
@@ -177,8 +190,8 @@ pub fn obstacle(obstacle: Obstacle) -> &'static str {
             "The two exports answer different frameworks. Check that they come from one dossier."
         }
         Obstacle::RepeatedQuestion => {
-            "Two questions of one export read the same, so they cannot be matched. `guichet compare` \
-             gives their numbers; reword one and export again."
+            "Two questions of one export read the same, so they cannot be matched. `guichet compare` gives \
+             their numbers; its author must reword one and export again."
         }
     }
 }

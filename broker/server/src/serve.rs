@@ -181,8 +181,7 @@ async fn open_and_confine(settings: &Settings, gate: Rc<Gate>) -> Result<Toolset
     }
     let began = Instant::now();
     let places = opened.iter().map(|(place, file)| (*place, file.as_fd()));
-    let places: Vec<_> =
-        places.chain(roots.folders().map(|root| (Place::EvidenceRoots, root))).collect();
+    let places: Vec<_> = places.chain(roots.places()).collect();
     let confinement =
         Confinement::begin(guichet_policy::embedded(PolicyName::Broker), &grants, &places)
             .map_err(not_confined)?;

@@ -82,6 +82,8 @@ impl Settings {
             Grant::Evidence => self.evidence.is_on(),
             Grant::Checks => self.checks.is_on(),
             Grant::ShowPixels => !self.evidence.show_pixels.is_empty(),
+            Grant::Walking => self.evidence.walks(),
+            Grant::ListNames => !self.evidence.list_root.is_empty(),
             Grant::Catalog => self.catalog.catalog.is_some(),
             Grant::Starting | Grant::Operator => false,
         };

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::rc::Rc;
 
 use cap_std::fs::{Dir, File, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
 use guichet_protocol::{Cause, Digest, FileName, Guard};
@@ -42,7 +43,7 @@ pub fn read(directories: &[Dir], file: &FileName, limit: usize) -> Result<Input,
         // One byte more shows a file that is longer than it says.
         let asked = wanted + usize::from(size.is_some());
         let mut bytes = Vec::with_capacity(asked);
-        let read = opened.take(asked as u64).read_to_end(&mut bytes).map_err(cause)?;
+        let read = opened.as_ref().take(asked as u64).read_to_end(&mut bytes).map_err(cause)?;
         (read == wanted).then_some(Input { bytes, oversized: size.is_none() }).ok_or(Cause::Changed)
     })
 }
@@ -51,7 +52,7 @@ pub fn read(directories: &[Dir], file: &FileName, limit: usize) -> Result<Input,
 pub fn with_open<T>(
     directories: &[Dir],
     file: &FileName,
-    read: impl FnOnce(&File, &Metadata) -> Result<T, Cause>,
+    read: impl FnOnce(&Rc<File>, &Metadata) -> Result<T, Cause>,
 ) -> Result<T, Cause> {
     let handed = directories.get(usize::from(file.directory)).ok_or(Cause::Missing)?;
     let path = Path::new(OsStr::from_bytes(&file.name));
@@ -74,7 +75,7 @@ pub fn with_open<T>(
         cause => cause,
     })?;
 
-    let before = opened.metadata().map_err(cause)?;
+    let (before, opened) = (opened.metadata().map_err(cause)?, Rc::new(opened));
     if state(&before) != state(&named) {
         return Err(Cause::Changed);
     }

@@ -17,6 +17,17 @@ pub struct Findings {
     pub report: Option<Report>,
     /// The RFC 7638 thumbprint of the key behind a sound signature.
     pub signing_key: Option<String>,
+    /// Present when the file to verify says that it is a signature or a revocation.
+    pub claim: Option<Claim>,
+}
+
+/// What a detached file says that it is about. Nothing in it has been checked.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Claim {
+    /// The fingerprint of an export, or of a revocation.
+    pub subject: String,
+    /// A revocation's own fingerprint. `None` for a signature.
+    pub revocation: Option<String>,
 }
 
 impl Reply for Findings {
@@ -27,7 +38,11 @@ impl Reply for Findings {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Details {
     pub fingerprint: Option<String>,
+    /// Present, as `generated_at` is, when the document has the published shape.
+    pub title: Option<String>,
+    pub generated_at: Option<String>,
     pub questions_with_reservations: Vec<u32>,
+    pub questions_with_secrets: Vec<u32>,
     /// Questions that read the same as another one.
     pub repeated_questions: Vec<u32>,
     pub failures: Vec<Violation>,

@@ -120,6 +120,7 @@ closed_list! {
         UnpairedSurrogates = "unpaired_surrogates",
         TrustKeyIsPrivate = "trust_key_is_private",
         TrustKeyIsTheSignature = "trust_key_is_the_signature",
+        PossibleSecret = "possible_secret",
     }
 }
 
@@ -176,11 +177,13 @@ impl Comparison {
     }
 }
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Pair {
     pub same_case_id: bool,
     /// The previous export was generated after the current one.
     pub seems_swapped: bool,
+    /// They share their questions, and nearly no answer.
+    pub few_answers_match: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]

@@ -1,6 +1,6 @@
 //! Finds and reads the sources' files, by their names alone: the worker is not yet sealed.
 
-use std::io::{self, Read};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,6 @@ use cap_std::fs::{Dir, MetadataExt};
 use globset::{GlobBuilder, GlobMatcher};
 use guichet_protocol::checks::{Format, MAX_SOURCE_BYTES, Source};
 use guichet_protocol::{Cause, Digest, FileName, Guard, remedy, sha256};
-use sha2::{Digest as _, Sha256};
 
 use super::Problem;
 use crate::input::{self, Digested};
@@ -114,13 +113,10 @@ pub fn read(folders: &[Dir], path: &Path, limit: usize) -> Result<Found, Problem
 }
 
 fn summarize(folders: &[Dir], path: &Path) -> Result<Found, Problem> {
-    let summary = input::with_open(folders, &file_name(path), |mut file, metadata| {
-        let (mut hash, mut buffer) = (Sha256::new(), [0; 65_536]);
-        while let read @ 1.. = file.read(&mut buffer).map_err(|_| Cause::Unreadable)? {
-            hash.update(&buffer[..read]);
-        }
+    let summary = input::with_open(folders, &file_name(path), |file, metadata| {
         let (bytes, modified) = (metadata.len(), metadata.mtime());
-        Ok(Content::Summary { bytes, modified, sha256: hash.finalize().into() })
+        let sha256 = crate::hashing::summarize(file, bytes)?.sha256;
+        Ok(Content::Summary { bytes, modified, sha256 })
     });
     found(path, summary)
 }

@@ -1,57 +1,79 @@
 //! The evidence workers: one policy and one parser for each kind of file.
 
 pub mod delimited;
+mod document;
+mod format;
 mod grid;
+mod held;
 mod image;
 mod pdf;
 mod picture;
 mod text;
-pub mod xlsx;
+pub mod workbook;
 
-use guichet_protocol::evidence::{FormatError, Kind, Parsed, Picture, Pictures, Source, Task};
-use guichet_protocol::{Cause, Refusal};
+use guichet_protocol::Refusal;
+use guichet_protocol::evidence::{
+    FileFacts, Format, FormatError, Kind, Parsed, Picture, Pictures, Task,
+};
 use guichet_sandbox::os;
 use serde::Serialize;
 
-use crate::input::{self, Input};
 use crate::life;
-use crate::readers::package;
+use crate::readers::package::{self, Expansion};
+use held::Held;
 
-/// In an image, or in a rendered page at one pixel a point.
-const MAX_PIXELS: u64 = 100_000_000;
+/// Of a workbook or a document.
+const EXPANSION: Expansion = Expansion { max_part_bytes: 1 << 30, max_total_bytes: 1 << 30 };
 
 pub fn serve(task: Task, worker: life::Unsealed) -> Result<(), Refusal> {
     let Task { kind, source, wants_pictures } = task;
     let mut inputs = worker.read_and_seal(|directories| {
-        let input = match source {
-            Source::Inline(bytes) => Ok(Input { bytes, oversized: false }),
-            Source::File(file) => input::read(directories, &file, kind.max_bytes()),
-        };
-        let whole =
-            input.and_then(|input| if input.oversized { Err(Cause::TooLarge) } else { Ok(input) });
-        Ok(vec![whole.map_err(|cause| Refusal::of_input(0, cause))?])
+        Ok(vec![Held::take(kind, source, directories).map_err(|it| Refusal::of_input(0, it))?])
     })?;
-    let bytes = inputs.remove(0).bytes;
+    let held = inputs.remove(0);
+    let format = format::of(held.head());
+    let mut reply = Reply { format, pictures: wants_pictures.then(Vec::new) };
 
     // Other people's parsers give up on some damaged files by panicking.
     std::panic::set_hook(Box::new(move |_| {
-        answer::<()>(Err(FormatError::Damaged), wants_pictures.then(Vec::new));
+        let reply = Reply { format, pictures: wants_pictures.then(Vec::new) };
+        reply.send::<()>(Err(FormatError::Damaged));
         os::exit_now(0)
     }));
-    let mut pictures = wants_pictures.then(Vec::new);
     match kind {
-        Kind::Text => answer(text::facts(&bytes), pictures),
-        Kind::Table(_) if package::is_container(&bytes) => answer(xlsx::facts(&bytes), pictures),
-        Kind::Table(format) => answer(delimited::facts(&bytes, format), pictures),
-        Kind::Pdf => answer(pdf::facts(bytes, pictures.as_mut()), pictures),
-        Kind::Image => answer(image::facts(&bytes, pictures.as_mut()), pictures),
+        Kind::File => reply.send(Ok(FileFacts { bytes: held.size(), format })),
+        Kind::Text => reply.send(text::facts(held.reader())),
+        Kind::Table(_) if package::is_container(held.head()) => {
+            reply.send(workbook::facts(&held.into_bytes()))
+        }
+        Kind::Table(declared) => reply.send(delimited::facts(held.reader(), declared)),
+        Kind::Document => reply.send(document::facts(&held.into_bytes())),
+        Kind::Pdf => {
+            let facts = pdf::facts(held.into_bytes(), reply.pictures.as_mut());
+            reply.send(facts)
+        }
+        Kind::Image => {
+            let facts = image::facts(&held.into_bytes(), format, reply.pictures.as_mut());
+            reply.send(facts)
+        }
     }
     Ok(())
 }
 
-fn answer<T: Serialize>(facts: Result<T, FormatError>, pictures: Option<Vec<Picture>>) {
-    if let Some(pictures) = pictures {
-        life::send(&Pictures { pictures });
+struct Reply {
+    format: Option<Format>,
+    /// `None` unless they were asked for.
+    pictures: Option<Vec<Picture>>,
+}
+
+impl Reply {
+    fn send<T: Serialize>(self, facts: Result<T, FormatError>) {
+        if let Some(pictures) = self.pictures {
+            life::send(&Pictures { pictures });
+        }
+        life::send(&match facts {
+            Ok(facts) => Parsed::Facts(facts),
+            Err(error) => Parsed::Flaw { error, format: self.format },
+        });
     }
-    life::send(&facts.map_or_else(Parsed::Flaw, Parsed::Facts));
 }

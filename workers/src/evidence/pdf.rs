@@ -3,63 +3,77 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use guichet_protocol::evidence::{FormatError, Page, PdfFacts, Picture};
+use guichet_protocol::evidence::{FormatError, MAX_LISTED, MAX_PIXELS, Page, PdfFacts, Picture};
 use hayro::hayro_interpret::font::{GlyphRun, PositionedGlyph};
 use hayro::hayro_interpret::hayro_cmap::BfString;
 use hayro::hayro_interpret::{
     BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps,
-    InterpreterCache, InterpreterSettings, InterpreterWarning, RenderContent, SoftMask,
-    TransformExt, interpret_page,
+    InterpreterCache, InterpreterSettings, InterpreterWarning, SoftMask, interpret,
 };
-use hayro::hayro_syntax;
-use hayro::kurbo::{BezPath, Point, Rect};
+use hayro::hayro_syntax::content::TypedIter;
+use hayro::hayro_syntax::object::Array;
+use hayro::hayro_syntax::{self, xref::XRef};
+use hayro::kurbo::{Affine, BezPath, Point, Rect};
 use hayro::vello_cpu::color::palette::css::WHITE;
 use hayro::{PixmapSettings, RenderCache, RenderSettings};
 
-use super::{MAX_PIXELS, picture};
-use crate::readers;
+use super::picture;
+use crate::count;
+use crate::readers::pdf::{Document, SoundPage};
 
-const MAX_PAGES: usize = 500;
 const MAX_PICTURES: usize = 4;
 /// 150 dots an inch, which keeps small print readable.
 const PIXELS_A_POINT: f32 = 150.0 / 72.0;
 /// Fourteen times what the standard allows.
-const MAX_SIDE_POINTS: f32 = 200_000.0;
+const MAX_SIDE_POINTS: f64 = 200_000.0;
 
 pub fn facts(bytes: Vec<u8>, pictures: Option<&mut Vec<Picture>>) -> Result<PdfFacts, FormatError> {
-    let pdf = readers::pdf::open(bytes, MAX_PAGES)?;
-
-    // A comment or a stamp on a scan does not give the page text.
-    let settings =
-        InterpreterSettings { render_content: RenderContent::PAGE, ..Default::default() };
-    let cache = InterpreterCache::new();
-    let mut pages = Vec::new();
-    for page in pdf.pages().iter() {
-        let (width, height) = page.render_dimensions();
-        let area = Rect::new(0.0, 0.0, width.into(), height.into());
-        let mut marks = Marks { area, page: Page::Blank, has_huge_image: false };
-        let upright = page.initial_transform(true).to_kurbo();
-        interpret_page(
-            page,
-            &mut Context::new(upright, area, &cache, pdf.xref(), settings.clone()),
-            &mut marks,
-        );
-        let is_huge = marks.has_huge_image || area.area() > MAX_PIXELS as f64;
-        if (is_huge && marks.page != Page::Text) || width.max(height) > MAX_SIDE_POINTS {
-            return Err(FormatError::PixelLimit);
-        }
-        pages.push(marks.page);
-    }
-
-    if let Some(pictures) = pictures {
+    let document = Document::open(bytes)?;
+    let mut pages = page_kinds(&document)?;
+    let without_text = Vec::from_iter((0..pages.len()).filter(|at| pages[*at] != Page::Text));
+    if let Some(pictures) = pictures.filter(|_| !without_text.is_empty()) {
+        let pdf = document.into_drawable(pages.len())?;
         let cache = RenderCache::new();
-        let without_text =
-            (1..).zip(pdf.pages().iter()).zip(&pages).filter(|(_, holds)| **holds != Page::Text);
-        for ((number, page), _) in without_text.take(MAX_PICTURES) {
-            pictures.push(render(page, number, &cache)?);
+        for at in without_text.iter().take(MAX_PICTURES) {
+            pictures.push(render(&pdf.pages()[*at], count(at + 1), &cache)?);
         }
     }
-    Ok(PdfFacts { pages })
+    let page_count = count(pages.len());
+    if pages.len() > MAX_LISTED {
+        pages.clear();
+    }
+    Ok(PdfFacts { page_count, without_text: count(without_text.len()), pages })
+}
+
+fn page_kinds(document: &Document) -> Result<Vec<Page>, FormatError> {
+    let (cache, mut pages) = (InterpreterCache::new(), Vec::new());
+    document.visit_pages(|page| page_kind(&page, &cache, document.xref()).map(|it| pages.push(it)))?;
+    Ok(pages)
+}
+
+/// Annotations are not drawn: a comment or a stamp on a scan does not give the page text.
+fn page_kind<'a>(
+    page: &SoundPage<'_, 'a>,
+    cache: &InterpreterCache<'a>,
+    xref: &'a XRef,
+) -> Result<Page, FormatError> {
+    let shown = page.leaf.area();
+    let area = Rect::new(shown.x0, shown.y0, shown.x1, shown.y1);
+    let mut marks = Marks { area, page: Page::Blank, has_glyphs: false, has_huge_image: false };
+    let mut context = Context::new(Affine::IDENTITY, area, cache, xref, Default::default());
+    interpret(TypedIter::new(page.content), page.resources, &mut context, &mut marks);
+    let is_huge = marks.has_huge_image || area.area() > MAX_PIXELS as f64;
+    if (is_huge && marks.page != Page::Text) || area.size().max_side() > MAX_SIDE_POINTS {
+        return Err(FormatError::PixelLimit);
+    }
+    let annotations = page.leaf.dict.get::<Array>("Annots");
+    Ok(match marks.page {
+        Page::Blank if annotations.is_some_and(|all| all.raw_iter().next().is_some()) => {
+            Page::Annotations
+        }
+        Page::Blank if page.paints && !marks.has_glyphs => Page::Undrawn,
+        drawn => drawn,
+    })
 }
 
 fn render<'a>(
@@ -95,6 +109,8 @@ fn render<'a>(
 struct Marks {
     area: Rect,
     page: Page,
+    /// Even spaces, or text off the page.
+    has_glyphs: bool,
     has_huge_image: bool,
 }
 
@@ -111,6 +127,7 @@ impl<'a> Device<'a> for Marks {
             let origin = props.transform * glyph.transform() * Point::ORIGIN;
             self.area.inflate(0.01, 0.01).contains(origin)
         };
+        self.has_glyphs = true;
         if self.page != Page::Text
             && run.glyphs().iter().any(|glyph| is_on_page(glyph) && !is_space(glyph.as_unicode()))
         {

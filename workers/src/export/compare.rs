@@ -78,6 +78,7 @@ pub fn compare<'a>(previous: Option<&'a Delivery>, current: Option<&'a Delivery>
         pair: Some(Pair {
             same_case_id: before["id"] == after["id"],
             seems_swapped: generated(previous) > generated(current),
+            few_answers_match: few_answers_match(&by_key),
         }),
         counts: None,
     };
@@ -88,6 +89,23 @@ pub fn compare<'a>(previous: Option<&'a Delivery>, current: Option<&'a Delivery>
     });
     comparison.counts = difference.as_ref().map(Difference::counts);
     Compared { comparison, repeated, difference }
+}
+
+/// Most questions are shared, and nine in ten of those have another answer. A bare "Yes" or "N/A"
+/// is the same for any two suppliers, and so says nothing.
+fn few_answers_match(questions: &BTreeMap<Text, Matched>) -> bool {
+    const FEWEST_DIFFERENT: usize = 3;
+    const LONGEST_STOCK_ANSWER: usize = 15;
+    let shared = questions.values().filter_map(|question| question.previous.zip(question.current));
+    let (mut count, mut same, mut different) = (0, 0, 0);
+    for ((_, before), (_, after)) in shared {
+        count += 1;
+        let (before, after) = (before["answer"].text(), after["answer"].text());
+        different += usize::from(before != after);
+        same += usize::from(before == after && after.as_str().len() > LONGEST_STOCK_ANSWER);
+    }
+    let is_mostly_different = different >= 9 * same && 2 * different > count;
+    2 * count >= questions.len() && different >= FEWEST_DIFFERENT && is_mostly_different
 }
 
 impl Matched<'_> {

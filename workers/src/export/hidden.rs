@@ -1,4 +1,5 @@
-//! Finds characters that make a valid export read differently to different readers.
+//! Finds what deserves a look in a valid export: secrets, and characters that make it read
+//! differently to different readers.
 
 use guichet_protocol::catalog::is_invisible;
 use guichet_protocol::export::{Notice, Place, Warning};
@@ -7,11 +8,12 @@ use super::delivery::Delivery;
 use super::json::Value;
 use super::text::{Text, is_bidi_control, unusual_chars};
 
-/// The first place at which each warning applies.
-pub fn notices(delivery: &Delivery) -> Vec<Notice> {
-    let mut notices: Vec<Notice> = Vec::new();
+/// The first place at which each warning applies, and every question that may hold a secret.
+pub fn notices(delivery: &Delivery) -> (Vec<Notice>, Vec<u32>) {
+    let (mut notices, mut with_secrets) = (Vec::<Notice>::new(), Vec::new());
     let mut look = |value: &Value, question: Option<u32>, member: &dyn Fn() -> String| {
         for warning in warnings(value.text()) {
+            with_secrets.extend(question.filter(|_| warning == Warning::PossibleSecret));
             if notices.iter().all(|known| known.warning != warning) {
                 let place = Place { question, member: Some(member()), ..Place::default() };
                 notices.push(Notice { warning, place });
@@ -32,7 +34,8 @@ pub fn notices(delivery: &Delivery) -> Vec<Notice> {
             }
         }
     }
-    notices
+    with_secrets.dedup();
+    (notices, with_secrets)
 }
 
 fn warnings(text: &Text) -> impl Iterator<Item = Warning> {
@@ -50,6 +53,7 @@ fn warnings(text: &Text) -> impl Iterator<Item = Warning> {
         (invisible, Warning::InvisibleCharacters),
         (bidirectional, Warning::BidirectionalCharacters),
         (text.has_unpaired_surrogates(), Warning::UnpairedSurrogates),
+        (crate::secrets::find(source).next().is_some(), Warning::PossibleSecret),
     ]
     .into_iter()
     .filter_map(|(applies, warning)| applies.then_some(warning))

@@ -67,6 +67,7 @@ pub fn examine_for_operator(files: &[(Role, Input)], report_time: Option<&str>) 
     let mut findings = examine(files, report_time);
     if findings.judgement.comparison.is_none() {
         report::verify_instead(&files[0].1, &mut findings);
+        findings.claim = provenance::claim(&files[0].1);
     }
     findings
 }
@@ -92,6 +93,7 @@ fn examine(files: &[(Role, Input)], report_time: Option<&str>) -> Findings {
         report_check: None,
         report: None,
         signing_key,
+        claim: None,
     };
 
     for warning in
@@ -113,6 +115,11 @@ fn examine(files: &[(Role, Input)], report_time: Option<&str>) -> Findings {
         findings.report = report_time.map(|time| report::write(&difference, time));
     }
     findings
+}
+
+/// The beginning of a text that only names something for the operator.
+fn label(text: &str) -> String {
+    text.chars().take(120).collect()
 }
 
 fn failure(rule: Rule, reason: Reason) -> Violation {

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::alphabet::URL_SAFE;
 use base64::engine::general_purpose::{GeneralPurpose, NO_PAD, STANDARD};
-use guichet_protocol::export::{Provenance, RevocationState, Rule, SignatureState, Warning};
+use guichet_protocol::export::{Claim, Provenance, RevocationState, Rule, SignatureState, Warning};
 use p256::ecdsa::signature::Verifier;
 use p256::ecdsa::{Signature, VerifyingKey};
 use p256::pkcs8::DecodePublicKey;
@@ -126,6 +126,23 @@ pub fn trust_key_warnings(trust_key: &Input, signatures: &[&Input]) -> Vec<Warni
         signatures.iter().any(has_the_same_signature).then_some(Warning::TrustKeyIsTheSignature),
     ];
     warnings.into_iter().flatten().collect()
+}
+
+/// It is read leniently, so that a damaged file is still found, and then judged `invalid`.
+pub fn claim(file: &Input) -> Option<Claim> {
+    if file.bytes.len() > super::MAX_DETACHED_BYTES {
+        return None;
+    }
+    let text = decode::text(&file.bytes).text;
+    let root = json::parse(&text).ok()?;
+    let (format, member) = (root["formatVersion"].as_str(), |name| super::label(root[name].as_str()));
+    if format.starts_with("blackproof-delivery-signature") {
+        Some(Claim { subject: member("subjectFingerprint"), revocation: None })
+    } else if format.starts_with("blackproof-delivery-revocation") {
+        Some(Claim { subject: member("deliveryFingerprint"), revocation: Some(member("fingerprint")) })
+    } else {
+        None
+    }
 }
 
 fn document<'a>(file: &'a Input, shape: &Shape) -> Option<Value<'a>> {

@@ -8,7 +8,7 @@ use super::archive::{Archive, at, inside};
 use super::delivery::Delivery;
 use super::manifest::{self, Manifest};
 use super::recognize::{self, BOM};
-use super::{annex, failure, hidden, json};
+use super::{annex, failure, hidden, json, label};
 use crate::input::Input;
 
 const MAX_JSON_BYTES: usize = 2_000_000;
@@ -93,6 +93,7 @@ struct Run {
     checks: Checks,
     failures: Vec<Violation>,
     notices: Vec<Notice>,
+    questions_with_secrets: Vec<u32>,
 }
 
 impl Run {
@@ -109,7 +110,7 @@ impl Run {
         self.checks.fingerprint = self.passes(delivery.fingerprint_failures());
         self.checks.links = self.passes(delivery.link_failures());
         self.checks.invariants = self.passes(delivery.invariant_failures());
-        self.notices = hidden::notices(&delivery);
+        (self.notices, self.questions_with_secrets) = hidden::notices(&delivery);
         Some(delivery)
     }
 
@@ -160,6 +161,8 @@ impl Run {
     }
 
     fn conclude(self, delivery: Option<Delivery>) -> Verified {
+        let title = delivery.as_ref().map(|it| label(it.root["case"]["title"].as_str()));
+        let generated_at = delivery.as_ref().map(|it| label(it.root["generatedAt"].as_str()));
         let delivery = delivery.filter(|_| self.failures.is_empty());
         let verdict = Verdict {
             checks: self.checks,
@@ -175,6 +178,9 @@ impl Run {
                 .as_ref()
                 .map(Delivery::questions_with_reservations)
                 .unwrap_or_default(),
+            title,
+            generated_at,
+            questions_with_secrets: self.questions_with_secrets,
             repeated_questions: Vec::new(),
             failures: self.failures,
             notices: self.notices,

@@ -23,7 +23,9 @@ pub struct Row<'a> {
     pub number: u32,
     pub cells: &'a StringRecord,
     /// With its quotes, and the first byte of its line ending.
-    written: &'a str,
+    pub written: &'a str,
+    /// Nothing follows `written`.
+    pub ends_the_text: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -60,7 +62,8 @@ impl<'a> Rows<'a> {
         let blank_lines = (self.offset..end - written.len()).filter(ends_blank_line).count();
         self.number += crate::count(blank_lines) + u32::from(has_row);
         self.offset = end;
-        has_row.then_some(Row { number: self.number, cells: &self.record, written })
+        let ends_the_text = end == self.text.len();
+        has_row.then_some(Row { number: self.number, cells: &self.record, written, ends_the_text })
     }
 
     /// How many rows have been passed, blank lines included.

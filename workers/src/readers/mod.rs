@@ -2,8 +2,8 @@
 //! query worker loads it.
 
 pub mod delimited;
+pub mod office;
 pub mod package;
 pub mod pdf;
-mod soundness;
 pub mod workbook;
 mod xlsx;

@@ -9,7 +9,7 @@ use quick_xml::events::{BytesStart, Event};
 use zip::{CompressionMethod, ZipArchive};
 
 /// The container of `.xls` and `.doc` files, and of newer ones that have a password.
-const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";
+pub const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";
 const MAX_DEPTH: usize = 256;
 
 /// How far the parts that are read may expand.

@@ -5,7 +5,9 @@
 
 pub mod effect;
 mod handover;
+pub mod retrieve;
 pub mod select;
+pub mod supplier;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -20,6 +22,7 @@ use serde::de::DeserializeOwned;
 use super::Status;
 use guichet_exports::Selection;
 use guichet_server::Settings;
+use retrieve::Kept;
 use select::Slot;
 
 const ACCOUNT: &str = "guichet";
@@ -76,8 +79,13 @@ impl Name {
         named.resolve().map_err(|unusable| format!("{}: {unusable}", self.config()))
     }
 
+    /// Also says whose exports these are, since the paths do not.
     pub fn selection(&self) -> Result<Selection, String> {
-        Selection::granted(&self.settings()?.exports)
+        let settings = self.settings()?;
+        if let Some(supplier) = supplier::in_use(&settings) {
+            crate::terminal::complain(&format!("the supplier in use is {supplier}"));
+        }
+        Selection::granted(&settings.exports)
             .ok_or_else(|| format!("{} has no `current`", self.config()))
     }
 
@@ -108,8 +116,21 @@ impl Name {
     }
 
     fn selecting(&self, slot: Slot) -> String {
-        format!("{BINARY} select {} - --as {}", self.0, slot.word())
+        format!("{BINARY} select {} - --as {}", self.0, word(slot))
     }
+
+    fn retrieving(&self, kept: Kept) -> String {
+        format!("{BINARY} retrieve {} - --as {}", self.0, word(kept))
+    }
+
+    fn relaying_supplier(&self) -> String {
+        format!("{BINARY} supplier relay {}", self.0)
+    }
+}
+
+/// As it is typed.
+fn word(value: impl ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 
 pub fn is_account() -> bool {
@@ -190,6 +211,8 @@ pub fn sudoers(name: &Name, is_for_browser: bool) -> String {
     let inspecting = ["verify", "compare"]
         .into_iter()
         .flat_map(|verb| [false, true].map(|json| name.inspection(verb, json)));
+    let retrieving = Kept::value_variants().iter().map(|kept| name.retrieving(*kept));
+    let relaying = [name.relaying_checks(), name.relaying_supplier()];
     let approving = [false, true].map(|watches| name.approval(watches));
     let setting_up = SETUP_COMMANDS.iter().map(|command| format!("{BINARY}-setup {command}"));
     let checking = [name.selecting(Slot::Checks), name.relaying_checks()];
@@ -201,7 +224,7 @@ pub fn sudoers(name: &Name, is_for_browser: bool) -> String {
             setting_up.chain(approving).chain(checking).collect(),
         ),
         false => {
-            ("", "!env_keep", selecting.chain(inspecting).chain([name.relaying_checks()]).collect())
+            ("", "!env_keep", selecting.chain(inspecting).chain(retrieving).chain(relaying).collect())
         }
     };
     let operating = operating.join(", \\\n    ");

@@ -49,15 +49,13 @@ pub enum Slot {
     Checks,
     /// The folder that the checks read
     Evidence,
+    /// The folder of the configuration's one evidence root
+    Root,
 }
 
 impl Slot {
-    pub fn word(self) -> String {
-        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
-    }
-
-    fn path(self, settings: &Settings) -> Option<&PathBuf> {
-        match self {
+    fn path(self, settings: &Settings) -> Option<&Path> {
+        let path = match self {
             Self::Export => settings.exports.current.as_ref(),
             Self::Signature => settings.exports.detached.signature.first(),
             Self::Revocation => settings.exports.detached.revocation.as_ref(),
@@ -70,7 +68,13 @@ impl Slot {
                 bound.and(settings.checks.checks.as_ref())
             }
             Self::Evidence => settings.checks.checks_folder.as_ref(),
-        }
+            Self::Root => {
+                let entries = Vec::from_iter(settings.evidence.root_entries());
+                let [(.., only)] = entries[..] else { return None };
+                return only.split_once('=').map(|(_, path)| Path::new(path));
+            }
+        };
+        path.map(PathBuf::as_path)
     }
 }
 
@@ -78,8 +82,8 @@ pub fn run(Arguments { name, file, slot }: &Arguments) -> Result<Status, String>
     let settings = name.settings()?;
     let target = slot
         .path(&settings)
-        .ok_or_else(|| format!("{} has no place for `--as {}`", name.config(), slot.word()))?;
-    if *slot == Slot::Evidence {
+        .ok_or_else(|| format!("{} has no place for `--as {}`", name.config(), super::word(*slot)))?;
+    if matches!(slot, Slot::Evidence | Slot::Root) {
         return handover::run(&name.selecting(*slot), file, target);
     }
     let input = if file == Path::new("-") {
@@ -150,7 +154,7 @@ fn parse_checks(bytes: &[u8], settings: &Settings) -> Result<usize, String> {
 fn admit(settings: &Settings, slot: Slot, incoming: &Path) -> Result<bool, String> {
     let mut detached = Detached::default();
     match slot {
-        Slot::Export | Slot::Checks | Slot::Evidence => {}
+        Slot::Export | Slot::Checks | Slot::Evidence | Slot::Root => {}
         Slot::Signature => detached.signature.push(incoming.into()),
         Slot::Revocation => detached.revocation = Some(incoming.into()),
         Slot::RevocationSignature => {
@@ -177,7 +181,7 @@ fn admit(settings: &Settings, slot: Slot, incoming: &Path) -> Result<bool, Strin
         || provenance.revocation == RevocationState::Invalid
         || (slot == Slot::RevocationSignature && provenance.revocation != RevocationState::Signed)
     {
-        Err(format!("the file is not a sound {} for the current export", slot.word()))
+        Err(format!("the file is not a sound {} for the current export", super::word(slot)))
     } else {
         Ok(current.is_valid())
     }

@@ -38,7 +38,8 @@ impl<'a> Deployment<'a> {
                 settings.browser.browser.is_some()
             }
             Export => settings.exports.current.is_some(),
-            Image | Pdf | Table | Text => settings.evidence.is_on(),
+            Document | File | Image | Pdf | Table | Text => settings.evidence.is_on(),
+            Index => settings.evidence.walks(),
             Query => settings.checks.is_on(),
             QueryCompile => self.checks_file().is_some_and(|file| file.ask.is_some()),
         }
@@ -85,6 +86,13 @@ impl<'a> Deployment<'a> {
                 "hashes and counts"
             };
             rows.push(("root", format!("{}: {gets} of any file beneath it", inert(entry))));
+        }
+        for entry in &settings.evidence.index {
+            let gets = "how many files of that root were added, removed and changed since";
+            rows.push(("index", format!("{}: {gets}", inert(entry))));
+        }
+        for id in &settings.evidence.list_root {
+            rows.push(("listed root", format!("{}: the NAMES (content) of its files", inert(id))));
         }
         rows.extend(self.checks_rows());
         if let Some(pack) = &settings.catalog.catalog {

@@ -64,12 +64,14 @@ fn flag(grant: Grant) -> Option<&'static str> {
     match grant {
         Grant::Browser => Some("--browser"),
         Grant::ShowPixels => Some("--show-pixels"),
+        Grant::ListNames => Some("--list-root"),
         Grant::Catalog => Some("--catalog"),
         Grant::Checks => Some("--checks"),
         Grant::Counters
         | Grant::Journal
         | Grant::Workers
         | Grant::Evidence
+        | Grant::Walking
         | Grant::Operator
         | Grant::Starting => None,
     }
@@ -83,6 +85,8 @@ pub fn condition(grant: Grant) -> &'static str {
         Grant::Browser => "with `--browser`",
         Grant::Evidence => "with `--evidence` or a root",
         Grant::ShowPixels => "for a root named by `--show-pixels`",
+        Grant::Walking => "with `--index` or `--list-root`",
+        Grant::ListNames => "for a root named by `--list-root`",
         Grant::Catalog => "with `--catalog`",
         Grant::Checks => "with `--checks`",
         Grant::Starting => "in an exports-only server, until its one worker has ended",

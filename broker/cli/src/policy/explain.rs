@@ -239,6 +239,7 @@ fn place(place: Place) -> &'static str {
     match place {
         Place::HandedDirectories => "the handed folders",
         Place::EvidenceRoots => "the evidence roots",
+        Place::WalkedRoots => "the roots named by `--index` or `--list-root`",
         Place::ChecksFolder => "the checks' folder",
         Place::OwnProgram => "the worker, its loader",
         Place::Libraries => "its libraries",

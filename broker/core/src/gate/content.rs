@@ -15,21 +15,22 @@ use crate::{JobError, StartError};
 impl Gate {
     /// For the command line, whose output is the operator's own. It keeps no ledger.
     pub fn for_operator() -> Result<(Rc<Self>, Permit), StartError> {
-        let grants = [Grant::Counters, Grant::Catalog, Grant::Browser, Grant::Operator]
-            .into_iter()
-            .collect();
+        use Grant::{Browser, Catalog, Counters, ListNames, Operator};
+        let grants = [Counters, Catalog, Browser, ListNames, Operator].into_iter().collect();
         Ok((Self::new(Supervisor::open()?, grants, None), Permit(Grant::Operator)))
     }
 
     pub fn permit(&self, grant: Grant) -> Option<Permit> {
         let is_for_content = match grant {
             Grant::Browser | Grant::ShowPixels | Grant::Catalog | Grant::Operator => true,
+            Grant::ListNames => true,
             // The compiler's message about an agent's own query.
             Grant::Checks => true,
             Grant::Counters
             | Grant::Journal
             | Grant::Workers
             | Grant::Evidence
+            | Grant::Walking
             | Grant::Starting => false,
         };
         (is_for_content && self.grants.has(grant)).then_some(Permit(grant))

@@ -92,9 +92,10 @@ pub fn explain(error: FormatError) -> &'static str {
             "its format is not read; save it as XLSX, ODS, DOCX, ODT or PDF"
         }
         FormatError::NoCells => "it is empty",
+        FormatError::RowLimit => "a row is too long",
         FormatError::PageLimit => "a PDF must have from 1 to 10,000 pages",
         FormatError::PixelLimit | FormatError::ExpansionLimit => {
-            "it expands past the limit: 1 GiB for an office file, and 256 MB for a PDF's pages"
+            "it expands past the limit: 1 GiB for an office file, and for a PDF's pages 256 MB or eight times its size"
         }
     }
 }

@@ -4,18 +4,8 @@ use guichet_protocol::evidence::FormatError;
 
 use super::document::Page;
 use super::{EXPANSION, explain};
-use crate::readers::package::{Package, Step, attribute, walk};
-
-const ODT_TYPE: &[u8] = b"application/vnd.oasis.opendocument.text";
-/// Beside the body, these parts of a DOCX hold text or links. They are added to its last page.
-const WORD_PARTS: [&str; 6] = [
-    "word/header",
-    "word/footer",
-    "word/footnotes",
-    "word/endnotes",
-    "word/comments",
-    "word/_rels/",
-];
+use crate::readers::office::Office;
+use crate::readers::package::{Step, attribute, walk};
 
 pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, &'static str> {
     match read(bytes).map_err(explain)? {
@@ -29,32 +19,18 @@ pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, &'static str> {
 
 /// Also returns whether any text is marked as deleted.
 fn read(bytes: &[u8]) -> Result<(Vec<Page>, bool), FormatError> {
-    let mut package = Package::open(bytes, EXPANSION)?;
-    let names = package.names();
-    let named = |starts: &[&str]| {
-        let is_xml = |name: &str| name.ends_with(".xml") || name.ends_with(".rels");
-        let is_wanted =
-            |name: &&String| is_xml(name) && starts.iter().any(|it| name.starts_with(it));
-        Vec::from_iter(names.iter().filter(is_wanted))
-    };
-    let is_open_document =
-        package.has("mimetype") && package.part("mimetype")?.starts_with(ODT_TYPE);
-    let (body, others) = if is_open_document {
-        (named(&["content."]), named(&["styles."]))
-    } else {
-        (named(&["word/document"]), named(&WORD_PARTS))
-    };
+    let Office { mut package, is_open_document, body, margins } = Office::open(bytes, EXPANSION)?;
     if body.is_empty() {
         return Err(FormatError::UnsupportedFormat);
     }
     let mut writer = Writer { is_open_document, ..Writer::default() };
-    for name in body {
+    for name in &body {
         walk(&package.part(name)?, |step| writer.take(step))?;
     }
     writer.end_page();
     // Apart from the body, so that a footer does not make a scan pass for text.
     let mut pages = std::mem::take(&mut writer.pages);
-    for name in others {
+    for name in &margins {
         walk(&package.part(name)?, |step| writer.take(step))?;
     }
     writer.text.extend(writer.links.iter().map(|link| format!("{link}\n")));

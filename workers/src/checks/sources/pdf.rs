@@ -15,7 +15,6 @@ use unicode_normalization::UnicodeNormalization;
 use super::document::Page;
 use crate::readers;
 
-const MAX_PAGES: usize = 10_000;
 /// Glyphs are measured in thousandths of their size.
 const EM: f64 = 1000.0;
 /// In ems: a wider gap is a space, and a step this far off the baseline begins a line.
@@ -25,7 +24,9 @@ const LINE: f64 = 0.6;
 const STAMP_CHARACTERS: usize = 60;
 
 pub fn pages(bytes: Vec<u8>) -> Result<Vec<Page>, FormatError> {
-    let pdf = readers::pdf::open(bytes, MAX_PAGES)?;
+    let document = readers::pdf::Document::open(bytes)?;
+    let count = document.visit_pages(|_| Ok(()))?;
+    let pdf = document.into_drawable(count)?;
     let (cache, mut pages) = (InterpreterCache::new(), Vec::new());
     for page in pdf.pages().iter() {
         let (width, height) = page.render_dimensions();

@@ -1,5 +1,7 @@
 //! `guichet verify`.
 
+mod triage;
+
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -15,7 +17,7 @@ use guichet_exports::{Selection, results, wording};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Delivery exports, as JSON or ZIP
+    /// Delivery exports, as JSON or ZIP, or one folder that holds them and their detached files
     #[arg(value_name = "FILE", required_unless_present = "dedicated")]
     files: Vec<PathBuf>,
 
@@ -37,6 +39,14 @@ pub fn run(arguments: &Arguments) -> Result<Status, String> {
             verify_all(vec![name.selection()?.without_previous()], arguments.json)
         } else {
             dedicated::run_as_account(&name.inspection("verify", arguments.json), None)
+        };
+    }
+    if let Some(folder) = arguments.files.iter().find(|path| path.is_dir()) {
+        let Detached { signature, revocation, trust_key } = &arguments.detached;
+        return if arguments.files.len() == 1 && signature.is_empty() && revocation.is_none() {
+            triage::run(folder, trust_key.as_deref(), arguments.json)
+        } else {
+            Err(format!("{} is a folder; name it alone, with its detached files in it", shown(folder)))
         };
     }
     if arguments.files.len() > 1 && arguments.detached != Detached::default() {
@@ -74,15 +84,19 @@ pub fn verify_all(selections: Vec<Selection>, as_json: bool) -> Result<Status, S
     Ok(status)
 }
 
-/// Returns whether the file can be relied on.
-fn print(path: &Path, findings: &Findings, wants_trust: bool, as_json: bool) -> bool {
-    let provenance = findings.judgement.provenance;
-    let is_signed_as_asked = match provenance.signature {
+fn is_signed_as_asked(signature: SignatureState, wants_trust: bool) -> bool {
+    match signature {
         SignatureState::Trusted => true,
         SignatureState::Invalid => false,
         // Or else leaving the signature out would pass where a stranger's fails.
         SignatureState::Absent | SignatureState::Untrusted => !wants_trust,
-    };
+    }
+}
+
+/// Returns whether the file can be relied on.
+fn print(path: &Path, findings: &Findings, wants_trust: bool, as_json: bool) -> bool {
+    let provenance = findings.judgement.provenance;
+    let is_signed_as_asked = is_signed_as_asked(provenance.signature, wants_trust);
     let is_valid = match &findings.report_check {
         Some(check) => print_report(path, findings, check, as_json),
         None => print_export(path, findings, is_signed_as_asked, as_json),
@@ -93,18 +107,22 @@ fn print(path: &Path, findings: &Findings, wants_trust: bool, as_json: bool) -> 
     is_valid && is_signed_as_asked && provenance.revocation == RevocationState::Absent
 }
 
+fn export_json(path: &Path, findings: &Findings) -> serde_json::Value {
+    let mut line = merged(results::verdict(&findings.judgement), details_json(path, &findings.files[0]));
+    line["signingKey"] = json!(findings.signing_key);
+    line
+}
+
 fn print_export(path: &Path, findings: &Findings, is_signed_as_asked: bool, as_json: bool) -> bool {
     let (judgement, details) = (&findings.judgement, &findings.files[0]);
     let is_valid = judgement.current.is_valid();
     if as_json {
-        let mut line = merged(results::verdict(judgement), details_json(path, details));
-        line["signingKey"] = json!(findings.signing_key);
-        say!("{line}");
+        say!("{}", export_json(path, findings));
         return is_valid;
     }
     let heading = match Heading::of(judgement) {
         Heading::Revoked => "REVOKED, do not send it or rely on it",
-        Heading::Invalid => "NOT VALID, do not send it",
+        Heading::Invalid => "NOT VALID, do not send it or rely on it",
         Heading::Valid if judgement.provenance.revocation == RevocationState::Invalid => {
             "valid, BUT the revocation given cannot be checked"
         }

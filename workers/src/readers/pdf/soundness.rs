@@ -1,104 +1,82 @@
 //! Finds the damage that a viewer's parser passes over in silence.
 //!
-//! Such a parser skips a page that it cannot find, and stops at a stream that it
-//! cannot read. The counts would then look complete, and be wrong.
+//! Such a parser stops at a stream that it cannot read. The counts would then look complete, and
+//! be wrong.
 
 use std::collections::HashSet;
 use std::io::{self, Read};
 
 use guichet_protocol::evidence::FormatError;
+use hayro::hayro_syntax::Filter;
 use hayro::hayro_syntax::content::{TypedIter, UntypedIter};
-use hayro::hayro_syntax::object::dict::keys::{
-    CONTENTS, COUNT, FORM, KIDS, LENGTH, PAGES, RESOURCES, SUBTYPE,
-};
-use hayro::hayro_syntax::object::{Array, Dict, Name, Object, ObjectIdentifier, Stream};
+use hayro::hayro_syntax::object::dict::keys::{CONTENTS, FORM, LENGTH, RESOURCES, SUBTYPE};
+use hayro::hayro_syntax::object::{Dict, Name, Object, ObjectIdentifier, Stream};
 use hayro::hayro_syntax::page::Resources;
-use hayro::hayro_syntax::{Filter, Pdf};
 use memchr::memmem;
 
-/// Of the page tree, and of forms within forms.
+use super::require;
+
+/// Of forms within forms.
 const MAX_DEPTH: usize = 32;
+/// Of one page or form.
 const MAX_STREAM_BYTES: u64 = 64_000_000;
+/// All pages together may expand to this, or to a multiple of the file if that is more.
 const MAX_TOTAL_BYTES: u64 = 256_000_000;
+const MAX_GROWTH: u64 = 8;
 
-/// The header, and an end marker with no unfinished update after it.
-pub fn check_ends(bytes: &[u8]) -> Result<(), FormatError> {
-    memmem::find(&bytes[..bytes.len().min(1024 + 5)], b"%PDF-")
-        .ok_or(FormatError::NotDeclaredType)?;
+/// An end marker, with no unfinished update after it.
+pub fn check_end(bytes: &[u8]) -> Result<(), FormatError> {
     let end = memmem::rfind(bytes, b"%%EOF").ok_or(FormatError::Damaged)?;
-    if memmem::find(&bytes[end..], b" obj").is_some() { Err(FormatError::Damaged) } else { Ok(()) }
+    require(memmem::find(&bytes[end..], b" obj").is_none())
 }
 
-pub fn check_pages(pdf: &Pdf, max_pages: usize) -> Result<(), FormatError> {
-    let catalog = pdf.xref().get::<Dict>(pdf.xref().root_id());
-    let tree =
-        catalog.and_then(|catalog| catalog.get::<Dict>(PAGES)).ok_or(FormatError::Damaged)?;
-    let found = count_pages(&tree, 0, &mut HashSet::new())?;
-    if found != pdf.pages().len() || tree.get::<usize>(COUNT) != Some(found) {
-        return Err(FormatError::Damaged);
-    } else if !(1..=max_pages).contains(&found) {
-        return Err(FormatError::PageLimit);
-    }
-
-    let mut contents = Contents {
-        file_bytes: pdf.data().as_ref().len(),
-        expanded: 0,
-        sound_forms: HashSet::new(),
-    };
-    for page in pdf.pages().iter() {
-        match page.raw().get::<Object>(CONTENTS) {
-            Some(Object::Stream(stream)) => contents.check_stream(&stream)?,
-            Some(Object::Array(parts)) => {
-                let streams: Vec<_> = parts.iter::<Stream>().collect();
-                require(streams.len() == parts.raw_iter().count())?;
-                streams.iter().try_for_each(|stream| contents.check_stream(stream))?;
-            }
-            // A page may have no contents, but not contents that cannot be found.
-            _ => {
-                require(page.raw().get_ref(CONTENTS).is_none())?;
-                continue;
-            }
-        }
-        contents.check_operators(
-            page.page_stream().ok_or(FormatError::Damaged)?,
-            page.resources(),
-            0,
-        )?;
-    }
-    Ok(())
-}
-
-fn count_pages(
-    node: &Dict,
-    depth: usize,
-    seen: &mut HashSet<ObjectIdentifier>,
-) -> Result<usize, FormatError> {
-    require(depth <= MAX_DEPTH && node.obj_id().is_none_or(|id| seen.insert(id)))?;
-    let Some(kids) = node.get::<Array>(KIDS) else { return Ok(1) };
-    let children: Vec<_> = kids.iter::<Dict>().collect();
-    require(children.len() == kids.raw_iter().count())?;
-    children.iter().map(|child| count_pages(child, depth + 1, seen)).sum()
-}
-
-struct Contents {
+pub struct Contents {
     file_bytes: usize,
     expanded: u64,
     sound_forms: HashSet<ObjectIdentifier>,
 }
 
 impl Contents {
-    /// Inflates the stream into nothing, counting the bytes that it really produces.
-    fn check_stream(&mut self, stream: &Stream) -> Result<(), FormatError> {
+    pub fn new(file_bytes: usize) -> Self {
+        Self { file_bytes, expanded: 0, sound_forms: HashSet::new() }
+    }
+
+    pub fn of_page(&mut self, page: &Dict) -> Result<Vec<u8>, FormatError> {
+        match page.get::<Object>(CONTENTS) {
+            Some(Object::Stream(stream)) => self.decode(&stream),
+            Some(Object::Array(parts)) => {
+                let (mut content, mut found) = (Vec::new(), 0);
+                for stream in parts.iter::<Stream>() {
+                    content.extend(self.decode(&stream)?);
+                    content.push(b' ');
+                    found += 1;
+                }
+                require(found == parts.raw_iter().count()).map(|()| content)
+            }
+            // A page may have no contents, but not contents that cannot be found.
+            _ => require(page.get_ref(CONTENTS).is_none()).map(|()| Vec::new()),
+        }
+    }
+
+    fn decode(&mut self, stream: &Stream) -> Result<Vec<u8>, FormatError> {
+        let inflated = self.check_stream(stream)?;
+        let decoded = stream.decoded().map_err(|_| FormatError::Damaged)?;
+        // The parser drops a last row that is shorter than the stream's predictor says.
+        require(inflated == 0 || !decoded.is_empty()).map(|()| decoded.into())
+    }
+
+    /// Inflates the stream into nothing, and returns the bytes that it really produces.
+    fn check_stream(&mut self, stream: &Stream) -> Result<u64, FormatError> {
         require(
             stream.dict().get::<f64>(LENGTH).is_none_or(|length| length <= self.file_bytes as f64),
         )?;
         let raw = match stream.filters().as_slice() {
             [Filter::FlateDecode, ..] => stream.raw_data(),
             [Filter::Ascii85Decode, Filter::FlateDecode, ..] => ascii85(&stream.raw_data()).into(),
-            _ => return Ok(()),
+            _ => return Ok(0),
         };
         if raw.trim_ascii().is_empty() {
-            return Ok(());
+            return Ok(0);
         }
         // Past the zlib header, and without its checksum, which writers often get wrong.
         let mut inflated = flate2::bufread::DeflateDecoder::new(raw.get(2..).unwrap_or_default())
@@ -106,21 +84,22 @@ impl Contents {
         let produced =
             io::copy(&mut inflated, &mut io::sink()).map_err(|_| FormatError::Damaged)?;
         self.expanded += produced;
-        if produced > MAX_STREAM_BYTES || self.expanded > MAX_TOTAL_BYTES {
+        let max_total = MAX_TOTAL_BYTES.max(MAX_GROWTH * self.file_bytes as u64);
+        if produced > MAX_STREAM_BYTES || self.expanded > max_total {
             Err(FormatError::ExpansionLimit)
         } else {
-            Ok(())
+            Ok(produced)
         }
     }
 
     /// The operators must parse to their end, and so must the forms that they draw.
-    /// A form that draws itself runs into the limit on depth.
-    fn check_operators(
+    /// A form that draws itself runs into the limit on depth. Returns whether any operator paints.
+    pub fn check_operators(
         &mut self,
         content: &[u8],
         resources: &Resources,
         depth: usize,
-    ) -> Result<(), FormatError> {
+    ) -> Result<bool, FormatError> {
         const LAST: &[u8] = b"EndOfContent";
         require(depth <= MAX_DEPTH)?;
         // Whatever filters it came through.
@@ -131,11 +110,12 @@ impl Contents {
         let mut instructions = UntypedIter::new(&content);
         // The interpreter's own reader, which also gives up at a path's bad operand.
         let mut interpreted = TypedIter::new(&content);
-        let mut has_reached_end = false;
+        let (mut has_reached_end, mut paints) = (false, false);
         while let Some(instruction) = instructions.next() {
             let operator: &[u8] = instruction.operator;
             require(interpreted.next().is_some())?;
             has_reached_end = operator == LAST;
+            paints |= is_painting(operator);
             if let (b"Do", Some(Object::Name(name))) = (operator, instruction.operands().next()) {
                 self.check_form(
                     &resources.get_x_object(name).ok_or(FormatError::Damaged)?,
@@ -144,7 +124,7 @@ impl Contents {
                 )?;
             }
         }
-        require(has_reached_end)
+        require(has_reached_end).map(|()| paints)
     }
 
     fn check_form(
@@ -155,14 +135,19 @@ impl Contents {
     ) -> Result<(), FormatError> {
         let is_form = object.dict().get::<Name>(SUBTYPE).as_deref() == Some(FORM);
         if is_form && !self.sound_forms.contains(&object.obj_id()) {
-            self.check_stream(object)?;
             let own = object.dict().get::<Dict>(RESOURCES).map(Resources::new);
-            let content = object.decoded().map_err(|_| FormatError::Damaged)?;
+            let content = self.decode(object)?;
             self.check_operators(&content, own.as_ref().unwrap_or(outer), depth + 1)?;
             self.sound_forms.insert(object.obj_id());
         }
         Ok(())
     }
+}
+
+/// It shows text, an image, a form or a shading, or fills or strokes a path.
+fn is_painting(operator: &[u8]) -> bool {
+    let shows = matches!(operator, b"Tj" | b"TJ" | b"'" | b"\"" | b"Do" | b"BI" | b"sh");
+    shows || matches!(operator, [b'f' | b'F' | b'b' | b'B' | b's' | b'S'] | [b'f' | b'b' | b'B', b'*'])
 }
 
 /// ReportLab wraps every deflated stream in this.
@@ -184,6 +169,3 @@ fn ascii85(text: &[u8]) -> Vec<u8> {
     digits.chunks(5).flat_map(group).collect()
 }
 
-fn require(holds: bool) -> Result<(), FormatError> {
-    if holds { Ok(()) } else { Err(FormatError::Damaged) }
-}

@@ -1,0 +1,275 @@
+//! `guichet verify FOLDER`: a line for each file, with the problems first.
+//!
+//! Each file is first judged alone. A detached file then says which fingerprint it is about, and
+//! the export that has it is judged again with that file. No file's name plays a part.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use guichet_core::{Gate, Permit};
+use guichet_exports::results::Heading;
+use guichet_exports::{Detached, ExportError, Selection, wording};
+use guichet_protocol::export::{Findings, Reason, RevocationState};
+use guichet_protocol::index::EntryKind;
+use serde_json::json;
+
+use super::{export_json, is_signed_as_asked};
+use crate::Status;
+use crate::findings::{merged, print_unjudged, question_list};
+use crate::folder::Folder;
+use crate::terminal::{self, shown};
+
+guichet_protocol::closed_list! {
+    /// In the order of the listing.
+    pub enum Standing {
+        Revoked = "REVOKED",
+        Invalid = "NOT VALID",
+        BadRevocation = "BAD REVOCATION",
+        NotSigned = "NOT SIGNED as asked",
+        /// A signature or a revocation that is about no valid export of the folder.
+        Stray = "WITHOUT ITS EXPORT",
+        Unread = "NOT READ",
+        Warned = "valid with warnings",
+        Valid = "valid",
+        Other = "not an export",
+    }
+}
+
+struct Line {
+    path: PathBuf,
+    standing: Standing,
+    /// `None` for a file that was not read.
+    findings: Option<Findings>,
+    detached: Vec<PathBuf>,
+    duplicate_of: Option<PathBuf>,
+}
+
+type Judged = (PathBuf, Findings);
+
+pub fn run(folder: &Path, trust_key: Option<&Path>, as_json: bool) -> Result<Status, String> {
+    let mut lines = crate::as_operator(async |gate, permit| {
+        let judge = Judge { gate, permit, trust_key: trust_key.map(Into::into) };
+        judge.folder(&Folder::list(&judge.gate, folder).await?).await
+    })??;
+    lines.sort_by(|one, other| one.path.cmp(&other.path));
+    mark_duplicates(&mut lines);
+    lines.sort_by_key(|line| line.standing);
+    if as_json {
+        lines.iter().for_each(print_json);
+    } else {
+        print(folder, &lines);
+    }
+    let has = |standing| lines.iter().any(|line| line.standing == standing);
+    let worst = lines.first().map_or(Standing::Other, |line| line.standing);
+    if worst == Standing::Other {
+        terminal::complain(&format!("{}: it holds no export", shown(folder)));
+    }
+    Ok(match worst {
+        _ if has(Standing::Unread) => Status::DriverError,
+        Standing::Warned | Standing::Valid => Status::Yes,
+        _ => Status::No,
+    })
+}
+
+#[derive(Clone)]
+struct Judge {
+    gate: Rc<Gate>,
+    permit: Permit,
+    trust_key: Option<PathBuf>,
+}
+
+impl Judge {
+    async fn folder(&self, folder: &Folder) -> Result<Vec<Line>, String> {
+        let (files, others): (Vec<_>, Vec<_>) =
+            folder.entries.iter().partition(|entry| entry.kind != EntryKind::Unreadable);
+        let mut lines = Vec::from_iter(others.iter().map(|it| Line::unread(folder.join(&it.path))));
+        let jobs = files.iter().map(|entry| {
+            let (judge, path) = (self.clone(), folder.join(&entry.path));
+            async move { (judge.file(&path, Vec::new(), None).await, path) }
+        });
+        let (mut judged, mut fatal) = (Vec::new(), None);
+        terminal::in_parallel(jobs, |(result, path)| match result {
+            Ok(findings) => judged.push((path, findings)),
+            Err(unjudged) if befalls_every_file(&unjudged) => fatal = Some((path, unjudged)),
+            Err(unjudged) => {
+                print_unjudged(&path, &unjudged, false);
+                lines.push(Line::unread(path));
+            }
+        })
+        .await;
+        if let Some((path, unjudged)) = fatal {
+            print_unjudged(&path, &unjudged, false);
+            return Err("no file was verified".into());
+        }
+
+        let (detached, alone): (Vec<_>, Vec<_>) =
+            judged.into_iter().partition(|(_, findings)| findings.claim.is_some());
+        for export in alone {
+            lines.push(self.with_detached(export, &detached).await);
+        }
+        let used = BTreeSet::from_iter(lines.iter().flat_map(|line| line.detached.clone()));
+        let strays = detached.into_iter().filter(|(path, _)| !used.contains(path));
+        lines.extend(strays.map(|stray| Line::new(stray, Standing::Stray)));
+        Ok(lines)
+    }
+
+    async fn file(
+        &self,
+        path: &Path,
+        signature: Vec<PathBuf>,
+        revocation: Option<PathBuf>,
+    ) -> Result<Findings, ExportError> {
+        let detached = Detached { signature, revocation, trust_key: self.trust_key.clone() };
+        Selection::named(path, None, &detached).inspect(&self.gate, self.permit, None).await
+    }
+
+    /// A worker takes one revocation and two signatures. With more, the worst result stands.
+    async fn with_detached(&self, (path, alone): Judged, detached: &[Judged]) -> Line {
+        let (mut results, mut used) = (Vec::new(), BTreeSet::new());
+        for (signatures, revocation) in groups(alone.files[0].fingerprint.as_deref(), detached) {
+            used.extend(signatures.iter().chain(&revocation).cloned());
+            match self.file(&path, signatures, revocation).await {
+                Ok(findings) => results.push(findings),
+                Err(unjudged) => {
+                    print_unjudged(&path, &unjudged, false);
+                    return Line::unread(path);
+                }
+            }
+        }
+        let rank = |it: &Findings| (Reverse(self.standing(it)), Reverse(it.judgement.provenance.signature));
+        let findings = results.into_iter().max_by_key(rank).unwrap_or(alone);
+        let standing = self.standing(&findings);
+        Line { detached: used.into_iter().collect(), ..Line::new((path, findings), standing) }
+    }
+
+    fn standing(&self, Findings { judgement, report_check, .. }: &Findings) -> Standing {
+        use Reason::{DetachedFile, NotAnExport, OfficeDocument, PdfDocument};
+        let (reasons, provenance) = (&judgement.current.reasons, judgement.provenance);
+        let is_unrelated = |reason| matches!(reason, &(PdfDocument | OfficeDocument | NotAnExport | DetachedFile));
+        match Heading::of(judgement) {
+            Heading::Revoked => Standing::Revoked,
+            Heading::Invalid if report_check.is_some() || reasons.iter().all(is_unrelated) => {
+                Standing::Other
+            }
+            Heading::Invalid => Standing::Invalid,
+            _ if provenance.revocation == RevocationState::Invalid => Standing::BadRevocation,
+            _ if !is_signed_as_asked(provenance.signature, self.trust_key.is_some()) => {
+                Standing::NotSigned
+            }
+            Heading::Valid if judgement.current.warnings.is_empty() => Standing::Valid,
+            Heading::Valid => Standing::Warned,
+        }
+    }
+}
+
+/// The trusted key or the sandbox is to blame.
+fn befalls_every_file(unjudged: &ExportError) -> bool {
+    use guichet_core::StartError::{Other, Path};
+    matches!(unjudged, ExportError::Start(Other(_) | Path { flag: "--trust-key", .. }))
+}
+
+/// The signatures and the revocation of each job that the export with this fingerprint needs.
+fn groups(fingerprint: Option<&str>, detached: &[Judged]) -> Vec<(Vec<PathBuf>, Option<PathBuf>)> {
+    let about = |subject: Option<&str>| {
+        let claims = detached.iter().filter_map(|(path, it)| Some((path, it.claim.as_ref()?)));
+        Vec::from_iter(claims.filter(|(_, claim)| Some(claim.subject.as_str()) == subject))
+    };
+    let signatures_over = |subject| {
+        let signatures = about(subject).into_iter().filter(|(_, it)| it.revocation.is_none());
+        Vec::from_iter(signatures.map(|(path, _)| path.clone()))
+    };
+    let pairs = |signatures: Vec<PathBuf>, revocation: Option<&PathBuf>| {
+        Vec::from_iter(signatures.chunks(2).map(|pair| (pair.to_vec(), revocation.cloned())))
+    };
+    let mut groups = pairs(signatures_over(fingerprint), None);
+    for (path, claim) in about(fingerprint).into_iter().filter(|(_, it)| it.revocation.is_some()) {
+        match [fingerprint, claim.revocation.as_deref()].map(signatures_over).concat() {
+            signatures if signatures.is_empty() => groups.push((signatures, Some(path.clone()))),
+            signatures => groups.extend(pairs(signatures, Some(path))),
+        }
+    }
+    groups
+}
+
+impl Line {
+    fn new((path, findings): Judged, standing: Standing) -> Self {
+        Self { standing, findings: Some(findings), ..Self::unread(path) }
+    }
+
+    fn unread(path: PathBuf) -> Self {
+        let (findings, detached, duplicate_of) = Default::default();
+        Self { path, standing: Standing::Unread, findings, detached, duplicate_of }
+    }
+
+    /// Those of an export, or of a file that was meant as one.
+    fn export(&self) -> Option<&Findings> {
+        self.findings.as_ref().filter(|_| ![Standing::Other, Standing::Stray].contains(&self.standing))
+    }
+
+    /// Each code, with what to do about it.
+    fn problems(&self) -> Vec<(&'static str, &'static str)> {
+        let Some(verdict) = self.export().map(|it| &it.judgement.current) else { return Vec::new() };
+        let reasons = verdict.reasons.iter().map(|it| (it.code(), wording::reason(*it)));
+        reasons.chain(verdict.warnings.iter().map(|it| (it.code(), wording::warning(*it)))).collect()
+    }
+}
+
+/// One export may come twice, or as both JSON and ZIP.
+fn mark_duplicates(lines: &mut [Line]) {
+    let mut first_with = BTreeMap::new();
+    for line in lines {
+        if let Some(fingerprint) = line.export().and_then(|it| it.files[0].fingerprint.clone()) {
+            let first = first_with.entry(fingerprint).or_insert_with(|| line.path.clone());
+            line.duplicate_of = Some(first.clone()).filter(|first| *first != line.path);
+        }
+    }
+}
+
+fn print(folder: &Path, lines: &[Line]) {
+    let name = |path: &Path| shown(path.strip_prefix(folder).unwrap_or(path));
+    let row = |line: &Line| {
+        let details = line.export().map(|findings| &findings.files[0]);
+        let mut notes = Vec::from_iter(line.problems().iter().map(|(code, _)| code.to_string()));
+        notes.extend(details.and_then(|it| question_list(&it.questions_with_secrets)));
+        notes.extend(line.duplicate_of.as_deref().map(|first| format!("duplicate of {}", name(first))));
+        notes.extend(line.detached.iter().map(|path| format!("with {}", name(path))));
+        let date = details.and_then(|it| it.generated_at.as_deref()?.get(.."2026-01-01".len()));
+        let title = details.and_then(|it| it.title.as_deref()).unwrap_or("-");
+        vec![
+            line.standing.code().into(),
+            name(&line.path),
+            guichet_text::words::cut(title.into(), 40),
+            date.unwrap_or("-").into(),
+            line.export().map_or("-", |it| it.judgement.provenance.signature.code()).into(),
+            notes.join(", "),
+        ]
+    };
+    let heading = ["VERDICT", "FILE", "TITLE", "DATE", "SIGNATURE", "NOTES"].map(String::from);
+    terminal::table("", &Vec::from_iter([heading.to_vec()].into_iter().chain(lines.iter().map(row))));
+    say!();
+    for (code, advice) in BTreeSet::from_iter(lines.iter().flat_map(Line::problems)) {
+        terminal::paragraph("", &format!("{code}: {advice}"));
+    }
+    let count = |standing| lines.iter().filter(|line| line.standing == standing).count();
+    let parts = Vec::from_iter(Standing::ALL.iter().map(|it| (count(*it), it.code())));
+    match lines.iter().filter(|line| line.duplicate_of.is_some()).count() {
+        0 => say!("{}", terminal::total(&parts)),
+        duplicates => say!("{} Duplicates among them: {duplicates}.", terminal::total(&parts)),
+    }
+}
+
+fn print_json(line: &Line) {
+    let details = line.export().map(|findings| &findings.files[0]);
+    let own = json!({
+        "file": line.path.to_string_lossy(),
+        "standing": line.standing.code().to_lowercase().replace(' ', "_"),
+        "title": details.and_then(|it| it.title.as_ref()),
+        "generatedAt": details.and_then(|it| it.generated_at.as_ref()),
+        "duplicateOf": line.duplicate_of.as_deref().map(Path::to_string_lossy),
+        "detached": Vec::from_iter(line.detached.iter().map(|path| path.to_string_lossy())),
+    });
+    let verdict = line.export().map(|findings| export_json(&line.path, findings));
+    say!("{}", merged(own, verdict.unwrap_or_default()));
+}
