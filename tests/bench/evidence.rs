@@ -6,7 +6,7 @@ use std::time::Duration;
 use image::ImageFormat::{Jpeg, Png};
 use serde_json::{Value, json};
 
-use crate::support::documents::{SOME_TEXT, file, noise, pdf, request, xlsx};
+use crate::support::documents::{SOME_TEXT, docx, file, noise, pdf, request, xlsx};
 use crate::support::server::payload;
 use crate::support::{Lab, corpus};
 use crate::{Plot, medians, milliseconds, peak_mib, timed};
@@ -64,7 +64,7 @@ pub fn run(plot: &mut Plot) -> bool {
     println!("| File | Larger size | Time | Growth | Memory | Growth |\n|---|---|---|---|---|---|");
     let row = "<row>".to_owned() + &"<c><v>1234.5</v></c>".repeat(20) + "</row>";
     let page = format!("{SOME_TEXT} ").repeat(60);
-    let makers: [(&str, &str, Maker); 6] = [
+    let makers: [(&str, &str, Maker); 7] = [
         ("text", "text", &|scale| {
             "a line of text, and more\n".repeat(3_900 * scale as usize).into()
         }),
@@ -72,7 +72,8 @@ pub fn run(plot: &mut Plot) -> bool {
             ("1234.5,\"a, b\",".repeat(30) + "\n").repeat(1_000 * scale as usize).into()
         }),
         ("XLSX", "table", &|scale| xlsx(&[&row.repeat(1_000 * scale as usize)], &[]).to_bytes()),
-        ("PDF", "pdf", &|scale| pdf(&vec![page.as_str(); 50 * scale as usize])),
+        ("DOCX", "document", &|scale| docx(&"<p><r><t>a line of text, and more</t></r></p>".repeat(10_000 * scale as usize))),
+("PDF", "pdf", &|scale| pdf(&vec![page.as_str(); 200 * scale as usize])),
         ("PNG", "image", &|scale| noise(4_000, 400 * scale, Png)),
         ("JPEG", "image", &|scale| noise(2_000, 200 * scale, Jpeg)),
     ];

@@ -9,6 +9,7 @@ mod catalog;
 mod checks;
 mod evidence;
 mod exports;
+mod folder;
 mod plot;
 mod review;
 
@@ -28,10 +29,11 @@ fn main() {
         return report_peak(arguments);
     }
     let only = std::env::var("GUICHET_BENCH").ok();
-    let all: [(_, Benchmark); 6] = [
+    let all: [(_, Benchmark); 7] = [
         ("exports", exports::run),
         ("evidence", evidence::run),
-        ("checks", checks::run),
+        ("folder", folder::run),
+("checks", checks::run),
         ("browser", browser::run),
         ("review", review::run),
         ("catalog", catalog::run),
@@ -52,11 +54,15 @@ The plot is in {}.",
 
 /// The median time of each job. They take turns, so that a busy moment hurts all alike.
 fn medians(jobs: &mut [Box<dyn FnMut() -> Duration + '_>]) -> Vec<Duration> {
+    medians_of(ROUNDS, jobs)
+}
+
+fn medians_of(rounds: usize, jobs: &mut [Box<dyn FnMut() -> Duration + '_>]) -> Vec<Duration> {
     let mut times = vec![Vec::new(); jobs.len()];
-    for _ in 0..ROUNDS {
+    for _ in 0..rounds {
         jobs.iter_mut().zip(&mut times).for_each(|(job, times)| times.push(job()));
     }
-    times.iter_mut().map(|times| *times.select_nth_unstable(ROUNDS / 2).1).collect()
+    times.iter_mut().map(|times| *times.select_nth_unstable(rounds / 2).1).collect()
 }
 
 /// How long `work` takes. What it returns is dropped afterwards.

@@ -8,7 +8,7 @@ use crate::support::server::payload;
 use crate::support::{Lab, Server, VERIFY, fixture};
 
 const LEDGER: &str = "journal/ledger.jsonl";
-pub const EXPORT_BITS: u64 = 165;
+pub const EXPORT_BITS: u64 = 167;
 const TEXT_BITS: u64 = 284;
 
 /// A valid export whose bytes depend on `number`.
@@ -154,7 +154,7 @@ fn an_edited_ledger_gives_no_answer_and_a_removed_one_shows() {
     let lab = Lab::new();
     serve(&lab, &export(&lab, 0), "200").result(VERIFY);
     let ledger = std::fs::read_to_string(lab.path(LEDGER)).unwrap();
-    lab.put(LEDGER, ledger.replace(r#""bits":165"#, r#""bits":0"#));
+    lab.put(LEDGER, ledger.replace(r#""bits":167"#, r#""bits":0"#));
     assert_eq!(serve(&lab, &export(&lab, 1), "200").error(VERIFY), "journal_unavailable");
     lab.run(&["journal", "verify", "journal"]).exits(1).says("ledger.jsonl: BROKEN");
     lab.shell(&format!("rm {LEDGER}")).exits(0);

@@ -44,7 +44,7 @@ fn diagnostics_are_off_by_default_and_hold_only_closed_fields() {
 
     let said = diagnostics(&lab, &format!("{flags} --diagnostics"), &calls);
     assert!(
-        said.contains("step=charge bits=165") && said.contains("step=spawn duration_us="),
+        said.contains("step=charge bits=167") && said.contains("step=spawn duration_us="),
         "{said}"
     );
     for word in said.split_whitespace() {

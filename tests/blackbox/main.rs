@@ -33,4 +33,5 @@ mod rogue_workers;
 mod settings;
 mod spelling;
 mod summary;
+mod suppliers;
 mod verdicts;

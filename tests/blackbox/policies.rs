@@ -8,7 +8,7 @@ use guichet_protocol::{Cause, sha256_hex};
 use image::ImageFormat::{Jpeg, Png};
 use serde_json::{Value, json};
 
-use crate::support::documents::{file, noise, pdf, request, utf16, xlsx};
+use crate::support::documents::{docx, file, noise, pdf, request, utf16, xlsx};
 use crate::support::export::{sealed, with_answers};
 use crate::support::lab::WORKER;
 use crate::support::{Lab, Ran, Server, VERIFY, repository};
@@ -52,7 +52,7 @@ fn every_policy_compiles_for_both_architectures() {
 }
 
 #[test]
-fn the_export_worker_has_six_syscalls_and_165_bits() {
+fn the_export_worker_has_six_syscalls_and_167_bits() {
     let lab = Lab::new();
     let export = explained(&lab, "export", &[]);
     assert_eq!(
@@ -60,11 +60,11 @@ fn the_export_worker_has_six_syscalls_and_165_bits() {
         json!(["write", "brk", "mmap", "mremap", "munmap", "exit_group"])
     );
     // Checks, reasons, warnings, counts, provenance, comparison, and one for the failures.
-    assert_eq!(export["disclosure_bits"], 7 + 31 + 6 + 45 + 5 + 70 + 1);
+    assert_eq!(export["disclosure_bits"], 7 + 31 + 7 + 45 + 5 + 71 + 1);
     assert_eq!(export["content_grants"], json!(["operator"]));
     assert_eq!(
         explained(&lab, "export", &["--disclose", "verdict"])["disclosure_bits"],
-        165 - 45 - 61
+        167 - 45 - 61
     );
 }
 
@@ -74,7 +74,7 @@ fn explain_gives_every_reason_and_a_deployments_own_grants() {
     let mut all = lab
         .run(&["policy", "explain"])
         .exits(0)
-        .says("Disclosure bound: 165 bits")
+        .says("Disclosure bound: 167 bits")
         .says("0 to 16383 (14 bits)");
     for name in PolicyName::ALL {
         for rule in parsed(*name).syscalls_in_effect(Arch::NATIVE, &Grants::all()) {
@@ -94,7 +94,7 @@ fn explain_gives_every_reason_and_a_deployments_own_grants() {
         .exits(0)
         .says("/srv/export.zip, read once")
         .says("but no counter")
-        .says("59 bits")
+        .says("61 bits")
         .stdout;
     assert!(
         ["fdatasync", "current.counts", "findings"]
@@ -155,6 +155,8 @@ fn works(lab: &Lab, policy: &str, with_evidence: bool) -> bool {
         return crate::catalog::works(lab, policy);
     } else if policy.starts_with("query") {
         return crate::checks::works(lab);
+    } else if policy == "index" {
+        return crate::evidence::folders::works(lab);
     }
     let call = |name, arguments| ("tools/call", json!({ "name": name, "arguments": arguments }));
     let review = |kind, bytes: Vec<u8>| {
@@ -177,7 +179,8 @@ fn works(lab: &Lab, policy: &str, with_evidence: bool) -> bool {
             ],
             "pdf" => vec![pdf(&vec!["0 0 9 9 re f ".repeat(2_000).as_str(); 200])],
             "image" => vec![noise(700, 700, Jpeg), noise(700, 700, Png), noise(90_000, 4, Png)],
-            _ => vec![
+            "document" => vec![docx(&"<p><t>a &amp; b</t></p>".repeat(40_000)), docx(&format!("<p><t>{}</t></p>", "a".repeat(70_000)))],
+_ => vec![
                 utf16(&format!("\u{FEFF}{}", "漢".repeat(20_000))),
                 utf16(&format!("\u{FEFF}{}", "漢".repeat(40_000))),
                 utf16(&format!("\u{FEFF}{}", "漢".repeat(400_000))),
@@ -186,7 +189,9 @@ fn works(lab: &Lab, policy: &str, with_evidence: bool) -> bool {
             ],
         };
         let kind = if policy == "broker" { "text" } else { policy };
-        files.into_iter().map(|bytes| review(kind, bytes)).collect()
+        let inline = json!({ "id": "a", "role": "other", "type": "file", "contentBase64": "AAAA".repeat(99_000) });
+        let inline = (policy == "file").then(|| call("review_evidence", request(json!([inline]))));
+        files.into_iter().map(|bytes| review(kind, bytes)).chain(inline).collect()
     } else {
         let (answer, texts) =
             ("a".repeat(200), Vec::from_iter((0..5_000).map(|number| number.to_string())));
@@ -218,7 +223,7 @@ fn removing_any_one_syscall_rule_breaks_honest_work() {
     let mut unneeded = Vec::new();
     // The browser's own tests do the same for its rules.
     for name in
-        [Broker, CatalogBuild, Catalog, Export, Image, Pdf, Query, QueryCompile, Table, Text]
+        [Broker, CatalogBuild, Catalog, Document, Export, File, Image, Index, Pdf, Query, QueryCompile, Table, Text]
     {
         let is_for_evidence = ![Broker, Export].contains(&name);
         assert!(works(&Lab::new(), name.code(), is_for_evidence), "{name:?}");
@@ -235,7 +240,11 @@ fn removing_any_one_syscall_rule_breaks_honest_work() {
             };
             let with_evidence =
                 is_for_evidence || matches!(rule.when, Some(Grant::Evidence | Grant::Workers));
-            let work = if rule.when == Some(Grant::Checks) { Query } else { name };
+            let work = match rule.when {
+                Some(Grant::Checks) => Query,
+                Some(Grant::Walking) => Index,
+                _ => name,
+            };
             if !is_for_elsewhere && works(&without_it(), work.code(), with_evidence) {
                 unneeded.push(format!("{name:?}: {} {:?}", rule.name, rule.when));
             }
@@ -259,22 +268,33 @@ fn both_executables_hold_what_the_policy_files_compile_to() {
 }
 
 #[test]
-fn the_evidence_workers_have_six_syscalls_and_say_content_only_for_pixels() {
+fn the_evidence_workers_have_few_syscalls_and_say_content_only_for_pixels() {
     let lab = Lab::new();
-    for (name, content_grants) in [
-        ("text", json!([])),
-        ("table", json!([])),
-        ("pdf", json!(["show_pixels"])),
-        ("image", json!(["show_pixels"])),
+    for (name, syscalls, content_grants) in [
+        ("text", 7, json!([])),
+        ("table", 7, json!([])),
+        ("document", 6, json!([])),
+        ("file", 5, json!([])),
+        ("pdf", 6, json!(["show_pixels"])),
+        ("image", 6, json!(["show_pixels"])),
     ] {
         let worker = explained(&lab, name, &[]);
         assert_eq!(
             (worker["syscalls"].as_array().unwrap().len(), &worker["content_grants"]),
-            (6, &content_grants)
+            (syscalls, &content_grants)
         );
         assert!(worker["disclosure_bits"].as_u64() > Some(256));
         let with_pixels = explained(&lab, name, &["--root", "lab=/srv", "--show-pixels", "lab"]);
         assert_eq!(with_pixels["disclosure_bits"].is_null(), content_grants != json!([]));
+    }
+}
+
+#[test]
+fn the_manual_states_the_bound_of_each_evidence_worker() {
+    let (lab, manual) = (Lab::new(), std::fs::read_to_string(repository("docs/evidence.md")).unwrap());
+    for name in ["text", "table", "document", "pdf", "image", "file", "index"] {
+        let bits = &explained(&lab, name, &[])["disclosure_bits"];
+        assert!(manual.contains(&format!("| `{name}` | {bits} |")), "{name}: {bits}");
     }
 }
 
@@ -314,8 +334,8 @@ fn diff_reports_changes_of_authority_and_fails_on_a_widening() {
         ("export", "max = 16383", "max = 1048575", "evidence_references 16383 -> 1048575, +6 bits"),
         (
             "export",
-            r#""trust_key_is_the_signature"]"#,
-            r#""trust_key_is_the_signature", "x"]"#,
+            r#""possible_secret"]"#,
+            r#""possible_secret", "x"]"#,
             "+judgement.current.warnings has x, +1 bits",
         ),
         (

@@ -37,7 +37,7 @@ fn signature(seed: u8, subject_type: &str, subject: &Value) -> String {
 }
 
 /// The issuer's key has seed 1, and a stranger's seed 2.
-fn lab() -> Lab {
+pub fn lab() -> Lab {
     let lab = Lab::new();
     let revocation = detached("revocation-valid");
     let (of_export, of_revocation) =

@@ -82,7 +82,7 @@ fn a_released_journal_is_summed_as_an_upper_bound_that_says_so() {
     assert_eq!(before["is_upper_bound"], true);
     lab.run(&["journal", "summary", "journal"]).says("at most").says("This is an upper bound");
 
-    lab.serve_export(&export(&lab, 0), &["--journal", &lab.path("journal"), "--budget", "165"])
+    lab.serve_export(&export(&lab, 0), &["--journal", &lab.path("journal"), "--budget", "167"])
         .result(VERIFY);
     assert_eq!(summary(&lab)["bits_charged"], bound + EXPORT_BITS);
 }

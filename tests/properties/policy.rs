@@ -8,20 +8,24 @@ use guichet_policy::{Arch, Grants, Policy, PolicyName, disclosure, seccomp};
 use guichet_protocol::browser::{driver, reader};
 use guichet_protocol::evidence::{Parsed, Pictures};
 use guichet_protocol::export::{Findings, Judgement, Role};
-use guichet_protocol::{Job, Reply, catalog, frame};
+use guichet_protocol::{Job, Reply, catalog, frame, index};
 use guichet_workers::internals::{examine_export, xlsx_facts};
 
 use super::{believed, body_of, small_files};
 
 /// The first byte chooses among these.
-const READERS: [fn(&[u8]) -> bool; 13] = [
+const READERS: [fn(&[u8]) -> bool; 17] = [
     judgement,
     |body| is_believed::<Findings>("export", body),
     |body| facts("table", Facts::Table, body),
     |body| facts("text", Facts::Text, body),
     |body| facts("pdf", Facts::Pdf, body),
     |body| facts("image", Facts::Image, body),
-    |body| is_believed::<Pictures>("pdf", body),
+    |body| facts("document", Facts::Document, body),
+    |body| facts("file", Facts::File, body),
+    |body| is_believed::<index::Listing>("index", body),
+    |body| is_believed::<index::Compared>("index", body),
+|body| is_believed::<Pictures>("pdf", body),
     |body| is_believed::<driver::Report>("driver", body),
     |body| is_believed::<guichet_protocol::browser::Counts>("counter", body),
     |body| is_believed::<reader::Reading>("reader", body),
@@ -41,7 +45,7 @@ pub fn frame_seeds() -> Vec<Vec<u8>> {
         seeds.push([vec![2], body_of(&Parsed::Facts(xlsx_facts(&workbook).unwrap()))].concat());
     }
     // In postcard, some run of zeros or of ones is a value of most types.
-    let runs = (0..13).flat_map(|kind| {
+    let runs = (0..17).flat_map(|kind| {
         (0..60).map(move |at| [vec![kind], vec![at % 2; usize::from(at / 2)]].concat())
     });
     seeds.extend(runs.filter(|seed| frames(seed)));
@@ -83,8 +87,21 @@ where
         reference: "b".into(),
     };
     let entry = Entry::new(source, Examined { sha256: [0; 32], facts, pictures: Vec::new() });
-    let outcome = respond("review", vec![Ok(Gathered::Entry(entry))], false);
+    let outcome = respond("review", vec![Ok(Gathered::Entry(entry))], false, false);
     assert!(!outcome.is_error && outcome.payload.to_string().len() < 65_536);
+    true
+}
+
+pub fn index_seeds() -> Vec<Vec<u8>> {
+    let hash = "ab".repeat(32);
+    let ours = format!("# guichet index, version 1\n{hash}  a b/c\n\\{hash}  d\\ne\\\\\n");
+    vec![ours.into(), format!("{hash} *./-\r\n{hash}  é\r\n").into()]
+}
+
+/// An index that is read can be written, and then says the same.
+pub fn indexes(bytes: &[u8]) -> bool {
+    let Ok(read) = index::Index::parse(bytes) else { return false };
+    assert_eq!(index::Index::parse(&read.to_bytes()), Ok(read));
     true
 }
 

@@ -20,7 +20,7 @@ pub struct Target {
     pub check: fn(&[u8]) -> bool,
 }
 
-pub const ALL: [Target; 8] = [
+pub const ALL: [Target; 9] = [
     Target { name: "lines", seeds: broker::line_seeds, check: broker::lines },
     Target { name: "frames", seeds: policy::frame_seeds, check: policy::frames },
     Target { name: "zip", seeds: workers::zip_seeds, check: workers::zip },
@@ -28,7 +28,8 @@ pub const ALL: [Target; 8] = [
     Target { name: "addresses", seeds: broker::address_seeds, check: broker::addresses },
     Target { name: "profiles", seeds: broker::profile_seeds, check: broker::profiles },
     Target { name: "policies", seeds: policy::policy_seeds, check: policy::policies },
-    Target { name: "packs", seeds: workers::pack_seeds, check: workers::packs },
+    Target { name: "indexes", seeds: policy::index_seeds, check: policy::indexes },
+Target { name: "packs", seeds: workers::pack_seeds, check: workers::packs },
 ];
 
 pub fn named(name: &str) -> Target {

@@ -40,7 +40,8 @@ pub fn zip_seeds() -> Vec<Vec<u8>> {
 pub fn zip(bytes: &[u8]) -> bool {
     let table = xlsx_facts(bytes);
     let is_table = table.is_ok();
-    assert_believed("table", &table.map_or_else(Parsed::Flaw, Parsed::Facts));
+    let flaw = |error| Parsed::Flaw { error, format: None };
+    assert_believed("table", &table.map_or_else(flaw, Parsed::Facts));
     let is_valid = is_valid_export(bytes);
     if is_valid && bytes.starts_with(b"PK") {
         assert!(

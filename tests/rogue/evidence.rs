@@ -1,8 +1,8 @@
-//! Text and table workers that misbehave as the name of their file says.
+//! Evidence workers that misbehave as the name of their file says.
 
 use guichet_protocol::Refusal;
 use guichet_protocol::evidence::{
-    Encoding, ImageFormat, Kind, Parsed, Picture, Pictures, Source, TableFacts, Task, TextFacts,
+    Encoding, FileFacts, ImageFormat, Kind, Parsed, Picture, Pictures, Source, TableFacts, Task, TextFacts,
 };
 use guichet_sandbox::life::{Unsealed, send};
 
@@ -25,7 +25,8 @@ pub fn serve(task: &Task, worker: Unsealed) -> Result<(), Refusal> {
     }
     match task.kind {
         Kind::Table(_) => send(&Parsed::Facts(table(conduct))),
-        _ => send(&Parsed::Facts(text(conduct, random))),
+        Kind::File => send(&Parsed::Facts(FileFacts { bytes: random % 999_999, format: None })),
+_ => send(&Parsed::Facts(text(conduct, random))),
     }
     Ok(())
 }
@@ -33,16 +34,15 @@ pub fn serve(task: &Task, worker: Unsealed) -> Result<(), Refusal> {
 /// The number of lines is random, so that a fresh answer shows.
 fn text(conduct: &str, random: u64) -> TextFacts {
     let lines = match conduct {
-        "counts-out-of-range" => 1_000_001,
-        "nothing-to-cite" => 0,
+        "counts-out-of-range" => u32::MAX,
         _ => 1 + u32::try_from(random % 999_999).unwrap(),
     };
-    TextFacts { lines, encoding: Encoding::Utf8, has_nul_bytes: false }
+    TextFacts { lines, encoding: Encoding::Utf8, notes: Default::default() }
 }
 
 fn table(conduct: &str) -> TableFacts {
     let mut table = guichet_workers::internals::delimited_facts(b"a,b\nc,d\n", None).unwrap();
-    let (sheet, first) = (table.sheets[0], table.layout[0]);
+    let (sheet, first) = (table.listed_sheets()[0], table.layout[0]);
     match conduct {
         "more-cells-than-its-area" => table.cells = 5,
         "more-formulas-than-cells" => table.formulas = 5,

@@ -101,6 +101,12 @@ pub fn xlsx(sheets: &[&str], strings: &[&str]) -> Zip {
     zip
 }
 
+/// A word processor's file, from its body as XML.
+pub fn docx(body: &str) -> Vec<u8> {
+    let document = format!("<document><body>{body}</body></document>");
+    Zip::of([("[Content_Types].xml", "<Types/>"), ("word/document.xml", &document)]).to_bytes()
+}
+
 pub fn encoded(image: impl Into<image::DynamicImage>, format: image::ImageFormat) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
     image.into().write_to(&mut bytes, format).unwrap();

@@ -147,7 +147,7 @@ fn session_closed() -> Outcome {
 }
 
 fn no_verdict(error: JobError) -> Response {
-    let advice = "There is no verdict: do not call the export valid or invalid, and do not send it. Ask \
+    let advice = "There is no verdict: do not call the export valid or invalid, and do not send it or rely on it. Ask \
                   its owner to run `guichet verify` on it, then to reconnect this server.";
     Response::error(error.code(), &format!("{} {advice}", error.advice()))
 }

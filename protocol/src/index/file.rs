@@ -51,7 +51,7 @@ impl Index {
                     let Some((path, sha256)) = entry(line) else {
                         return refuse("is not a SHA-256, two spaces and a path, in UTF-8");
                     };
-                    if path.starts_with(b"/") || path.starts_with(b"../") {
+                    if [&b"/"[..], b"./", b"../"].iter().any(|start| path.starts_with(start)) {
                         return refuse("has a path that does not start in the folder");
                     } else if index.0.insert(path, sha256).is_some() {
                         return refuse("repeats a path");

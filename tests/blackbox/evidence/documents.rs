@@ -1,10 +1,11 @@
 //! PDFs and images: what is counted, and what is refused.
 
-use image::ImageFormat::{Jpeg, Png};
+use image::ImageFormat::{Gif, Jpeg, Png, Tiff, WebP};
 use serde_json::json;
 
+use super::formats::noise_in_colour;
 use super::{Desk, codes};
-use crate::support::documents::{SOME_TEXT, noise, pdf, pdf_objects, pdf_of, stream};
+use crate::support::documents::{SOME_TEXT, docx, noise, pdf, pdf_objects, pdf_of, stream};
 
 /// A PDF of one page, after `change` to its catalog, tree, page and contents.
 fn pdf_with(change: impl FnOnce(&mut Vec<Vec<u8>>)) -> Vec<u8> {
@@ -66,6 +67,20 @@ fn pages_without_text_are_named_and_scans_told_from_blanks() {
 }
 
 #[test]
+fn a_page_with_annotations_or_with_what_cannot_be_drawn_is_not_called_blank() {
+    let mut desk = Desk::new();
+    let annotated = pdf_with(|objects| {
+        let field = "/Annots [<< /Subtype /Widget /FT /Tx /V (signed) /Rect [0 0 9 9] >>] /Contents";
+        objects[2] = String::from_utf8_lossy(&objects[2]).replace("/Contents", field).into();
+        objects[3] = stream("", b"");
+    });
+    for (bytes, words) in [(annotated, "annotations or form fields"), (pdf(&["/Absent sh"]), "could not be read")] {
+        let warning = desk.examine("pdf", bytes)["warnings"][0].to_string();
+        assert!(warning.contains(words) && !warning.contains("blank"), "{warning}");
+    }
+}
+
+#[test]
 fn a_pdf_that_can_be_read_only_in_part_gives_no_counts() {
     let mut desk = Desk::new();
     let (sound, nested) = (pdf(&[SOME_TEXT; 3]), "[".repeat(50_000) + &"]".repeat(50_000));
@@ -103,7 +118,7 @@ fn a_pdf_past_a_limit_is_refused_and_the_next_call_works() {
     let huge_image =
         "/Subtype /Image /Width 60000 /Height 60000 /ColorSpace /DeviceGray /BitsPerComponent 8";
     for (bytes, reason) in [
-        (pdf(&[""; 501]), "page_limit"),
+        (pdf(&[""; 10_001]), "page_limit"),
         (pdf(&[]), "page_limit"),
         (replacing(2, "612 792", "999999999 999999999"), "pixel_limit"),
         (drawing(stream(huge_image, b"a")), "pixel_limit"),
@@ -159,7 +174,7 @@ fn an_image_is_decoded_to_its_end() {
         desk.refusal("image", [&padded[..padded.len() / 2], b"\xFF\xD9"].concat()),
         "INVALID_REQUEST damaged"
     );
-    assert_eq!(desk.refusal("screenshot", "GIF89a"), "INVALID_REQUEST not_declared_type");
+    assert_eq!(desk.refusal("screenshot", "GIFs of cats"), "INVALID_REQUEST not_declared_type");
 }
 
 #[test]
@@ -189,7 +204,11 @@ fn random_damage_never_gives_an_internal_error() {
         ("pdf", pdf(&[SOME_TEXT; 2])),
         ("image", noise(20, 20, Png)),
         ("image", noise(20, 20, Jpeg)),
-        ("table", book),
+        ("image", noise_in_colour(Gif)),
+        ("image", noise_in_colour(WebP)),
+        ("image", noise_in_colour(Tiff)),
+        ("document", docx("<p><t>a b</t></p>")),
+("table", book),
     ] {
         for _ in 0..60 {
             let mut bytes = sound.clone();

@@ -180,18 +180,6 @@ fn written_beside(beside: &str, text: &str) -> String {
 }
 
 #[test]
-fn an_oversized_file_is_refused_without_being_held() {
-    let mut desk = Desk::new();
-    for (kind, cap) in [("text", 1_000_000), ("table", 5_000_000)] {
-        assert!(desk.examine(kind, "a".repeat(cap))["counts"].is_object());
-        assert_eq!(desk.refusal(kind, "a".repeat(cap + 1)), "LIMIT_EXCEEDED too_large");
-    }
-    // Far more than any worker's memory.
-    desk.lab.shell("truncate -s 50G root/huge").exits(0);
-    assert_eq!(why(&desk.review(json!([file("huge", "pdf")]))), "LIMIT_EXCEEDED too_large");
-}
-
-#[test]
 fn the_command_line_gives_a_person_the_same_facts() {
     let mut desk = Desk::new();
     let entry = desk.examine("pdf", pdf(&[SOME_TEXT, ""]));

@@ -2,9 +2,12 @@
 
 mod documents;
 mod files;
+pub mod folders;
+mod formats;
 mod pixels;
 mod requests;
 mod roots;
+mod sizes;
 mod tables;
 mod with_corpus;
 mod workers;
@@ -52,6 +55,7 @@ impl Desk {
             "{text:.999}"
         );
         self.schema.validate(&answer).unwrap();
+        assert!(answer["limitation"].as_str().unwrap().contains("run_checks"));
         result
     }
 

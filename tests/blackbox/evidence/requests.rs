@@ -38,7 +38,7 @@ fn inline_items_give_the_contracts_hashes_and_references_every_time() {
     assert_eq!(answer.to_string(), Desk::new().review(evidence).to_string());
     let keys =
         |object: &Value| object.as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(" ");
-    assert_eq!(keys(&answer), "ok requestId status findings normalizedEvidence metadata skipped");
+    assert_eq!(keys(&answer), "ok requestId status findings normalizedEvidence metadata skipped limitation");
     assert_eq!(
         json!([answer["findings"], answer["skipped"]]),
         json!([[], [{ "index": 2, "id": "talk" }]])
@@ -101,6 +101,9 @@ fn a_faulty_item_is_named_by_its_index_and_field() {
         ),
         (with(text("b", ""), "type", json!(7)), invalid, json!("type")),
         (with(text("b", ""), CANARY, json!(1)), "INVALID_REQUEST unknown_field", json!(null)),
+        (with(text("b", ""), "path", json!(1)), "INVALID_REQUEST unknown_field", json!("path")),
+        (with(text("b", ""), "expectedHash", json!("z".repeat(64))), invalid, json!("expectedHash")),
+        (item("b", "text", json!({ "expectedHash": "0".repeat(64) })), invalid, json!("expectedHash")),
         (with(text("b", ""), "reference", json!("")), invalid, json!("reference")),
         (
             with(text("b", ""), "reference", json!(" \u{200B}FileSystem://lab/a")),
@@ -138,6 +141,7 @@ fn a_faulty_item_is_named_by_its_index_and_field() {
             json!([why(&answer), answer["index"], answer["field"]]),
             json!([expected, 1, field])
         );
+        assert!(answer["id"] == "b" || field == "id" || field == "relativePath" || answer["id"] == "text a", "{answer}");
     }
 }
 
@@ -220,6 +224,40 @@ fn past_400_references_the_largest_items_get_a_range() {
         json!([{ "kind": "pdf", "startPage": 1, "endPage": 500, "pageCount": 500 }])
     );
     assert_eq!(pages["warnings"][0]["count"], 499);
+}
+
+#[test]
+fn a_request_for_ranges_gets_the_same_counts_in_a_short_reply() {
+    let mut desk = Desk::new();
+    desk.lab.put("root/people", "a,b,c,d,e,f,g,h\n".repeat(26));
+    let mut arguments = request(json!([file("people", "table")]));
+    let each = payload(&desk.call(arguments.clone()));
+    arguments["references"] = "ranges".into();
+    let ranges = payload(&desk.call(arguments));
+    let entry = &ranges["normalizedEvidence"][0];
+    assert_eq!(entry["references"], json!([{ "kind": "table", "sheetName": "Sheet1", "range": "A1:H26" }]));
+    assert_eq!(entry["counts"], each["normalizedEvidence"][0]["counts"]);
+    assert!(ranges.to_string().len() < 1_000 && each.to_string().len() > 10_000);
+}
+
+#[test]
+fn a_file_with_another_hash_than_the_expected_one_is_an_error_whatever_else_it_is() {
+    let mut desk = Desk::new();
+    desk.lab.put("root/log", "a\n");
+    let (right, wrong) = (guichet_protocol::sha256_hex("a\n"), "0".repeat(64));
+    let mut expecting = |kind, hash: &str| {
+        let mut item = file("log", kind);
+        item["expectedHash"] = hash.into();
+        desk.review(json!([item]))
+    };
+    for hash in [right.clone(), right.to_uppercase()] {
+        assert_eq!(expecting("text", &hash)["normalizedEvidence"][0]["matchesExpectedHash"], true);
+    }
+    assert_eq!(why(&expecting("pdf", &right)), "INVALID_REQUEST not_declared_type");
+    for kind in ["text", "file", "pdf"] {
+        let answer = expecting(kind, &wrong);
+        assert_eq!(json!([why(&answer), answer["contentHash"]]), json!(["INVALID_REQUEST hash_mismatch", right]));
+    }
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn a_variant_that_really_has_more_cells_says_why() {
 fn lines_end_in_three_ways_and_binary_is_not_text() {
     let mut desk = Desk::new();
     for (text, lines) in [
-        ("", 1),
+        ("", 0),
         ("\n", 1),
         ("a", 1),
         ("a\n\n", 2),
@@ -151,27 +151,17 @@ fn a_negative_number_is_not_a_formula_and_a_space_hides_none() {
 }
 
 #[test]
-fn what_lies_past_the_limits_is_dropped_and_said() {
+fn a_log_that_two_programs_wrote_in_two_encodings_gets_a_warning() {
     let mut desk = Desk::new();
-    let full = desk.examine("table", format!("{}\n", ",".repeat(255)).repeat(10_000));
-    assert_eq!(
-        (&full["counts"]["cells"], &full["extraction"]["partial"]),
-        (&json!(2_560_000), &json!(false))
-    );
-    let corner =
-        xlsx(&[r#"<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>"#], &[]).to_bytes();
-    for bytes in [format!("{}\n", ",".repeat(256)).repeat(10_001).into_bytes(), corner] {
-        let entry = desk.examine("table", bytes);
-        assert_eq!(
-            (&entry["counts"], &entry["extraction"]["partial"]),
-            (&full["counts"], &json!(true))
-        );
-        assert_eq!(codes(&entry), ["TABLE_ROW_LIMIT", "TABLE_COLUMN_LIMIT"]);
+    let lines = "2026-01-05 backup of the database finished\r\n".repeat(20);
+    let wide = utf16(&format!("\u{FEFF}{lines}"));
+    for (bytes, code) in [
+        ([&wide, lines.as_bytes()].concat(), "TEXT_MIXED_ENCODINGS"),
+        ([lines.as_bytes(), &wide].concat(), "TEXT_NUL_BYTES"),
+    ] {
+        let entry = desk.examine("text", bytes);
+        assert_eq!((codes(&entry), &entry["extraction"]["partial"]), (vec![code], &json!(true)));
     }
-    assert_eq!(
-        codes(&desk.examine("table", xlsx(&["<row><c><v>1</v></c></row>"; 65], &[]).to_bytes())),
-        ["TABLE_SHEET_LIMIT"]
-    );
 }
 
 #[test]
@@ -199,6 +189,7 @@ fn a_workbook_that_is_damaged_locked_or_something_else_says_which() {
     let book = |rows: &str| xlsx(&[rows], &[]);
     let sound = book("<row><c><v>1</v></c></row>").to_bytes();
     assert_eq!(desk.examine("table", &sound)["counts"]["cells"], 1);
+    assert_eq!(desk.examine("table", book("").to_bytes())["counts"]["cells"], 0);
     let central = memchr::memmem::find(&sound, b"PK\x01\x02").unwrap();
     let edited = |edits: &[(usize, &[u8])]| {
         let mut bytes = sound.clone();
@@ -231,7 +222,6 @@ fn a_workbook_that_is_damaged_locked_or_something_else_says_which() {
         (compound("Workbook"), "UNSUPPORTED_FORMAT unsupported_format"),
         (Zip::of([("a.csv", CLEAN)]).to_bytes(), "INVALID_REQUEST not_declared_type"),
         ([b"junk", &sound[..]].concat(), "INVALID_REQUEST not_declared_type"),
-        (book("").to_bytes(), "INVALID_REQUEST no_cells"),
     ] {
         assert_eq!(desk.refusal("table", bytes), expected);
     }
@@ -256,11 +246,11 @@ fn a_workbook_is_read_despite_what_its_writer_got_wrong() {
 
 #[test]
 fn inflation_is_bounded_in_total_as_well() {
-    let mut book = xlsx(&["<row><c><v>1</v></c></row>"; 3], &[]);
-    book.entry("xl/worksheets/0.xml").extend(vec![b' '; 70_000_000]);
-    // Three sheets name the one large part.
+    let mut book = xlsx(&["<row><c><v>1</v></c></row>"; 200], &[]);
+    book.entry("xl/worksheets/0.xml").extend(vec![b' '; 6_000_000]);
+    // Every sheet names the one large part.
     let links = String::from_utf8(book.entry("xl/_rels/workbook.xml.rels").clone()).unwrap();
-    *book.entry("xl/_rels/workbook.xml.rels") =
-        links.replace("1.xml", "0.xml").replace("2.xml", "0.xml").into();
+    let to_first = |links: String, sheet| links.replace(&format!("/{sheet}.xml"), "/0.xml");
+    *book.entry("xl/_rels/workbook.xml.rels") = (1..200).fold(links, to_first).into();
     assert_eq!(Desk::new().refusal("table", book.to_bytes()), "LIMIT_EXCEEDED expansion_limit");
 }

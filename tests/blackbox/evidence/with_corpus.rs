@@ -8,14 +8,59 @@ use crate::support::{Lab, corpus, read_json};
 
 fn each(section: &str, mut check: impl FnMut(&mut Desk, &Value, &[u8])) {
     let mut desk = Desk::new();
-    let expected = read_json(&corpus("evidence/expected.json"));
-    assert!(expected[section][0].is_object());
-    for facts in expected[section].as_array().unwrap() {
-        check(
-            &mut desk,
-            facts,
-            &std::fs::read(corpus("evidence").join(facts["file"].as_str().unwrap())).unwrap(),
-        );
+    for folder in ["evidence", "evidence-more"].map(corpus) {
+        let expected = read_json(&folder.join("expected.json"));
+        assert!(expected[section][0].is_object());
+        for facts in expected[section].as_array().unwrap() {
+            let bytes = std::fs::read(folder.join(facts["file"].as_str().unwrap())).unwrap();
+            check(&mut desk, facts, &bytes);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs GUICHET_CORPUS"]
+fn each_file_that_is_hard_to_read_has_its_hash_and_its_right_result() {
+    let (lab, folder) = (Lab::new(), corpus("../faults/files"));
+    let table = |rows: u32, columns: u32| json!({ "rows": rows, "columns": columns, "cells": rows * columns });
+    let pages = |pages: u32, without_text: u32| json!({ "pages": pages, "pagesWithoutText": without_text });
+    let (nul_bytes, no_text) = (Some("TEXT_NUL_BYTES"), Some("PDF_PAGE_TEXT_UNAVAILABLE"));
+    let cases = [
+        ("policy.docx", json!({}), None),
+        ("w.webp", json!({}), None),
+        ("screenshot-only.xlsx", table(0, 0), None),
+        ("one-newline.xlsx", table(4, 3), None),
+        ("module-sheet-empty-rid.xlsx", table(2, 2), None),
+        ("zip-utf8-flag-differs.xlsx", table(2, 2), None),
+        ("sep-quoted.csv", table(3, 2), None),
+        ("sep-tilde.csv", table(3, 2), None),
+        ("quote-start.tsv", json!({}), Some("TABLE_UNCLOSED_QUOTE")),
+        ("nul-after-crash.log", json!({ "lines": 40 }), nul_bytes),
+        ("nul-in-cell.csv", json!({ "rows": 2 }), nul_bytes),
+        ("mixed-utf8-then-utf16.log", json!({ "lines": 80 }), nul_bytes),
+        ("mixed-utf16-then-utf8.log", json!({}), Some("TEXT_MIXED_ENCODINGS")),
+        ("empty.txt", json!({ "lines": 0 }), None),
+        ("annotation-only-page.pdf", json!({}), no_text),
+        ("short-predictor-row.pdf", json!("damaged"), None),
+        ("xobject-without-stream.pdf", json!("damaged"), None),
+        ("no-eof.pdf", json!("damaged"), None),
+        ("no-startxref-value.pdf", json!("damaged"), None),
+        ("preamble-1100-bytes.pdf", json!("not_declared_type"), None),
+        ("shared-resources-50x20.pdf", pages(50, 0), None),
+        ("shared-resources-500x60.pdf", pages(500, 0), None),
+    ];
+    assert_eq!(folder.read_dir().unwrap().count(), cases.len());
+    for (name, expected, warning) in cases {
+        let bytes = std::fs::read(folder.join(name)).unwrap();
+        let line = lab.run(&["evidence", "--json", &lab.put(name, &bytes)]).json();
+        assert_eq!(line["contentHash"], guichet_protocol::sha256_hex(bytes), "{name}");
+        assert!(!line.to_string().contains("is blank"), "{line}");
+        let Some(counts) = expected.as_object() else {
+            assert_eq!(line["reason"], expected, "{line}");
+            continue;
+        };
+        assert_eq!(codes(&line).first().copied(), warning, "{line}");
+        assert!(counts.iter().all(|(name, count)| line["counts"][name] == *count), "{line}");
     }
 }
 

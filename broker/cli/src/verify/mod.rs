@@ -41,13 +41,12 @@ pub fn run(arguments: &Arguments) -> Result<Status, String> {
             dedicated::run_as_account(&name.inspection("verify", arguments.json), None)
         };
     }
-    if let Some(folder) = arguments.files.iter().find(|path| path.is_dir()) {
+    if let [folder] = &arguments.files[..] && folder.is_dir() {
         let Detached { signature, revocation, trust_key } = &arguments.detached;
-        return if arguments.files.len() == 1 && signature.is_empty() && revocation.is_none() {
-            triage::run(folder, trust_key.as_deref(), arguments.json)
-        } else {
-            Err(format!("{} is a folder; name it alone, with its detached files in it", shown(folder)))
-        };
+        if !signature.is_empty() || revocation.is_some() {
+            return Err("--signature and --revocation are about one export; put those files in the folder".into());
+        }
+        return triage::run(folder, trust_key.as_deref(), arguments.json);
     }
     if arguments.files.len() > 1 && arguments.detached != Detached::default() {
         return Err(
