@@ -47,4 +47,4 @@ macro_rules! tests {
     )+};
 }
 
-tests!(lines frames zip json addresses profiles policies packs);
+tests!(lines frames zip json addresses profiles policies indexes packs);
