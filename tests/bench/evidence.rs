@@ -72,8 +72,10 @@ pub fn run(plot: &mut Plot) -> bool {
             ("1234.5,\"a, b\",".repeat(30) + "\n").repeat(1_000 * scale as usize).into()
         }),
         ("XLSX", "table", &|scale| xlsx(&[&row.repeat(1_000 * scale as usize)], &[]).to_bytes()),
-        ("DOCX", "document", &|scale| docx(&"<p><r><t>a line of text, and more</t></r></p>".repeat(10_000 * scale as usize))),
-("PDF", "pdf", &|scale| pdf(&vec![page.as_str(); 200 * scale as usize])),
+        ("DOCX", "document", &|scale| {
+            docx(&"<p><r><t>a line of text, and more</t></r></p>".repeat(10_000 * scale as usize))
+        }),
+        ("PDF", "pdf", &|scale| pdf(&vec![page.as_str(); 200 * scale as usize])),
         ("PNG", "image", &|scale| noise(4_000, 400 * scale, Png)),
         ("JPEG", "image", &|scale| noise(2_000, 200 * scale, Jpeg)),
     ];

@@ -34,13 +34,22 @@ fn index(lab: &Lab, plot: &mut Plot) -> bool {
     println!("\n| Folder | `--write-index` | `sha256sum` | Of that |\n|---|---|---|---|");
     plot.heading("A folder's index, against sha256sum");
     let mut is_met = false;
-    for (name, folder) in [("5,000 files of 4 kB", "folder/small"), ("Those, and one of 1 GiB", "folder")] {
-        let times = medians_of(ROUNDS, &mut [
-            job(lab, format!("./guichet evidence {folder} --write-index index"), 0),
-            job(lab, format!("find {folder} -type f -exec sha256sum {{}} + >sums"), 0),
-        ]);
+    for (name, folder) in
+        [("5,000 files of 4 kB", "folder/small"), ("Those, and one of 1 GiB", "folder")]
+    {
+        let times = medians_of(
+            ROUNDS,
+            &mut [
+                job(lab, format!("./guichet evidence {folder} --write-index index"), 0),
+                job(lab, format!("find {folder} -type f -exec sha256sum {{}} + >sums"), 0),
+            ],
+        );
         let share = times[0].div_duration_f64(times[1]);
-        println!("| {name} | {} | {} | {share:.2} |", milliseconds(times[0]), milliseconds(times[1]));
+        println!(
+            "| {name} | {} | {} | {share:.2} |",
+            milliseconds(times[0]),
+            milliseconds(times[1])
+        );
         plot.bar(name, 1.0 / share, (folder == "folder").then_some(1.0));
         is_met = share <= 1.0;
     }
@@ -50,7 +59,8 @@ fn index(lab: &Lab, plot: &mut Plot) -> bool {
 fn growth(lab: &Lab) -> bool {
     println!("\n| 1 GiB, read as | Time | Of a tenth's time | Memory |\n|---|---|---|---|");
     let is_met = |kind: &&str| {
-        let mut jobs = ["tenth", "folder/large"].map(|path| job(lab, format!("./guichet evidence --type {kind} {path}"), 0));
+        let mut jobs = ["tenth", "folder/large"]
+            .map(|path| job(lab, format!("./guichet evidence --type {kind} {path}"), 0));
         let times = medians_of(ROUNDS, &mut jobs);
         let growth = times[1].div_duration_f64(times[0]);
         let peak = peak_mib(lab, &["evidence", "--type", kind, "folder/large"], "/dev/null");
@@ -64,7 +74,11 @@ fn refusals(lab: &Lab) -> bool {
     println!("\n| Past a limit | Refused in | Memory |\n|---|---|---|");
     lab.shell("truncate -s 65G huge.log; head -c 100M /dev/zero | tr '\\0' a >row.csv").exits(0);
     lab.put("pages.pdf", pdf(&[""; 10_001]));
-    let cases = [("A log of 65 GiB", "huge.log"), ("A row of 100 MiB", "row.csv"), ("10,001 pages", "pages.pdf")];
+    let cases = [
+        ("A log of 65 GiB", "huge.log"),
+        ("A row of 100 MiB", "row.csv"),
+        ("10,001 pages", "pages.pdf"),
+    ];
     let peaks = cases.map(|(name, path)| {
         let time = medians_of(ROUNDS, &mut [job(lab, format!("./guichet evidence {path}"), 1)])[0];
         let peak = peak_mib(lab, &["evidence", path], "/dev/null");

@@ -33,7 +33,7 @@ fn main() {
         ("exports", exports::run),
         ("evidence", evidence::run),
         ("folder", folder::run),
-("checks", checks::run),
+        ("checks", checks::run),
         ("browser", browser::run),
         ("review", review::run),
         ("catalog", catalog::run),

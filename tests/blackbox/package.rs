@@ -425,7 +425,8 @@ mod as_root {
         root.give("first", &fixture("compare/real-exports.previous.zip"));
         root.give("second", &fixture("compare/real-exports.current.zip"));
         root.give("other", &fixture("valid/v5-basic.json"));
-        let questions = || root.server("member").initialized().result(VERIFY)["counts"]["questions"].take();
+        let questions =
+            || root.server("member").initialized().result(VERIFY)["counts"]["questions"].take();
         let day = |script: &str, expected| {
             let (code, screen, _) = root.operate(script);
             assert_eq!(code, expected, "{screen}");
@@ -434,19 +435,27 @@ mod as_root {
         day("guichet select default first && guichet select default second", 0);
         day("guichet supplier add default acme && guichet select default other", 0);
         assert_eq!(questions(), 5);
-        assert!(day("guichet retrieve default back --as previous", 2).contains("no file has been selected"));
+        assert!(
+            day("guichet retrieve default back --as previous", 2)
+                .contains("no file has been selected")
+        );
         day("guichet supplier add default acme", 2);
         day("guichet supplier use default unknown", 2);
-        assert!(day("guichet supplier use default default", 0).contains("default (in use)\r\nacme"));
+        assert!(
+            day("guichet supplier use default default", 0).contains("default (in use)\r\nacme")
+        );
         assert_eq!(questions(), 6);
 
         day("guichet retrieve default back && guichet retrieve default older --as previous", 0);
         day("guichet compare --dedicated default --report report", 0);
         day("guichet retrieve default first", 2);
-        root.run("member", "cmp back second && cmp older first && stat -c %a back && guichet verify report")
-            .exits(0)
-            .says("600")
-            .says("2 added, 1 removed");
+        root.run(
+            "member",
+            "cmp back second && cmp older first && stat -c %a back && guichet verify report",
+        )
+        .exits(0)
+        .says("600")
+        .says("2 added, 1 removed");
         for attempt in ["guichet retrieve default stolen", "guichet supplier use default acme"] {
             root.run("member", attempt).exits_otherwise_than(0).says("password is required");
             root.run("root", attempt).exits(0);
@@ -458,19 +467,25 @@ mod as_root {
     #[ignore = "needs root"]
     fn the_operator_grants_an_evidence_root_without_root() {
         let root = Root::with_package();
-        let (code, screen, _) = root.operate("mkdir -p q/logs && seq 3 >q/logs/a && guichet select evidence q --as root && rm -r q");
+        let (code, screen, _) = root.operate(
+            "mkdir -p q/logs && seq 3 >q/logs/a && guichet select evidence q --as root && rm -r q",
+        );
         assert_eq!(code, 0, "{screen}");
         let mut item = file("logs/a", "text");
         item["filesystem"]["rootId"] = "evidence".into();
-        let reviewed = root.server_of("member", "evidence").initialized().call("review_evidence", request(json!([item])));
+        let reviewed = root
+            .server_of("member", "evidence")
+            .initialized()
+            .call("review_evidence", request(json!([item])));
         assert_eq!(reviewed["structuredContent"]["normalizedEvidence"][0]["counts"]["lines"], 3);
         let attempt = "cat /var/lib/guichet/evidence/root/logs/a";
         root.run("member", attempt).exits(1).says("Permission denied");
         root.run("root", attempt).exits(0);
-        root.run("root", "guichet doctor --config /etc/guichet/evidence.toml --user guichet").exits(0);
+        root.run("root", "guichet doctor --config /etc/guichet/evidence.toml --user guichet")
+            .exits(0);
     }
 
-#[test]
+    #[test]
     #[ignore = "needs root"]
     fn the_installed_binary_serves_evidence_and_a_catalog() {
         let root = Root::with_package();

@@ -179,8 +179,11 @@ fn works(lab: &Lab, policy: &str, with_evidence: bool) -> bool {
             ],
             "pdf" => vec![pdf(&vec!["0 0 9 9 re f ".repeat(2_000).as_str(); 200])],
             "image" => vec![noise(700, 700, Jpeg), noise(700, 700, Png), noise(90_000, 4, Png)],
-            "document" => vec![docx(&"<p><t>a &amp; b</t></p>".repeat(40_000)), docx(&format!("<p><t>{}</t></p>", "a".repeat(70_000)))],
-_ => vec![
+            "document" => vec![
+                docx(&"<p><t>a &amp; b</t></p>".repeat(40_000)),
+                docx(&format!("<p><t>{}</t></p>", "a".repeat(70_000))),
+            ],
+            _ => vec![
                 utf16(&format!("\u{FEFF}{}", "漢".repeat(20_000))),
                 utf16(&format!("\u{FEFF}{}", "漢".repeat(40_000))),
                 utf16(&format!("\u{FEFF}{}", "漢".repeat(400_000))),
@@ -222,9 +225,21 @@ fn removing_any_one_syscall_rule_breaks_honest_work() {
     use PolicyName::*;
     let mut unneeded = Vec::new();
     // The browser's own tests do the same for its rules.
-    for name in
-        [Broker, CatalogBuild, Catalog, Document, Export, File, Image, Index, Pdf, Query, QueryCompile, Table, Text]
-    {
+    for name in [
+        Broker,
+        CatalogBuild,
+        Catalog,
+        Document,
+        Export,
+        File,
+        Image,
+        Index,
+        Pdf,
+        Query,
+        QueryCompile,
+        Table,
+        Text,
+    ] {
         let is_for_evidence = ![Broker, Export].contains(&name);
         assert!(works(&Lab::new(), name.code(), is_for_evidence), "{name:?}");
         for (at, rule) in parsed(name).syscalls.into_iter().enumerate() {
@@ -291,7 +306,8 @@ fn the_evidence_workers_have_few_syscalls_and_say_content_only_for_pixels() {
 
 #[test]
 fn the_manual_states_the_bound_of_each_evidence_worker() {
-    let (lab, manual) = (Lab::new(), std::fs::read_to_string(repository("docs/evidence.md")).unwrap());
+    let (lab, manual) =
+        (Lab::new(), std::fs::read_to_string(repository("docs/evidence.md")).unwrap());
     for name in ["text", "table", "document", "pdf", "image", "file", "index"] {
         let bits = &explained(&lab, name, &[])["disclosure_bits"];
         assert!(manual.contains(&format!("| `{name}` | {bits} |")), "{name}: {bits}");

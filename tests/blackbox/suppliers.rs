@@ -11,7 +11,10 @@ use crate::support::{Lab, VERIFY, fixture};
 fn standings(lab: &Lab, flags: &[&str], code: i32) -> Vec<String> {
     let lines = lab.run(&[&["verify", "--json", "q3"], flags].concat()).exits(code).json_lines();
     let word = |value: &Value| value.as_str().unwrap().to_owned();
-    lines.iter().map(|line| format!("{} {}", word(&line["standing"]), word(&line["file"]))).collect()
+    lines
+        .iter()
+        .map(|line| format!("{} {}", word(&line["standing"]), word(&line["file"])))
+        .collect()
 }
 
 #[test]
@@ -87,9 +90,16 @@ fn a_secret_in_an_answer_is_a_warning_and_talk_about_secrets_is_none() {
         "FR76 3000 6000 0112 3456 7890 189",
     ] {
         let answer = format!("We use {secret} for that.");
-        let export = lab.put("export", sealed(&with_answers([("A", talk), ("B", &answer), ("C", "No"), ("D", secret)])));
+        let export = lab.put(
+            "export",
+            sealed(&with_answers([("A", talk), ("B", &answer), ("C", "No"), ("D", secret)])),
+        );
         let verdict = lab.serve_export(&export, &[]).result(VERIFY);
-        assert_eq!(json!([verdict["valid"], verdict["warnings"]]), json!([true, ["possible_secret"]]), "{secret}");
+        assert_eq!(
+            json!([verdict["valid"], verdict["warnings"]]),
+            json!([true, ["possible_secret"]]),
+            "{secret}"
+        );
         let said = lab.run(&["verify", "export"]).exits(0).says("questions 2, 4").stdout;
         assert!(!said.contains(&secret[6..16]));
     }
@@ -107,7 +117,12 @@ fn exports_that_share_their_questions_and_nearly_no_answer_get_a_warning() {
         let pairs = Vec::from_iter((0..24).map(|number| (number.to_string(), answer(number))));
         sealed(&with_answers(pairs.iter().map(|(text, answer)| (text.as_str(), answer.as_str()))))
     };
-    for (own_answers, warnings) in [(0, json!([])), (12, json!([])), (19, json!(["few_answers_match"])), (20, json!(["few_answers_match"]))] {
+    for (own_answers, warnings) in [
+        (0, json!([])),
+        (12, json!([])),
+        (19, json!(["few_answers_match"])),
+        (20, json!(["few_answers_match"])),
+    ] {
         assert_eq!(lab.comparison(export(0), export(own_answers))["warnings"], warnings);
     }
     lab.run(&["compare", "previous", "current"]).exits(0).says("suppliers");

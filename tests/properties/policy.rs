@@ -25,7 +25,7 @@ const READERS: [fn(&[u8]) -> bool; 17] = [
     |body| facts("file", Facts::File, body),
     |body| is_believed::<index::Listing>("index", body),
     |body| is_believed::<index::Compared>("index", body),
-|body| is_believed::<Pictures>("pdf", body),
+    |body| is_believed::<Pictures>("pdf", body),
     |body| is_believed::<driver::Report>("driver", body),
     |body| is_believed::<guichet_protocol::browser::Counts>("counter", body),
     |body| is_believed::<reader::Reading>("reader", body),
@@ -87,7 +87,7 @@ where
         reference: "b".into(),
     };
     let entry = Entry::new(source, Examined { sha256: [0; 32], facts, pictures: Vec::new() });
-    let outcome = respond("review", vec![Ok(Gathered::Entry(entry))], false, false);
+    let outcome = respond("review", vec![Ok(Gathered::Entry(entry.into()))], false, false);
     assert!(!outcome.is_error && outcome.payload.to_string().len() < 65_536);
     true
 }

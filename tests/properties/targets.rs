@@ -29,7 +29,7 @@ pub const ALL: [Target; 9] = [
     Target { name: "profiles", seeds: broker::profile_seeds, check: broker::profiles },
     Target { name: "policies", seeds: policy::policy_seeds, check: policy::policies },
     Target { name: "indexes", seeds: policy::index_seeds, check: policy::indexes },
-Target { name: "packs", seeds: workers::pack_seeds, check: workers::packs },
+    Target { name: "packs", seeds: workers::pack_seeds, check: workers::packs },
 ];
 
 pub fn named(name: &str) -> Target {

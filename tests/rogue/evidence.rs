@@ -2,7 +2,8 @@
 
 use guichet_protocol::Refusal;
 use guichet_protocol::evidence::{
-    Encoding, FileFacts, ImageFormat, Kind, Parsed, Picture, Pictures, Source, TableFacts, Task, TextFacts,
+    Encoding, FileFacts, ImageFormat, Kind, Parsed, Picture, Pictures, Source, TableFacts, Task,
+    TextFacts,
 };
 use guichet_sandbox::life::{Unsealed, send};
 
@@ -26,7 +27,7 @@ pub fn serve(task: &Task, worker: Unsealed) -> Result<(), Refusal> {
     match task.kind {
         Kind::Table(_) => send(&Parsed::Facts(table(conduct))),
         Kind::File => send(&Parsed::Facts(FileFacts { bytes: random % 999_999, format: None })),
-_ => send(&Parsed::Facts(text(conduct, random))),
+        _ => send(&Parsed::Facts(text(conduct, random))),
     }
     Ok(())
 }
@@ -41,7 +42,7 @@ fn text(conduct: &str, random: u64) -> TextFacts {
 }
 
 fn table(conduct: &str) -> TableFacts {
-    let mut table = guichet_workers::internals::delimited_facts(b"a,b\nc,d\n", None).unwrap();
+    let mut table = guichet_workers::internals::delimited_facts(&b"a,b\nc,d\n"[..], None).unwrap();
     let (sheet, first) = (table.listed_sheets()[0], table.layout[0]);
     match conduct {
         "more-cells-than-its-area" => table.cells = 5,

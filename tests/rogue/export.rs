@@ -37,6 +37,7 @@ pub fn serve(task: &Task, worker: Unsealed) -> Result<(), Refusal> {
                 report_check: None,
                 report: None,
                 signing_key: None,
+                claim: None,
             });
             return Ok(());
         }

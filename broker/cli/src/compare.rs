@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use guichet_protocol::export::{ChangeCounts, Comparison, Findings, Report, Role};
 use serde_json::json;
 
+use super::dedicated::retrieve::Kept;
 use super::findings::{
     self, details_json, merged, print_problems, print_unjudged, question_row, row,
 };
-use super::dedicated::retrieve::Kept;
 use super::terminal::{inert, shown};
 use super::{Status, dedicated};
 use guichet_exports::Detached;
@@ -41,7 +41,8 @@ pub fn run(arguments: &Arguments) -> Result<Status, String> {
     let selection = match (&arguments.dedicated, &arguments.current) {
         (Some(name), _) if dedicated::is_account() => name.selection()?,
         (Some(name), _) => {
-            let status = dedicated::run_as_account(&name.inspection("compare", arguments.json), None)?;
+            let status =
+                dedicated::run_as_account(&name.inspection("compare", arguments.json), None)?;
             return match arguments.report.as_deref().filter(|_| status == Status::Yes) {
                 Some(report) => dedicated::retrieve::fetch(name, Kept::Report, report),
                 None => Ok(status),

@@ -1,6 +1,8 @@
 //! Words a worker's numbers as one entry of `normalizedEvidence`.
 
-use guichet_protocol::evidence::{Cell, Format, ImageFacts, Note, Page, Picture, TableFacts, TextFacts};
+use guichet_protocol::evidence::{
+    Cell, Format, ImageFacts, Note, Page, Picture, TableFacts, TextFacts,
+};
 use guichet_protocol::hex;
 
 use crate::examiner::{Examined, Facts};
@@ -56,7 +58,9 @@ impl Entry {
         match (&self.facts, self.detail) {
             (Facts::Text(text), Detail::Listed) => text.lines as usize,
             (Facts::Pdf(pdf), Detail::Listed) => pdf.page_count as usize,
-            (Facts::Table(table), Detail::Listed) => usize::try_from(table.cells).unwrap_or(usize::MAX),
+            (Facts::Table(table), Detail::Listed) => {
+                usize::try_from(table.cells).unwrap_or(usize::MAX)
+            }
             (Facts::Table(table), Detail::Ranges) => {
                 table.listed_sheets().iter().filter(|sheet| sheet.rows > 0).count()
             }
@@ -230,7 +234,7 @@ impl Entry {
             }
             (Facts::Table(table), Detail::Sheets) => vec![Reference {
                 start_sheet: Some(1),
-end_sheet: Some(table.sheet_count as usize),
+                end_sheet: Some(table.sheet_count as usize),
                 ..of("table")
             }],
             (Facts::Image(image), _) => vec![image_reference(image)],
@@ -269,7 +273,8 @@ end_sheet: Some(table.sheet_count as usize),
             )),
             _ => {}
         }
-        warnings.extend(self.notes().into_iter().map(|note| warning(note.code(), note_message(note))));
+        warnings
+            .extend(self.notes().into_iter().map(|note| warning(note.code(), note_message(note))));
         if self.lacks_pictures {
             let message = "Not every picture is shown: a call returns four, and a PDF only its first four pages without text.";
             warnings.push(warning("IMAGE_VISUAL_PAYLOAD_LIMIT", message));
@@ -339,10 +344,10 @@ fn note_message(note: Note) -> &'static str {
         Note::UnclosedQuote => {
             "A quote is never closed, so the rest of the file counted as one cell."
         }
-Note::AmbiguousDelimiter => {
+        Note::AmbiguousDelimiter => {
             "Two delimiters fit equally well. `readAs` says which was used."
         }
-Note::NulBytes => {
+        Note::NulBytes => {
             "NUL bytes were skipped, so the counts may be wrong. The file may be UTF-16 without a \
              byte-order mark, or damaged."
         }

@@ -143,7 +143,7 @@ impl Reason {
             Self::UnsupportedType => (
                 UNSUPPORTED_TYPE,
                 "unsupported_type",
-"The types are text, table, document, pdf, image and screenshot, and `file` for any other file.",
+                "The types are text, table, document, pdf, image and screenshot, and `file` for any other file.",
             ),
             Self::OverLimit => (LIMIT, "over_limit", "Send fewer items, or a shorter objective."),
             Self::TooLarge => (
@@ -186,7 +186,7 @@ impl Reason {
                 let (code, advice) = match flaw {
                     FormatError::NotDeclaredType => (
                         INVALID,
-"The bytes are not of the declared type. Cite the file by its hash, or give it the type `file`.",
+                        "The bytes are not of the declared type. Cite the file by its hash, or give it the type `file`.",
                     ),
                     FormatError::Damaged => (
                         INVALID,
@@ -201,9 +201,10 @@ impl Reason {
                         UNSUPPORTED_FORMAT,
                         "This variant is not read. Cite the file by its hash. For counts, its owner can save a copy as XLSX, DOCX or PNG, or as a PDF without certificate encryption.",
                     ),
-                    FormatError::PageLimit => {
-                        (LIMIT, "A PDF, a TIFF or an animation is counted if it has 1 to 10,000 pages or frames. Cite it by its hash.")
-                    }
+                    FormatError::PageLimit => (
+                        LIMIT,
+                        "A PDF, a TIFF or an animation is counted if it has 1 to 10,000 pages or frames. Cite it by its hash.",
+                    ),
                     FormatError::RowLimit => (
                         LIMIT,
                         "A row has more than 5,000,000 bytes. A quote may be left open. The type `text` counts its lines.",
@@ -212,9 +213,10 @@ impl Reason {
                         LIMIT,
                         "An image or a page may have 100,000,000 pixels, and 100,000 a side.",
                     ),
-                    FormatError::ExpansionLimit => {
-(LIMIT, "The file expands past a limit: 1 GiB for an office file, 10,000 sheets of Excel's largest size, 10,000,000,000 pixels in all frames, or for a PDF 64 MB in one page and 256 MB or eight times its size in all.")
-                    }
+                    FormatError::ExpansionLimit => (
+                        LIMIT,
+                        "The file expands past a limit: 1 GiB for an office file, 10,000 sheets of Excel's largest size, 10,000,000,000 pixels in all frames, or for a PDF 64 MB in one page and 256 MB or eight times its size in all.",
+                    ),
                 };
                 (code, flaw.code(), advice)
             }

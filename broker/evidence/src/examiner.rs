@@ -6,8 +6,8 @@ use std::rc::Rc;
 use guichet_core::{About, Answered, Gate, JobError, Pending, Question, Released};
 use guichet_policy::Grant;
 use guichet_protocol::evidence::{
-    DocumentFacts, FileFacts, ImageFacts, ImageFormat, Kind, MAX_LISTED, Page, Parsed, PdfFacts, Picture, Pictures, Sheet, Source,
-    TableFacts, Task, TextFacts,
+    DocumentFacts, FileFacts, ImageFacts, ImageFormat, Kind, MAX_LISTED, Page, Parsed, PdfFacts,
+    Picture, Pictures, Sheet, Source, TableFacts, Task, TextFacts,
 };
 use guichet_protocol::{Cause, Digest, Fault, FileName, Guard, Refusal};
 use serde::Serialize;

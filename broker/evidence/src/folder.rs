@@ -4,13 +4,12 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::rc::Rc;
 
 use guichet_core::mcp::{Reach, Tool};
-use guichet_core::schema::{self, to_json};
+use guichet_core::schema::{self, Mismatch, to_json};
 use guichet_core::{About, Gate, JobError, Outcome, Permit, Question, Released, Response};
 use guichet_policy::Grant;
 use guichet_protocol::index::{self, Compared, Counts, EntryKind, Listing, Task};
 use guichet_protocol::{Fault, Refusal, sha256_hex};
 use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -96,10 +95,14 @@ fn naming<Arguments: JsonSchema>(ids: Vec<&str>, tool: Tool) -> Tool {
     Tool { input: Some(Box::new(move || schema.clone())), ..tool }
 }
 
-pub async fn compare(shared: Rc<Shared>, arguments: Map<String, Value>) -> Result<Outcome, Outcome> {
-    let CompareArguments { root_id } = parse(arguments)?;
+pub async fn compare(
+    shared: Rc<Shared>,
+    arguments: Map<String, Value>,
+) -> Result<Outcome, Outcome> {
+    let CompareArguments { root_id } = schema::parse(arguments.into()).map_err(invalid)?;
     let root = shared.roots.get(&root_id);
-    let (root, earlier) = root.and_then(|it| Some((it, it.index.clone()?))).ok_or_else(not_granted)?;
+    let (root, earlier) =
+        root.and_then(|it| Some((it, it.index.clone()?))).ok_or_else(not_granted)?;
     let (folder, _turn) = (root.folder().map_err(refuse)?, shared.examiner.turn().await);
     let asked = json!(sha256_hex(earlier.to_bytes()));
     let about = About::Files { directories: &[folder.as_fd()], asked };
@@ -125,7 +128,8 @@ pub async fn compare(shared: Rc<Shared>, arguments: Map<String, Value>) -> Resul
 }
 
 pub async fn list(shared: Rc<Shared>, arguments: Map<String, Value>) -> Result<Outcome, Outcome> {
-    let ListArguments { root_id, prefix, offset } = parse(arguments)?;
+    let ListArguments { root_id, prefix, offset } =
+        schema::parse(arguments.into()).map_err(invalid)?;
     let root = shared.roots.get(&root_id).filter(|root| lists_names(root));
     let (root, permit) = root.zip(shared.gate.permit(Grant::ListNames)).ok_or_else(not_granted)?;
     let (folder, _turn) = (root.folder().map_err(refuse)?, shared.examiner.turn().await);
@@ -147,7 +151,8 @@ fn names(Listing { total, entries }: Listing, offset: usize) -> Response {
         files.push(Named { relative_path, kind: entry.kind, bytes: entry.bytes });
     }
     let next_offset = Some(offset + files.len()).filter(|next| *next < total as usize);
-    let limitation = "No file was opened, and nothing was judged. A name says nothing of what a file holds.";
+    let limitation =
+        "No file was opened, and nothing was judged. A name says nothing of what a file holds.";
     Response::result("ok", to_json(&Names { total, files, next_offset, limitation }))
 }
 
@@ -162,14 +167,16 @@ pub async fn run<R: guichet_protocol::Reply>(
     worker.answer().await.map_err(Fault::into)
 }
 
-fn parse<T: JsonSchema + DeserializeOwned>(arguments: Map<String, Value>) -> Result<T, Outcome> {
-    schema::parse(Value::Object(arguments)).map_err(|found| {
-        Released::from_request(Response::error("invalid_arguments", &schema::explain(&found))).into()
-    })
+fn invalid(mismatches: Vec<Mismatch>) -> Outcome {
+    Released::from_request(Response::error("invalid_arguments", &schema::explain(&mismatches)))
+        .into()
 }
 
 fn not_granted() -> Outcome {
-    Outcome::error("invalid_arguments", "`rootId` must be one of the roots that this tool's schema lists.")
+    Outcome::error(
+        "invalid_arguments",
+        "`rootId` must be one of the roots that this tool's schema lists.",
+    )
 }
 
 fn past_the_limits() -> Response {
@@ -183,9 +190,10 @@ fn refuse(reason: Reason) -> Outcome {
 
 fn failed(error: JobError) -> Outcome {
     match error {
-        JobError::Refused(Refusal { step: None, .. }) => {
-            Outcome::error("access_denied", "That root's folder can no longer be read. Tell the user.")
-        }
+        JobError::Refused(Refusal { step: None, .. }) => Outcome::error(
+            "access_denied",
+            "That root's folder can no longer be read. Tell the user.",
+        ),
         other => other.into(),
     }
 }

@@ -24,8 +24,8 @@ use tokio::task::JoinSet;
 pub use barred::Barred;
 pub use entry::Entry;
 pub use error::{ItemError, Reason};
-pub use examiner::{Examiner, Facts, Subject};
 use examiner::Examined;
+pub use examiner::{Examiner, Facts, Subject};
 pub use flags::Flags;
 use request::{Item, Payload, Request};
 pub use request::{Role, Source};
@@ -130,7 +130,7 @@ impl Evidence {
             }
             let mut entry = Entry::new(source, examined);
             entry.has_expected_hash = expected_hash.is_some();
-            Ok(Gathered::Entry(entry))
+            Ok(Gathered::Entry(entry.into()))
         }))
     }
 }

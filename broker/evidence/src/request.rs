@@ -235,7 +235,9 @@ fn first_of(mismatches: &[Mismatch]) -> ItemError {
     // An unknown key that does not look like one is given as `?`.
     let field = key.rsplit('.').next().filter(|field| !["", "?"].contains(field));
     match mistake {
-        Mistake::Unknown => ItemError { field: field.map(Into::into), ..Reason::UnknownField.into() },
+        Mistake::Unknown => {
+            ItemError { field: field.map(Into::into), ..Reason::UnknownField.into() }
+        }
         _ => ItemError::at(field.unwrap_or("evidence"), Reason::InvalidField),
     }
 }
@@ -262,7 +264,7 @@ impl Item {
             if earlier_ids.contains(&id) {
                 return Err(ItemError::at("id", Reason::DuplicateId));
             }
-earlier_ids.push(id);
+            earlier_ids.push(id);
         }
         let item: ItemArguments = schema::parse(item).map_err(|found| first_of(&found))?;
         if let Some(field) = item.misfit() {
@@ -276,7 +278,8 @@ earlier_ids.push(id);
             Type::Document => Kind::Document,
             Type::File => Kind::File,
         };
-        let is_declared = |format: &ImageFormat| item.mime_type.is_some_and(|it| it.code() == format.code());
+        let is_declared =
+            |format: &ImageFormat| item.mime_type.is_some_and(|it| it.code() == format.code());
         let declared_format = ImageFormat::ALL.iter().copied().find(is_declared);
         let expected_hash = item.expected_hash.as_deref().and_then(sha256_of_hex);
         let decode = |text| STANDARD.decode(text).ok().filter(|bytes| !bytes.is_empty());
@@ -286,7 +289,8 @@ earlier_ids.push(id);
         let inline = binary.transpose()?.or(item.content.map(String::into_bytes));
         if kind == Kind::Image && inline.is_some() && declared_format.is_none() {
             return Err(ItemError::at("mimeType", Reason::InvalidField));
-        } else if inline.as_ref().is_some_and(|bytes| bytes.len() as u64 > kind.max_inline_bytes()) {
+        } else if inline.as_ref().is_some_and(|bytes| bytes.len() as u64 > kind.max_inline_bytes())
+        {
             return Err(ItemError::too_large(kind.max_inline_bytes()));
         } else if item.filesystem.is_none() && item.reference.as_deref().is_some_and(claims_a_file)
         {

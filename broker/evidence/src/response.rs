@@ -19,7 +19,7 @@ const LIMITATION: &str = "Nothing was judged: no finding does not mean that all 
     what a file says needs a check (run_checks), which the user sets up with `guichet checks init`.";
 
 pub enum Gathered {
-    Entry(Entry),
+    Entry(Box<Entry>),
     Skipped(Source),
 }
 
@@ -29,7 +29,12 @@ pub fn refuse(index: Option<usize>, error: &ItemError) -> Response {
     Response { is_error: true, ..Response::result(error.code(), to_json(&review)) }
 }
 
-pub fn respond(id: &str, mut results: Vec<Result<Gathered, ItemError>>, goes_on: bool, wants_ranges: bool) -> Response {
+pub fn respond(
+    id: &str,
+    mut results: Vec<Result<Gathered, ItemError>>,
+    goes_on: bool,
+    wants_ranges: bool,
+) -> Response {
     for result in &mut results {
         if let (Ok(Gathered::Entry(entry)), true) = (result, wants_ranges) {
             entry.abridge();
@@ -45,7 +50,7 @@ fn review(id: &str, results: Vec<Result<Gathered, ItemError>>, goes_on: bool) ->
     let mut images = Vec::new();
     for (index, result) in results.into_iter().enumerate() {
         match result.and_then(|gathered| place(gathered, &mut images)) {
-            Ok(Gathered::Entry(entry)) => entries.push(entry),
+            Ok(Gathered::Entry(entry)) => entries.push(*entry),
             Ok(Gathered::Skipped(source)) => skipped.push(Skipped { index, id: source.id }),
             Err(error) if goes_on => errors.push(error.report(Some(index))),
             Err(error) => return refuse(Some(index), &error),

@@ -155,7 +155,9 @@ impl Roots {
 }
 
 fn invalid<T: std::fmt::Display>(number: usize, origin: &str) -> impl Fn(T) -> String {
-    move |cause| format!("Invalid filesystem root configuration: entry {number} of {origin}: {cause}")
+    move |cause| {
+        format!("Invalid filesystem root configuration: entry {number} of {origin}: {cause}")
+    }
 }
 
 /// An error names no path.

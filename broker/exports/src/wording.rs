@@ -33,7 +33,9 @@ pub const FEW_ANSWERS_MATCH: &str = "The two exports share their questions, and 
 
 pub fn reason(reason: Reason) -> &'static str {
     match reason {
-        Reason::EmptyFile => "The file is empty. Get it again from its author, or from the application.",
+        Reason::EmptyFile => {
+            "The file is empty. Get it again from its author, or from the application."
+        }
         Reason::TooLarge => {
             "The file is over a limit of the format: 2,000,000 bytes for the JSON, 10,000,000 for a ZIP, \
              5,000,000 for one file in it. Check that it is the Delivery export. If it is, its author must \
@@ -100,7 +102,9 @@ pub fn reason(reason: Reason) -> &'static str {
             "The ZIP hides bytes after the end of a compressed file, and no fingerprint covers them. Its \
              author must export it again."
         }
-        Reason::InvalidJson => "The JSON is cut short or malformed. Get it again from its author, or from the application.",
+        Reason::InvalidJson => {
+            "The JSON is cut short or malformed. Get it again from its author, or from the application."
+        }
         Reason::SchemaViolation => {
             "The document does not have the shape that the format sets. Its author must export it again, and \
              not edit it."
@@ -109,12 +113,16 @@ pub fn reason(reason: Reason) -> &'static str {
             "The content does not match its fingerprint: it changed after it was sealed, by an edit or by a \
              program that rewrote its characters. Use the original, or get a new export from its author."
         }
-        Reason::DuplicateId => "Two questions or two references share an identifier. Its author must export it again.",
+        Reason::DuplicateId => {
+            "Two questions or two references share an identifier. Its author must export it again."
+        }
         Reason::BlankField => {
             "An answer or a reference is blank. Its author must fill it in or leave it out, and export \
              again."
         }
-        Reason::ZipDamaged => "The ZIP is cut short or damaged. Get it again from its author, or from the application.",
+        Reason::ZipDamaged => {
+            "The ZIP is cut short or damaged. Get it again from its author, or from the application."
+        }
         Reason::ZipIrregular => {
             "The ZIP's records disagree, overlap, or leave bytes that belong to no file, so that two \
              programs could read it differently. Its author must export it again."

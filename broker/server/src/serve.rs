@@ -17,7 +17,7 @@ use guichet_core::supervisor::{Supervisor, program};
 use guichet_core::{Gate, StartError};
 use guichet_evidence::{Barred, Evidence, Roots};
 use guichet_exports::{Guidance, Judging, Selected, Selection};
-use guichet_policy::{Grant, Grants, Place, PolicyName};
+use guichet_policy::{Grant, Grants, PolicyName};
 use guichet_protocol::{Refusal, Step};
 use guichet_sandbox::confine::{self, Confinement, failed_at};
 use guichet_sandbox::{kernel, os};

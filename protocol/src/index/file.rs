@@ -31,7 +31,9 @@ impl Index {
             let mark: &[u8] = if name == *path { b"" } else { b"\\" };
             // Or `sha256sum` would read its standard input.
             let folder: &[u8] = if path == b"-" { b"./" } else { b"" };
-            text.extend([mark, hex::encode(sha256).as_bytes(), b"  ", folder, &name, b"\n"].concat());
+            text.extend(
+                [mark, hex::encode(sha256).as_bytes(), b"  ", folder, &name, b"\n"].concat(),
+            );
         }
         text
     }

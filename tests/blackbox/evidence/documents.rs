@@ -70,11 +70,14 @@ fn pages_without_text_are_named_and_scans_told_from_blanks() {
 fn a_page_with_annotations_or_with_what_cannot_be_drawn_is_not_called_blank() {
     let mut desk = Desk::new();
     let annotated = pdf_with(|objects| {
-        let field = "/Annots [<< /Subtype /Widget /FT /Tx /V (signed) /Rect [0 0 9 9] >>] /Contents";
+        let field =
+            "/Annots [<< /Subtype /Widget /FT /Tx /V (signed) /Rect [0 0 9 9] >>] /Contents";
         objects[2] = String::from_utf8_lossy(&objects[2]).replace("/Contents", field).into();
         objects[3] = stream("", b"");
     });
-    for (bytes, words) in [(annotated, "annotations or form fields"), (pdf(&["/Absent sh"]), "could not be read")] {
+    for (bytes, words) in
+        [(annotated, "annotations or form fields"), (pdf(&["/Absent sh"]), "could not be read")]
+    {
         let warning = desk.examine("pdf", bytes)["warnings"][0].to_string();
         assert!(warning.contains(words) && !warning.contains("blank"), "{warning}");
     }
@@ -208,7 +211,7 @@ fn random_damage_never_gives_an_internal_error() {
         ("image", noise_in_colour(WebP)),
         ("image", noise_in_colour(Tiff)),
         ("document", docx("<p><t>a b</t></p>")),
-("table", book),
+        ("table", book),
     ] {
         for _ in 0..60 {
             let mut bytes = sound.clone();

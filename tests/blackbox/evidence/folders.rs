@@ -15,7 +15,10 @@ const LIST: &str = "list_evidence";
 /// The folder `q3` has six files, and `index` lies beside it.
 fn indexed() -> Lab {
     let lab = Lab::new();
-    lab.shell("mkdir -p q3/logs q3/policies q3/empty; seq 9 >q3/logs/auth.log; echo a,b >q3/users.CSV").exits(0);
+    lab.shell(
+        "mkdir -p q3/logs q3/policies q3/empty; seq 9 >q3/logs/auth.log; echo a,b >q3/users.CSV",
+    )
+    .exits(0);
     lab.put("q3/policies/access.docx", docx("<p><t>Reviewed yearly</t></p>"));
     lab.put(&format!("q3/policies/{CANARY}"), pdf(&[SOME_TEXT]));
     lab.put("q3/backup.zip", Zip::of([("a", "b")]).to_bytes());
@@ -45,9 +48,11 @@ pub fn works(lab: &Lab) -> bool {
     let script = "mkdir q3; cd q3; for n in $(seq 3000); do : >$n-of-three-thousand-files; done; sha256sum * >../index";
     lab.shell(script).exits(0);
     let (root, index) = (format!("q={}", lab.path("q3")), format!("q={}", lab.path("index")));
-    let mut server = Server::start(&mut lab.guichet(&["serve", "--root", &root, "--index", &index]));
+    let mut server =
+        Server::start(&mut lab.guichet(&["serve", "--root", &root, "--index", &index]));
     server.ask("tools/call", json!({ "name": COMPARE, "arguments": { "rootId": "q" } }));
-    let is_compared = server.try_next().is_some_and(|it| it["result"]["structuredContent"]["unchanged"] == true);
+    let is_compared =
+        server.try_next().is_some_and(|it| it["result"]["structuredContent"]["unchanged"] == true);
     let many = "mkdir q4; cd q4; seq -f %0200g 1500 | xargs touch; ../guichet evidence . --write-index ../many";
     is_compared && lab.shell(many).code == 0
 }
@@ -82,7 +87,9 @@ fn sha256sum_checks_an_index_and_writes_one_that_can_be_used() {
     lab.shell(check).exits(0).says("11");
     lab.shell("cd q3; find . -type f -exec sha256sum -b {} + >../theirs; sed 's/$/\r/' ../theirs >../windows").exits(0);
     for index in ["index", "theirs", "windows"] {
-        lab.run(&["evidence", "q3", "--since", index]).exits(0).says("0 added, 0 removed, 0 changed");
+        lab.run(&["evidence", "q3", "--since", index])
+            .exits(0)
+            .says("0 added, 0 removed, 0 changed");
     }
     change(&lab);
     lab.shell(check).exits(1);
@@ -110,7 +117,11 @@ fn since_names_each_change_and_exits_1() {
 fn what_cannot_be_read_is_never_called_unchanged_or_removed() {
     let lab = indexed();
     lab.shell("cp index kept; chmod 0 q3/logs q3/users.CSV").exits(0);
-    lab.run(&["evidence", "q3", "--since", "index"]).exits(2).says("0 removed").says("q3/logs").says("q3/users.CSV");
+    lab.run(&["evidence", "q3", "--since", "index"])
+        .exits(2)
+        .says("0 removed")
+        .says("q3/logs")
+        .says("q3/users.CSV");
     lab.run(&["evidence", "q3", "--write-index", "index"]).exits(2).says("no index was written");
     lab.run(&["evidence", "q3"]).exits(2).says("2 NOT READ");
     let answer = ask(&mut serve(&lab, &[]), COMPARE, json!({ "rootId": "q" }));
@@ -160,8 +171,12 @@ fn an_agent_gets_three_counts_and_no_name_at_a_charge_for_each_new_state() {
         json!([answer["unchanged"], answer["counts"], charges()]),
         json!([false, { "added": 1, "removed": 1, "changed": 2, "unread": 0 }, "2\n"])
     );
-    assert_eq!(ask(&mut server, COMPARE, json!({ "rootId": "other" }))["error"], "invalid_arguments");
-    let listing = server.request("tools/call", json!({ "name": LIST, "arguments": { "rootId": "q" } }));
+    assert_eq!(
+        ask(&mut server, COMPARE, json!({ "rootId": "other" }))["error"],
+        "invalid_arguments"
+    );
+    let listing =
+        server.request("tools/call", json!({ "name": LIST, "arguments": { "rootId": "q" } }));
     assert_eq!(listing["error"]["code"], -32602);
     assert!(!server.finish().contains("auth.log"));
 }

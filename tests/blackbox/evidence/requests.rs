@@ -38,7 +38,10 @@ fn inline_items_give_the_contracts_hashes_and_references_every_time() {
     assert_eq!(answer.to_string(), Desk::new().review(evidence).to_string());
     let keys =
         |object: &Value| object.as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(" ");
-    assert_eq!(keys(&answer), "ok requestId status findings normalizedEvidence metadata skipped limitation");
+    assert_eq!(
+        keys(&answer),
+        "ok requestId status findings normalizedEvidence metadata skipped limitation"
+    );
     assert_eq!(
         json!([answer["findings"], answer["skipped"]]),
         json!([[], [{ "index": 2, "id": "talk" }]])
@@ -102,8 +105,16 @@ fn a_faulty_item_is_named_by_its_index_and_field() {
         (with(text("b", ""), "type", json!(7)), invalid, json!("type")),
         (with(text("b", ""), CANARY, json!(1)), "INVALID_REQUEST unknown_field", json!(null)),
         (with(text("b", ""), "path", json!(1)), "INVALID_REQUEST unknown_field", json!("path")),
-        (with(text("b", ""), "expectedHash", json!("z".repeat(64))), invalid, json!("expectedHash")),
-        (item("b", "text", json!({ "expectedHash": "0".repeat(64) })), invalid, json!("expectedHash")),
+        (
+            with(text("b", ""), "expectedHash", json!("z".repeat(64))),
+            invalid,
+            json!("expectedHash"),
+        ),
+        (
+            item("b", "text", json!({ "expectedHash": "0".repeat(64) })),
+            invalid,
+            json!("expectedHash"),
+        ),
         (with(text("b", ""), "reference", json!("")), invalid, json!("reference")),
         (
             with(text("b", ""), "reference", json!(" \u{200B}FileSystem://lab/a")),
@@ -141,7 +152,13 @@ fn a_faulty_item_is_named_by_its_index_and_field() {
             json!([why(&answer), answer["index"], answer["field"]]),
             json!([expected, 1, field])
         );
-        assert!(answer["id"] == "b" || field == "id" || field == "relativePath" || answer["id"] == "text a", "{answer}");
+        assert!(
+            answer["id"] == "b"
+                || field == "id"
+                || field == "relativePath"
+                || answer["id"] == "text a",
+            "{answer}"
+        );
     }
 }
 
@@ -235,7 +252,10 @@ fn a_request_for_ranges_gets_the_same_counts_in_a_short_reply() {
     arguments["references"] = "ranges".into();
     let ranges = payload(&desk.call(arguments));
     let entry = &ranges["normalizedEvidence"][0];
-    assert_eq!(entry["references"], json!([{ "kind": "table", "sheetName": "Sheet1", "range": "A1:H26" }]));
+    assert_eq!(
+        entry["references"],
+        json!([{ "kind": "table", "sheetName": "Sheet1", "range": "A1:H26" }])
+    );
     assert_eq!(entry["counts"], each["normalizedEvidence"][0]["counts"]);
     assert!(ranges.to_string().len() < 1_000 && each.to_string().len() > 10_000);
 }
@@ -256,7 +276,10 @@ fn a_file_with_another_hash_than_the_expected_one_is_an_error_whatever_else_it_i
     assert_eq!(why(&expecting("pdf", &right)), "INVALID_REQUEST not_declared_type");
     for kind in ["text", "file", "pdf"] {
         let answer = expecting(kind, &wrong);
-        assert_eq!(json!([why(&answer), answer["contentHash"]]), json!(["INVALID_REQUEST hash_mismatch", right]));
+        assert_eq!(
+            json!([why(&answer), answer["contentHash"]]),
+            json!(["INVALID_REQUEST hash_mismatch", right])
+        );
     }
 }
 

@@ -29,7 +29,10 @@ fn five_million_rows_are_counted_in_less_memory_than_their_file() {
         json!([{ "rows": 5_000_000, "columns": 2, "cells": 10_000_000 }, "A1:B5000000", []])
     );
     let text = with_memory(PolicyName::Text, 64).examine("text", &rows);
-    assert_eq!(json!([text["counts"]["lines"], text["contentHash"]]), json!([10_000_000, sha256_hex(rows)]));
+    assert_eq!(
+        json!([text["counts"]["lines"], text["contentHash"]]),
+        json!([10_000_000, sha256_hex(rows)])
+    );
 }
 
 #[test]
@@ -54,7 +57,11 @@ fn counts_are_totals_however_little_is_listed() {
     let corner = xlsx(&[r#"<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>"#], &[]);
     let sheets = xlsx(&["<row><c><v>1</v></c></row>"; 65], &[]);
     let wide = format!("{}\n", ",".repeat(299)).repeat(10_001);
-    for (bytes, rows, columns) in [(corner.to_bytes(), 1_048_576_u64, 16_384), (sheets.to_bytes(), 65, 1), (wide.into(), 10_001, 300)] {
+    for (bytes, rows, columns) in [
+        (corner.to_bytes(), 1_048_576_u64, 16_384),
+        (sheets.to_bytes(), 65, 1),
+        (wide.into(), 10_001, 300),
+    ] {
         let entry = desk.examine("table", bytes);
         assert_eq!(
             json!([entry["counts"], entry["extraction"]["partial"]]),
@@ -83,7 +90,10 @@ fn memory_does_not_grow_as_pages_times_shared_resources() {
 fn a_file_past_a_limit_is_told_the_limit_and_is_hashed_if_it_can_be() {
     let mut desk = Desk::new();
     let long_row = desk.examine("table", "a".repeat(5_000_001));
-    assert_eq!(json!([why(&long_row), long_row["limit"]]), json!(["LIMIT_EXCEEDED row_limit", 5_000_000]));
+    assert_eq!(
+        json!([why(&long_row), long_row["limit"]]),
+        json!(["LIMIT_EXCEEDED row_limit", 5_000_000])
+    );
 
     // Both are far more than the memory of the worker that hashes.
     let sum = desk.lab.shell("cd root; echo %PDF-1.7 >large; truncate -s 501M large; truncate -s 65G huge; sha256sum large");
@@ -94,7 +104,10 @@ fn a_file_past_a_limit_is_told_the_limit_and_is_hashed_if_it_can_be() {
     );
     for (kind, limit) in [("text", 1_u64 << 30), ("file", 64 << 30)] {
         let huge = desk.review(json!([file("huge", kind)]));
-        assert_eq!(json!([why(&huge), huge["limit"], huge["contentHash"]]), json!(["LIMIT_EXCEEDED too_large", limit, null]));
+        assert_eq!(
+            json!([why(&huge), huge["limit"], huge["contentHash"]]),
+            json!(["LIMIT_EXCEEDED too_large", limit, null])
+        );
     }
 }
 
@@ -105,11 +118,18 @@ fn counts_always_belong_to_the_bytes_that_were_hashed() {
     let versions = ["a\nb", "a\n\n"].map(|end| "line\n".repeat(400_000) + "\n" + end);
     let versions = [versions[0].clone() + "c", versions[1].clone() + "c"];
     let opened = std::fs::File::options().write(true).open(desk.lab.put("root/log", &versions[0]));
-    let (opened, at, done) = (opened.unwrap(), versions[0].len() as u64 - 2, AtomicBool::new(false));
-    let sound = [json!([sha256_hex(&versions[0]), 400_003]), json!([sha256_hex(&versions[1]), 400_004])];
+    let (opened, at, done) =
+        (opened.unwrap(), versions[0].len() as u64 - 2, AtomicBool::new(false));
+    let sound =
+        [json!([sha256_hex(&versions[0]), 400_003]), json!([sha256_hex(&versions[1]), 400_004])];
     let answers = std::thread::scope(|scope| {
         scope.spawn(|| {
-            for byte in [b"\n", b"b"].iter().cycle().take(20_000).take_while(|_| !done.load(Ordering::Relaxed)) {
+            for byte in [b"\n", b"b"]
+                .iter()
+                .cycle()
+                .take(20_000)
+                .take_while(|_| !done.load(Ordering::Relaxed))
+            {
                 opened.write_all_at(*byte, at).unwrap();
                 std::thread::sleep(std::time::Duration::from_millis(7));
             }
@@ -126,6 +146,9 @@ fn counts_always_belong_to_the_bytes_that_were_hashed() {
     assert!(answers.iter().any(|answer| answer["ok"] == false));
     for answer in answers.iter().filter(|answer| answer["ok"] == true) {
         let entry = &answer["normalizedEvidence"][0];
-        assert!(sound.contains(&json!([entry["contentHash"], entry["counts"]["lines"]])), "{entry}");
+        assert!(
+            sound.contains(&json!([entry["contentHash"], entry["counts"]["lines"]])),
+            "{entry}"
+        );
     }
 }

@@ -35,7 +35,7 @@ fn ordinary_variants_give_the_counts_of_the_clean_file() {
             .unwrap()
             .map(|entry| std::fs::read(entry.unwrap().path()).unwrap()),
     );
-    assert_eq!(variants.len(), 20);
+    assert_eq!(variants.len(), 21);
     for (position, bytes) in variants.into_iter().enumerate() {
         let entry = desk.examine("table", bytes);
         assert_eq!(

@@ -23,7 +23,8 @@ fn each(section: &str, mut check: impl FnMut(&mut Desk, &Value, &[u8])) {
 fn each_file_that_is_hard_to_read_has_its_hash_and_its_right_result() {
     let (lab, folder) = (Lab::new(), corpus("../faults/files"));
     let table = |rows: u32, columns: u32| json!({ "rows": rows, "columns": columns, "cells": rows * columns });
-    let pages = |pages: u32, without_text: u32| json!({ "pages": pages, "pagesWithoutText": without_text });
+    let pages =
+        |pages: u32, without_text: u32| json!({ "pages": pages, "pagesWithoutText": without_text });
     let (nul_bytes, no_text) = (Some("TEXT_NUL_BYTES"), Some("PDF_PAGE_TEXT_UNAVAILABLE"));
     let cases = [
         ("policy.docx", json!({}), None),

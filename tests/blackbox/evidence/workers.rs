@@ -95,8 +95,7 @@ fn a_worker_that_was_killed_does_not_condemn_an_honest_file() {
 
 #[test]
 fn a_worker_that_breaks_its_policy_gives_a_stable_error() {
-    let bad_replies =
-        ["floods", "garbage", "counts-out-of-range",  "sends-pictures"];
+    let bad_replies = ["floods", "garbage", "counts-out-of-range", "sends-pictures"];
     let deaths = ["crashes", "opens-a-file", "eats-memory"];
     let mut desk = rogue(&[&bad_replies[..], &deaths].concat(), &[]);
     for (conducts, expected) in [

@@ -8,7 +8,8 @@ use crate::readers::{package, pdf};
 const HEAD_BYTES: usize = 64 << 10;
 /// Where a ZIP has the name of its first entry.
 const FIRST_NAME: usize = 30;
-const OFFICE_NAMES: [&str; 6] = ["[Content_Types].xml", "_rels/", "docProps/", "word/", "xl/", "ppt/"];
+const OFFICE_NAMES: [&str; 6] =
+    ["[Content_Types].xml", "_rels/", "docProps/", "word/", "xl/", "ppt/"];
 
 pub fn of(bytes: &[u8]) -> Option<Format> {
     let head = &bytes[..bytes.len().min(HEAD_BYTES)];
@@ -31,7 +32,8 @@ fn office_file(head: &[u8]) -> Option<Format> {
     let first_name = head.get(FIRST_NAME..)?;
     OFFICE_NAMES.iter().find(|name| first_name.starts_with(name.as_bytes()))?;
     let folders = [("word/", Format::Docx), ("xl/", Format::Xlsx), ("ppt/", Format::Pptx)];
-    let mut names = memmem::find_iter(head, b"PK\x03\x04").filter_map(|at| head.get(at + FIRST_NAME..));
+    let mut names =
+        memmem::find_iter(head, b"PK\x03\x04").filter_map(|at| head.get(at + FIRST_NAME..));
     names.find_map(|name| {
         folders.iter().find(|(folder, _)| name.starts_with(folder.as_bytes())).map(|(_, it)| *it)
     })

@@ -30,7 +30,11 @@ impl Held {
         if matches!(kind, Kind::Pdf | Kind::Image | Kind::Document) {
             let limit = usize::try_from(kind.max_file_bytes()).unwrap_or(usize::MAX);
             let input = input::read(directories, &name, limit)?;
-            return if input.oversized { Err(Cause::TooLarge) } else { Ok(Self::Whole(input.bytes)) };
+            return if input.oversized {
+                Err(Cause::TooLarge)
+            } else {
+                Ok(Self::Whole(input.bytes))
+            };
         }
         input::with_open(directories, &name, |file, metadata| {
             if metadata.len() > kind.max_file_bytes() {

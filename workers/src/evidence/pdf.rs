@@ -47,7 +47,8 @@ pub fn facts(bytes: Vec<u8>, pictures: Option<&mut Vec<Picture>>) -> Result<PdfF
 
 fn page_kinds(document: &Document) -> Result<Vec<Page>, FormatError> {
     let (cache, mut pages) = (InterpreterCache::new(), Vec::new());
-    document.visit_pages(|page| page_kind(&page, &cache, document.xref()).map(|it| pages.push(it)))?;
+    document
+        .visit_pages(|page| page_kind(&page, &cache, document.xref()).map(|it| pages.push(it)))?;
     Ok(pages)
 }
 

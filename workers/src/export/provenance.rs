@@ -135,11 +135,15 @@ pub fn claim(file: &Input) -> Option<Claim> {
     }
     let text = decode::text(&file.bytes).text;
     let root = json::parse(&text).ok()?;
-    let (format, member) = (root["formatVersion"].as_str(), |name| super::label(root[name].as_str()));
+    let (format, member) =
+        (root["formatVersion"].as_str(), |name| super::label(root[name].as_str()));
     if format.starts_with("blackproof-delivery-signature") {
         Some(Claim { subject: member("subjectFingerprint"), revocation: None })
     } else if format.starts_with("blackproof-delivery-revocation") {
-        Some(Claim { subject: member("deliveryFingerprint"), revocation: Some(member("fingerprint")) })
+        Some(Claim {
+            subject: member("deliveryFingerprint"),
+            revocation: Some(member("fingerprint")),
+        })
     } else {
         None
     }

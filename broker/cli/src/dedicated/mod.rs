@@ -223,9 +223,11 @@ pub fn sudoers(name: &Name, is_for_browser: bool) -> String {
             "env_keep=DISPLAY",
             setting_up.chain(approving).chain(checking).collect(),
         ),
-        false => {
-            ("", "!env_keep", selecting.chain(inspecting).chain(retrieving).chain(relaying).collect())
-        }
+        false => (
+            "",
+            "!env_keep",
+            selecting.chain(inspecting).chain(retrieving).chain(relaying).collect(),
+        ),
     };
     let operating = operating.join(", \\\n    ");
     let (serving, name) = (name.serving(), &name.0);

@@ -85,11 +85,13 @@ fn read(name: &Name, kept: Kept) -> Result<Vec<u8>, String> {
 fn report(selection: &guichet_exports::Selection) -> Result<Vec<u8>, String> {
     selection.path(Role::Previous).ok_or(wording::PREVIOUS_MISSING)?;
     let time = Some(guichet_core::timestamp());
-    let judged = crate::as_operator(async |gate, permit| selection.inspect(&gate, permit, time).await)?;
+    let judged =
+        crate::as_operator(async |gate, permit| selection.inspect(&gate, permit, time).await)?;
     let findings = judged.map_err(|unjudged| match unjudged {
         ExportError::Job(error) => error.advice().to_owned(),
         ExportError::Start(error) => error.to_string(),
     })?;
-    let report = findings.report.ok_or("the exports cannot be compared; `guichet compare` says why")?;
+    let report =
+        findings.report.ok_or("the exports cannot be compared; `guichet compare` says why")?;
     compare::report_text(&report).map(Into::into)
 }

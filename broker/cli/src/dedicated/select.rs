@@ -80,9 +80,9 @@ impl Slot {
 
 pub fn run(Arguments { name, file, slot }: &Arguments) -> Result<Status, String> {
     let settings = name.settings()?;
-    let target = slot
-        .path(&settings)
-        .ok_or_else(|| format!("{} has no place for `--as {}`", name.config(), super::word(*slot)))?;
+    let target = slot.path(&settings).ok_or_else(|| {
+        format!("{} has no place for `--as {}`", name.config(), super::word(*slot))
+    })?;
     if matches!(slot, Slot::Evidence | Slot::Root) {
         return handover::run(&name.selecting(*slot), file, target);
     }

@@ -79,7 +79,8 @@ fn relay(name: &Name) -> Result<Status, String> {
     if !super::is_account() {
         return Err("only the dedicated account runs this".into());
     }
-    let request = serde_json::from_reader(io::stdin().take(1024)).map_err(|_| "that is no request")?;
+    let request =
+        serde_json::from_reader(io::stdin().take(1024)).map_err(|_| "that is no request")?;
     let answer: Answer = Store::of(name).and_then(|store| store.answer(request));
     say!("{}", serde_json::json!(answer));
     Ok(Status::Yes)
@@ -105,7 +106,8 @@ impl Store {
     fn of(name: &Name) -> Result<Self, String> {
         let settings = name.settings()?;
         let current = settings.exports.current.as_deref();
-        let in_use = current.and_then(Path::parent).ok_or(format!("{} has no `current`", name.config()))?;
+        let in_use =
+            current.and_then(Path::parent).ok_or(format!("{} has no `current`", name.config()))?;
         // A file that stayed behind would be taken for the next supplier's.
         let mut selected = settings.exports.paths().filter(|(flag, _)| *flag != "--trust-key");
         let stays = [&settings.core.journal, &settings.exports.detached.trust_key];
@@ -128,7 +130,9 @@ impl Store {
         let folder_of = |wanted: &str| suppliers.iter().find(|(name, _)| name == wanted);
         let folder = match &request {
             Request::List => self.in_use.clone(),
-            Request::Use(name) => folder_of(name).ok_or("there is no such supplier; add it first")?.1.clone(),
+            Request::Use(name) => {
+                folder_of(name).ok_or("there is no such supplier; add it first")?.1.clone()
+            }
             Request::Add(name) if folder_of(name).is_some() => {
                 return Err("that supplier exists; choose it with `guichet supplier use`".into());
             }
@@ -149,9 +153,11 @@ impl Store {
 
     /// Each with its folder: the one in use, then the others by name.
     fn suppliers(&self) -> Result<Vec<(String, PathBuf)>, String> {
-        let folders = fs::read_dir(&self.shelf).map_err(|error| format!("{}: {error}", shown(&self.shelf)))?;
+        let folders = fs::read_dir(&self.shelf)
+            .map_err(|error| format!("{}: {error}", shown(&self.shelf)))?;
         let named = |folder: PathBuf| Some((name_in(&folder)?, folder));
-        let mut suppliers = Vec::from_iter(folders.flatten().filter_map(|entry| named(entry.path())));
+        let mut suppliers =
+            Vec::from_iter(folders.flatten().filter_map(|entry| named(entry.path())));
         suppliers.sort();
         let in_use = name_in(&self.in_use).unwrap_or_else(|| self.first.clone());
         suppliers.insert(0, (in_use, self.in_use.clone()));

@@ -42,7 +42,8 @@ pub fn run(
     let mut earlier = since.map(read).transpose()?;
     write_to.map(require_place).transpose()?;
     // An index that is kept in the folder is no part of the evidence.
-    let own = Vec::from_iter([write_to, since].into_iter().flatten().filter_map(|it| inside(path, it)));
+    let own =
+        Vec::from_iter([write_to, since].into_iter().flatten().filter_map(|it| inside(path, it)));
     earlier.iter_mut().for_each(|earlier| earlier.0.retain(|path, _| !own.contains(path)));
 
     let survey = crate::as_operator(async |gate, permit| {
@@ -66,17 +67,22 @@ pub fn run(
         terminal::complain(&format!("{}: {problem}; {remedy}", shown(&whole)));
     }
     if !unread.is_empty() {
-        let lack = if write_to.is_some() { "no index was written" } else { "the list is incomplete" };
+        let lack =
+            if write_to.is_some() { "no index was written" } else { "the list is incomplete" };
         return Err(format!("{lack}, since not everything could be read"));
     }
     if let Some(target) = write_to {
         write(target, &survey.index)?;
         if !as_json {
             let (folder, index) = (quoted(path), quoted(&paths::resolved(target)));
-            say!("The index is written. To check it without Guichet: cd {folder} && sha256sum -c {index}");
+            say!(
+                "The index is written. To check it without Guichet: cd {folder} && sha256sum -c {index}"
+            );
         }
     }
-    Ok(difference.is_none_or(|difference| changes(&difference).iter().all(|(_, it)| it.is_empty())).into())
+    Ok(difference
+        .is_none_or(|difference| changes(&difference).iter().all(|(_, it)| it.is_empty()))
+        .into())
 }
 
 impl Survey {
@@ -86,7 +92,9 @@ impl Survey {
             match entry.kind {
                 EntryKind::File => {}
                 EntryKind::LinkOrSpecial => survey.skipped.push(entry.path.clone()),
-                EntryKind::Unreadable => survey.unread.push((entry.path.clone(), Cause::Unreadable)),
+                EntryKind::Unreadable => {
+                    survey.unread.push((entry.path.clone(), Cause::Unreadable))
+                }
             }
         }
         let mut batches = batches(folder).into_iter();
@@ -212,6 +220,9 @@ fn write(target: &Path, index: &Index) -> Result<(), String> {
         paths::replace(File::open(folder).ok()?.as_fd(), name.as_bytes(), &index.to_bytes()).ok()
     });
     written.ok_or_else(|| {
-        format!("{}: it cannot be written; check its folder's permissions and free space", shown(target))
+        format!(
+            "{}: it cannot be written; check its folder's permissions and free space",
+            shown(target)
+        )
     })
 }

@@ -150,7 +150,9 @@ async fn look_at(
     let Some(by_content) = kind_by_content(&first).filter(|_| kind.is_none()) else { return first };
     match examine(by_content).await {
         // Its name promised nothing else.
-        Found::Refused(error) if error.reason == Reason::Format(FormatError::NotDeclaredType) => first,
+        Found::Refused(error) if error.reason == Reason::Format(FormatError::NotDeclaredType) => {
+            first
+        }
         counted => counted,
     }
 }

@@ -41,10 +41,15 @@ pub fn run(arguments: &Arguments) -> Result<Status, String> {
             dedicated::run_as_account(&name.inspection("verify", arguments.json), None)
         };
     }
-    if let [folder] = &arguments.files[..] && folder.is_dir() {
+    if let [folder] = &arguments.files[..]
+        && folder.is_dir()
+    {
         let Detached { signature, revocation, trust_key } = &arguments.detached;
         if !signature.is_empty() || revocation.is_some() {
-            return Err("--signature and --revocation are about one export; put those files in the folder".into());
+            return Err(
+                "--signature and --revocation are about one export; put those files in the folder"
+                    .into(),
+            );
         }
         return triage::run(folder, trust_key.as_deref(), arguments.json);
     }
@@ -107,7 +112,8 @@ fn print(path: &Path, findings: &Findings, wants_trust: bool, as_json: bool) -> 
 }
 
 fn export_json(path: &Path, findings: &Findings) -> serde_json::Value {
-    let mut line = merged(results::verdict(&findings.judgement), details_json(path, &findings.files[0]));
+    let mut line =
+        merged(results::verdict(&findings.judgement), details_json(path, &findings.files[0]));
     line["signingKey"] = json!(findings.signing_key);
     line
 }

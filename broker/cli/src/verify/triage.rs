@@ -21,19 +21,34 @@ use crate::findings::{merged, print_unjudged, question_list};
 use crate::folder::Folder;
 use crate::terminal::{self, shown};
 
-guichet_protocol::closed_list! {
-    /// In the order of the listing.
-    pub enum Standing {
-        Revoked = "REVOKED",
-        Invalid = "NOT VALID",
-        BadRevocation = "BAD REVOCATION",
-        NotSigned = "NOT SIGNED as asked",
-        /// A signature or a revocation that is about no valid export of the folder.
-        Stray = "WITHOUT ITS EXPORT",
-        Unread = "NOT READ",
-        Warned = "valid with warnings",
-        Valid = "valid",
-        Other = "not an export",
+/// In the order of the listing.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    Revoked,
+    Invalid,
+    BadRevocation,
+    NotSigned,
+    /// A signature or a revocation that is about no valid export of the folder.
+    Stray,
+    Unread,
+    Warned,
+    Valid,
+    Other,
+}
+
+impl Standing {
+    fn words(self) -> &'static str {
+        match self {
+            Self::Revoked => "REVOKED",
+            Self::Invalid => "NOT VALID",
+            Self::BadRevocation => "BAD REVOCATION",
+            Self::NotSigned => "NOT SIGNED as asked",
+            Self::Stray => "WITHOUT ITS EXPORT",
+            Self::Unread => "NOT READ",
+            Self::Warned => "valid with warnings",
+            Self::Valid => "valid",
+            Self::Other => "not an export",
+        }
     }
 }
 
@@ -138,7 +153,9 @@ impl Judge {
                 }
             }
         }
-        let rank = |it: &Findings| (Reverse(self.standing(it)), Reverse(it.judgement.provenance.signature));
+        let rank = |it: &Findings| {
+            (Reverse(self.standing(it)), Reverse(it.judgement.provenance.signature))
+        };
         let findings = results.into_iter().max_by_key(rank).unwrap_or(alone);
         let standing = self.standing(&findings);
         Line { detached: used.into_iter().collect(), ..Line::new((path, findings), standing) }
@@ -147,7 +164,8 @@ impl Judge {
     fn standing(&self, Findings { judgement, report_check, .. }: &Findings) -> Standing {
         use Reason::{DetachedFile, NotAnExport, OfficeDocument, PdfDocument};
         let (reasons, provenance) = (&judgement.current.reasons, judgement.provenance);
-        let is_unrelated = |reason| matches!(reason, &(PdfDocument | OfficeDocument | NotAnExport | DetachedFile));
+        let is_unrelated =
+            |reason| matches!(reason, &(PdfDocument | OfficeDocument | NotAnExport | DetachedFile));
         match Heading::of(judgement) {
             Heading::Revoked => Standing::Revoked,
             Heading::Invalid if report_check.is_some() || reasons.iter().all(is_unrelated) => {
@@ -205,14 +223,20 @@ impl Line {
 
     /// Those of an export, or of a file that was meant as one.
     fn export(&self) -> Option<&Findings> {
-        self.findings.as_ref().filter(|_| ![Standing::Other, Standing::Stray].contains(&self.standing))
+        self.findings
+            .as_ref()
+            .filter(|_| ![Standing::Other, Standing::Stray].contains(&self.standing))
     }
 
     /// Each code, with what to do about it.
     fn problems(&self) -> Vec<(&'static str, &'static str)> {
-        let Some(verdict) = self.export().map(|it| &it.judgement.current) else { return Vec::new() };
+        let Some(verdict) = self.export().map(|it| &it.judgement.current) else {
+            return Vec::new();
+        };
         let reasons = verdict.reasons.iter().map(|it| (it.code(), wording::reason(*it)));
-        reasons.chain(verdict.warnings.iter().map(|it| (it.code(), wording::warning(*it)))).collect()
+        reasons
+            .chain(verdict.warnings.iter().map(|it| (it.code(), wording::warning(*it))))
+            .collect()
     }
 }
 
@@ -233,12 +257,14 @@ fn print(folder: &Path, lines: &[Line]) {
         let details = line.export().map(|findings| &findings.files[0]);
         let mut notes = Vec::from_iter(line.problems().iter().map(|(code, _)| code.to_string()));
         notes.extend(details.and_then(|it| question_list(&it.questions_with_secrets)));
-        notes.extend(line.duplicate_of.as_deref().map(|first| format!("duplicate of {}", name(first))));
+        notes.extend(
+            line.duplicate_of.as_deref().map(|first| format!("duplicate of {}", name(first))),
+        );
         notes.extend(line.detached.iter().map(|path| format!("with {}", name(path))));
         let date = details.and_then(|it| it.generated_at.as_deref()?.get(.."2026-01-01".len()));
         let title = details.and_then(|it| it.title.as_deref()).unwrap_or("-");
         vec![
-            line.standing.code().into(),
+            line.standing.words().into(),
             name(&line.path),
             guichet_text::words::cut(title.into(), 40),
             date.unwrap_or("-").into(),
@@ -247,13 +273,16 @@ fn print(folder: &Path, lines: &[Line]) {
         ]
     };
     let heading = ["VERDICT", "FILE", "TITLE", "DATE", "SIGNATURE", "NOTES"].map(String::from);
-    terminal::table("", &Vec::from_iter([heading.to_vec()].into_iter().chain(lines.iter().map(row))));
+    terminal::table(
+        "",
+        &Vec::from_iter([heading.to_vec()].into_iter().chain(lines.iter().map(row))),
+    );
     say!();
     for (code, advice) in BTreeSet::from_iter(lines.iter().flat_map(Line::problems)) {
         terminal::paragraph("", &format!("{code}: {advice}"));
     }
-    let count = |standing| lines.iter().filter(|line| line.standing == standing).count();
-    let parts = Vec::from_iter(Standing::ALL.iter().map(|it| (count(*it), it.code())));
+    let alike = lines.chunk_by(|one, other| one.standing == other.standing);
+    let parts = Vec::from_iter(alike.map(|lines| (lines.len(), lines[0].standing.words())));
     match lines.iter().filter(|line| line.duplicate_of.is_some()).count() {
         0 => say!("{}", terminal::total(&parts)),
         duplicates => say!("{} Duplicates among them: {duplicates}.", terminal::total(&parts)),
@@ -264,7 +293,7 @@ fn print_json(line: &Line) {
     let details = line.export().map(|findings| &findings.files[0]);
     let own = json!({
         "file": line.path.to_string_lossy(),
-        "standing": line.standing.code().to_lowercase().replace(' ', "_"),
+        "standing": line.standing.words().to_lowercase().replace(' ', "_"),
         "title": details.and_then(|it| it.title.as_ref()),
         "generatedAt": details.and_then(|it| it.generated_at.as_ref()),
         "duplicateOf": line.duplicate_of.as_deref().map(Path::to_string_lossy),

@@ -23,11 +23,13 @@ pub fn hide_pages(bytes: &mut Vec<u8>) -> Option<ObjectIdentifier> {
     let tree = format!("{TREE} 0 obj <</Type /Pages /Kids [] /Count 0>> endobj\n");
     let (at_catalog, at_tree) = (bytes.len() + 1, bytes.len() + catalog.len());
     let at_table = at_tree + tree.len();
-    let table = format!("xref\n{CATALOG} 2\n{at_catalog:010} 00000 n \n{at_tree:010} 00000 n \ntrailer\n");
+    let table =
+        format!("xref\n{CATALOG} 2\n{at_catalog:010} 00000 n \n{at_tree:010} 00000 n \ntrailer\n");
     let end = format!(
         "\n/Root {CATALOG} 0 R /Prev {previous} /XRefStm null>>\nstartxref\n{at_table}\n%%EOF\n"
     );
-    let update = [catalog.as_bytes(), tree.as_bytes(), table.as_bytes(), &kept, end.as_bytes()].concat();
+    let update =
+        [catalog.as_bytes(), tree.as_bytes(), table.as_bytes(), &kept, end.as_bytes()].concat();
     bytes.reserve_exact(update.len());
     bytes.extend(update);
     Some(real_catalog)

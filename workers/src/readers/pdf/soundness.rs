@@ -147,7 +147,11 @@ impl Contents {
 /// It shows text, an image, a form or a shading, or fills or strokes a path.
 fn is_painting(operator: &[u8]) -> bool {
     let shows = matches!(operator, b"Tj" | b"TJ" | b"'" | b"\"" | b"Do" | b"BI" | b"sh");
-    shows || matches!(operator, [b'f' | b'F' | b'b' | b'B' | b's' | b'S'] | [b'f' | b'b' | b'B', b'*'])
+    shows
+        || matches!(
+            operator,
+            [b'f' | b'F' | b'b' | b'B' | b's' | b'S'] | [b'f' | b'b' | b'B', b'*']
+        )
 }
 
 /// ReportLab wraps every deflated stream in this.
@@ -168,4 +172,3 @@ fn ascii85(text: &[u8]) -> Vec<u8> {
     };
     digits.chunks(5).flat_map(group).collect()
 }
-
