@@ -2,46 +2,29 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-/// A rule with `when` waits for its grant.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Grant {
-    /// On unless `--disclose verdict`.
-    Counters,
-    Journal,
-    /// Comes with each toolset that starts workers after the wall is up.
-    Workers,
-    Browser,
-    Evidence,
-    ShowPixels,
-    /// Comes with `--index` and with `--list-root`.
-    Walking,
-    ListNames,
-    Catalog,
-    Checks,
-    /// Lasts until the export worker, which starts with the server, has ended.
-    Starting,
-    /// The command line. No flag of `serve` gives it.
-    Operator,
-}
-
-impl Grant {
-    pub const ALL: &[Self] = &[
-        Self::Counters,
-        Self::Journal,
-        Self::Workers,
-        Self::Browser,
-        Self::Evidence,
-        Self::ShowPixels,
-        Self::Walking,
-        Self::ListNames,
-        Self::Catalog,
-        Self::Checks,
-        Self::Starting,
-        Self::Operator,
-    ];
+guichet_protocol::closed_list! {
+    /// A rule with `when` waits for its grant.
+    pub enum Grant {
+        /// On unless `--disclose verdict`.
+        Counters = "counters",
+        Journal = "journal",
+        /// Comes with each toolset that starts workers after the wall is up.
+        Workers = "workers",
+        Browser = "browser",
+        Evidence = "evidence",
+        ShowPixels = "show_pixels",
+        /// Comes with `--index` and with `--list-root`.
+        Walking = "walking",
+        ListNames = "list_names",
+        Catalog = "catalog",
+        Checks = "checks",
+        /// Lasts until the export worker, which starts with the server, has ended.
+        Starting = "starting",
+        /// The command line. No flag of `serve` gives it.
+        Operator = "operator",
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]

@@ -9,7 +9,7 @@ use crate::support::{Lab, Server, VERIFY, fixture};
 
 const LEDGER: &str = "journal/ledger.jsonl";
 pub const EXPORT_BITS: u64 = 167;
-const TEXT_BITS: u64 = 284;
+const TEXT_BITS: u64 = 301;
 
 /// A valid export whose bytes depend on `number`.
 pub fn export(lab: &Lab, number: usize) -> String {
@@ -77,7 +77,7 @@ fn other_bytes_or_another_question_are_charged_afresh() {
     verdict(&["--previous", &file]);
     lab.put("export-0", "no longer an export");
     assert_eq!(verdict(&[])["valid"], false);
-    assert_eq!(summary(&lab)["bits_charged"], 3 * EXPORT_BITS + 59);
+    assert_eq!(summary(&lab)["bits_charged"], 3 * EXPORT_BITS + 61);
 }
 
 #[test]

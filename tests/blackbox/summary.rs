@@ -34,20 +34,20 @@ fn the_summary_tells_what_left_and_about_what() {
 
     let mut summed = summary(&lab);
     let by_day = summed["by_day"].take();
-    assert_eq!(by_day.as_object().unwrap().values().filter_map(Value::as_u64).sum::<u64>(), 449);
+    assert_eq!(by_day.as_object().unwrap().values().filter_map(Value::as_u64).sum::<u64>(), 468);
     let expected = json!({
-        "intact": true, "bits_charged": 449, "is_upper_bound": false, "bits_before_ledger": 0, "note": null,
+        "intact": true, "bits_charged": 468, "is_upper_bound": false, "bits_before_ledger": 0, "note": null,
         "by_day": null,
-        "by_tool": { VERIFY: EXPORT_BITS, "review_evidence": 284 },
-        "by_subject": { hash_of(&export): EXPORT_BITS, hash_of(&notes[0]): 284 },
+        "by_tool": { VERIFY: EXPORT_BITS, "review_evidence": 301 },
+        "by_subject": { hash_of(&export): EXPORT_BITS, hash_of(&notes[0]): 301 },
         "starts": 2, "calls": 6, "denials": 1,
         "refusals": 2, "refusals_by_code": { "ACCESS_DENIED": 1, "LIMIT_EXCEEDED": 1 },
         "content_calls": 1, "content_calls_by_tool": { "list_components": 1 },
-        "questions": [], "budget": "500/week", "bits_left": 51,
+        "questions": [], "budget": "500/week", "bits_left": 32,
     });
     assert_eq!(summed, expected);
     let text = lab.run(&["journal", "summary", "journal"]).exits(0);
-    text.says("Charged: 449 bits").says("51 bits of the budget 500/week").says(&hash_of(&export));
+    text.says("Charged: 468 bits").says("32 bits of the budget 500/week").says(&hash_of(&export));
 }
 
 #[test]

@@ -82,6 +82,12 @@ fn nothing_outside_the_root_is_reached_and_every_denial_is_alike() {
         .shell("cd root; cat up sibling parent/outside hard")
         .exits(0)
         .says("secret secret secret secret");
+    // An error repeats its item's id.
+    let file = |path, kind| {
+        let mut item = file(path, kind);
+        item["id"] = "same".into();
+        item
+    };
     let denial = desk.review(json!([file("absent", "text")]));
     assert_eq!(why(&denial), "ACCESS_DENIED access_denied");
     assert!(denial["advice"].as_str().unwrap().contains("decomposed"));

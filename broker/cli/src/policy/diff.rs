@@ -101,6 +101,10 @@ fn read(path: &Path) -> Result<Policy, String> {
 
 /// Each change once, with the smallest set of grants under which it shows.
 fn under_every_grant(old: &Policy, new: &Policy) -> Vec<Change> {
+    // There are thousands of sets to try.
+    if serde_json::json!(old) == serde_json::json!(new) {
+        return Vec::new();
+    }
     let usual = guichet_server::Settings::default().grants();
     let subset = |bits: u32| -> Grants {
         Grant::ALL
