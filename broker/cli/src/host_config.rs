@@ -96,11 +96,11 @@ fn direct_command(flags: &[OsString]) -> Result<Vec<String>, String> {
                 Some("PATH" | "FILE" | "DIR" | "PACK" | "PROFILE") => {
                     words.push(resolved(Path::new(value)).into())
                 }
-                Some("ID=PATH") => {
+                Some("ID=PATH" | "ID=FILE") => {
                     let (id, path) = value
                         .to_str()
                         .and_then(|entry| entry.split_once('='))
-                        .ok_or("--root takes ID=PATH")?;
+                        .ok_or("--root takes ID=PATH, and --index takes ID=FILE")?;
                     words.push(
                         [format!("{id}=").into(), resolved(Path::new(path)).into_os_string()]
                             .into_iter()

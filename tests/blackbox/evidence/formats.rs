@@ -15,7 +15,7 @@ pub fn noise_in_colour(format: ImageFormat) -> Vec<u8> {
     encoded(image::load_from_memory(&noise(30, 20, Png)).unwrap().into_rgba8(), format)
 }
 
-fn made_by_libreoffice(name: &str) -> Vec<u8> {
+fn made_elsewhere(name: &str) -> Vec<u8> {
     std::fs::read(repository("tests/fixtures/documents").join(name)).unwrap()
 }
 
@@ -63,7 +63,7 @@ fn a_file_that_cannot_be_counted_still_has_its_hash_and_its_format() {
 fn one_text_has_the_same_counts_as_docx_and_as_odt() {
     let mut desk = Desk::new();
     for format in ["docx", "odt"] {
-        let entry = desk.examine("document", made_by_libreoffice(&format!("policy.{format}")));
+        let entry = desk.examine("document", made_elsewhere(&format!("policy.{format}")));
         assert_eq!(
             json!([entry["format"], entry["counts"], entry["references"]]),
             json!([
@@ -85,6 +85,21 @@ fn words_are_those_that_a_reader_sees() {
         json!({ "paragraphs": 1, "words": 3, "tables": 0, "images": 0 })
     );
     assert_eq!(desk.refusal("document", docx("<p>")), "INVALID_REQUEST damaged");
+}
+
+#[test]
+fn a_scanners_tiff_has_its_pages_in_each_of_its_forms() {
+    let mut desk = Desk::new();
+    for (name, is_partial) in
+        [("fax.tiff", false), ("fax-big.tiff", false), ("fax-reversed.tiff", true)]
+    {
+        let entry = desk.examine("image", made_elsewhere(name));
+        assert_eq!(
+            json!([entry["counts"], entry["extraction"]["partial"]]),
+            json!([{ "width": 64, "height": 48, "frames": 2 }, is_partial]),
+            "{name}"
+        );
+    }
 }
 
 #[test]

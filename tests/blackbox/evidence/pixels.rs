@@ -7,7 +7,7 @@ use image::{GenericImageView, GrayImage, RgbaImage};
 use serde_json::{Value, json};
 
 use super::{Desk, codes};
-use crate::support::documents::{SOME_TEXT, encoded, file, noise, pdf, request};
+use crate::support::documents::{SOME_TEXT, encoded, file, noise, pdf, pdf_of, request, stream};
 use crate::support::server::payload;
 use crate::support::{CANARY, Lab};
 
@@ -84,6 +84,28 @@ fn a_large_image_is_scaled_to_2000_pixels_and_a_megabyte() {
                 && (500..=2_000).contains(&image::load_from_memory(&picture).unwrap().width())
         );
     }
+}
+
+#[test]
+fn a_page_is_drawn_with_what_it_inherits_from_the_nodes_above_it() {
+    let page = |contents| format!("<< /Type /Page /Contents {contents} 0 R >>");
+    let objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>".into(),
+        "<< /Type /Pages /Kids [3 0 R 4 0 R] /Count 3 /MediaBox [0 0 72 144] >>".into(),
+        page(7),
+        "<< /Type /Pages /Kids [5 0 R 6 0 R] /Count 2 /Rotate 90 >>".into(),
+        page(8),
+        page(7),
+    ];
+    let contents = [stream("", b""), stream("", b"0 0 72 144 re f")];
+    let mut desk = showing();
+    desk.lab.put("root/scan", pdf_of(&[&objects.map(String::into_bytes)[..], &contents].concat()));
+    let seen =
+        pictures(&desk.call(request(json!([file("scan", "pdf")])))).into_iter().map(|picture| {
+            let page = image::load_from_memory(&picture).unwrap();
+            (page.width() > page.height(), page.get_pixel(50, 50)[0])
+        });
+    assert_eq!(Vec::from_iter(seen), [(false, 255), (true, 0), (true, 255)]);
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn with_memory(name: PolicyName, mib: u64) -> Desk {
         let is_memory = |limit: &&mut guichet_policy::Limit| json!(limit.on) == "memory_mib";
         policy.limits.iter_mut().find(is_memory).unwrap().value = mib;
     });
-    Desk::of(lab, &[])
+    Desk::of(lab, &["--show-pixels", "lab"])
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn counts_are_totals_however_little_is_listed() {
 
 #[test]
 fn memory_does_not_grow_as_pages_times_shared_resources() {
-    let mut objects = pdf_objects(&[SOME_TEXT; 1_000]);
+    let mut objects = pdf_objects(&[&[SOME_TEXT; 999][..], &["0 0 9 9 re f"]].concat());
     let shared = format!("/Resources {} 0 R /Own <<", objects.len() + 1);
     for page in objects.iter_mut().skip(2).step_by(2) {
         *page = String::from_utf8_lossy(page).replace("/Resources <<", &shared).into();
@@ -83,7 +83,8 @@ fn memory_does_not_grow_as_pages_times_shared_resources() {
     let font = "/F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>";
     objects.push(format!("<< /Font << {font} >> /XObject << {images} >> >>").into());
     let entry = with_memory(PolicyName::Pdf, 128).examine("pdf", pdf_of(&objects));
-    assert_eq!(entry["counts"], json!({ "pages": 1_000, "pagesWithoutText": 0 }), "{entry}");
+    assert_eq!(entry["counts"], json!({ "pages": 1_000, "pagesWithoutText": 1 }), "{entry}");
+    assert_eq!(entry["visualPayload"]["pageNumber"], 1_000);
 }
 
 #[test]

@@ -27,8 +27,8 @@ fn each_file_that_is_hard_to_read_has_its_hash_and_its_right_result() {
         |pages: u32, without_text: u32| json!({ "pages": pages, "pagesWithoutText": without_text });
     let (nul_bytes, no_text) = (Some("TEXT_NUL_BYTES"), Some("PDF_PAGE_TEXT_UNAVAILABLE"));
     let cases = [
-        ("policy.docx", json!({}), None),
-        ("w.webp", json!({}), None),
+        ("policy.docx", json!({ "paragraphs": 1, "words": 2 }), None),
+        ("w.webp", json!({ "width": 200, "height": 60 }), None),
         ("screenshot-only.xlsx", table(0, 0), None),
         ("one-newline.xlsx", table(4, 3), None),
         ("module-sheet-empty-rid.xlsx", table(2, 2), None),

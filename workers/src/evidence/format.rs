@@ -6,6 +6,8 @@ use memchr::memmem;
 use crate::readers::{package, pdf};
 
 const HEAD_BYTES: usize = 64 << 10;
+/// In each byte order. infer knows only the older TIFF.
+const BIG_TIFF: [&[u8]; 2] = [b"II+\0\x08\0", b"MM\0+\0\x08"];
 /// Where a ZIP has the name of its first entry.
 const FIRST_NAME: usize = 30;
 const OFFICE_NAMES: [&str; 6] =
@@ -15,6 +17,8 @@ pub fn of(bytes: &[u8]) -> Option<Format> {
     let head = &bytes[..bytes.len().min(HEAD_BYTES)];
     if head.starts_with(package::COMPOUND_FILE) {
         return Some(Format::Ole);
+    } else if BIG_TIFF.iter().any(|start| head.starts_with(start)) {
+        return Some(Format::Tiff);
     }
     match infer::get(head).map(|found| found.extension()) {
         // infer asks only for the first three letters, with which a text may begin.

@@ -32,10 +32,11 @@ pub fn facts(bytes: Vec<u8>, pictures: Option<&mut Vec<Picture>>) -> Result<PdfF
     let mut pages = page_kinds(&document)?;
     let without_text = Vec::from_iter((0..pages.len()).filter(|at| pages[*at] != Page::Text));
     if let Some(pictures) = pictures.filter(|_| !without_text.is_empty()) {
-        let pdf = document.into_drawable(pages.len())?;
+        let shown = &without_text[..without_text.len().min(MAX_PICTURES)];
+        let (pdf, places) = document.into_excerpt(shown, pages.len())?;
         let cache = RenderCache::new();
-        for at in without_text.iter().take(MAX_PICTURES) {
-            pictures.push(render(&pdf.pages()[*at], count(at + 1), &cache)?);
+        for (at, place) in shown.iter().zip(places) {
+            pictures.push(render(&pdf.pages()[place], count(at + 1), &cache)?);
         }
     }
     let page_count = count(pages.len());

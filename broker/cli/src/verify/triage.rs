@@ -283,9 +283,16 @@ fn print(folder: &Path, lines: &[Line]) {
     }
     let alike = lines.chunk_by(|one, other| one.standing == other.standing);
     let parts = Vec::from_iter(alike.map(|lines| (lines.len(), lines[0].standing.words())));
-    match lines.iter().filter(|line| line.duplicate_of.is_some()).count() {
-        0 => say!("{}", terminal::total(&parts)),
-        duplicates => say!("{} Duplicates among them: {duplicates}.", terminal::total(&parts)),
+    say!("{}", terminal::total(&parts));
+    let duplicates = lines.iter().filter(|line| line.duplicate_of.is_some()).count();
+    let detached = BTreeSet::from_iter(lines.iter().flat_map(|line| &line.detached)).len();
+    for (count, what) in [
+        (duplicates, "Duplicates among them"),
+        (detached, "Signatures and revocations listed with their exports"),
+    ] {
+        if count > 0 {
+            say!("{what}: {count}.");
+        }
     }
 }
 

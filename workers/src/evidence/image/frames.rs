@@ -64,9 +64,12 @@ pub fn tiff(bytes: &[u8]) -> Result<ImageFacts, FormatError> {
     loop {
         let (width, height) = decoder.dimensions().map_err(explain)?;
         total.add(width, height)?;
+        // Fax machines store each byte's bits in reverse, which the decoder would take for damage.
+        let is_reversed = matches!(decoder.find_tag_unsigned::<u8>(Tag::FillOrder), Ok(Some(2)));
         match decoder.read_image() {
             Ok(_) => {}
             Err(TiffError::UnsupportedError(_)) => facts.is_decoded = false,
+            Err(_) if is_reversed => facts.is_decoded = false,
             Err(error) => return Err(explain(error)),
         }
         if !decoder.more_images() {

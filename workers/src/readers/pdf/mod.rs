@@ -77,14 +77,37 @@ impl Document {
         Ok(count)
     }
 
-    /// With all of its `pages` in memory, as hayro needs them to draw one in full.
+    /// With all of its `pages` in memory, as hayro needs a page to be before it draws it in full.
     pub fn into_drawable(self, pages: usize) -> Result<Pdf, FormatError> {
+        load(self.into_bytes(), pages)
+    }
+
+    /// With only the `wanted` ones of its `pages` in memory, if its tree allows that. Also returns
+    /// where each of them then is. Pages count from 0.
+    pub fn into_excerpt(
+        self,
+        wanted: &[usize],
+        pages: usize,
+    ) -> Result<(Pdf, Vec<usize>), FormatError> {
+        let pruned = self.xref().get::<Dict>(self.catalog).and_then(|it| tree::pruned(&it, wanted));
+        let (catalog, mut bytes) = (self.catalog, self.into_bytes());
+        match pruned.and_then(|nodes| objects::update(&mut bytes, &nodes, catalog)) {
+            Some(()) => Ok((load(bytes, wanted.len())?, (0..wanted.len()).collect())),
+            None => Ok((load(bytes, pages)?, wanted.into())),
+        }
+    }
+
+    fn into_bytes(self) -> Vec<u8> {
         drop(self.objects);
         let mut bytes = Arc::unwrap_or_clone(self.bytes);
         bytes.truncate(self.file_bytes);
-        let pdf = Pdf::new(bytes).map_err(explain)?;
-        if pdf.pages().len() == pages { Ok(pdf) } else { Err(FormatError::Damaged) }
+        bytes
     }
+}
+
+fn load(bytes: Vec<u8>, pages: usize) -> Result<Pdf, FormatError> {
+    let pdf = Pdf::new(bytes).map_err(explain)?;
+    require(pdf.pages().len() == pages).map(|()| pdf)
 }
 
 fn explain(error: LoadPdfError) -> FormatError {

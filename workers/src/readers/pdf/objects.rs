@@ -2,7 +2,7 @@
 //!
 //! When hayro opens a file, it gives every page a copy of that page's resources. Pages often share
 //! one list of all the file's images, so memory would grow as pages times images. An update in
-//! PDF's own format therefore gives the file, in memory, a catalog with no page.
+//! PDF's own format therefore gives the file, in memory, no page at all, or only those to be drawn.
 
 use hayro::hayro_syntax::object::dict::keys::ROOT;
 use hayro::hayro_syntax::object::{Dict, FromBytes, Number, ObjectIdentifier};
@@ -12,27 +12,57 @@ use memchr::memmem;
 const CATALOG: u32 = 2_000_000_000;
 const TREE: u32 = CATALOG + 1;
 
+/// A new object, or a new version of one.
+pub type Definition = (ObjectIdentifier, Vec<u8>);
+
 /// Returns the real catalog. A file whose last trailer cannot be found is left as it is.
 pub fn hide_pages(bytes: &mut Vec<u8>) -> Option<ObjectIdentifier> {
-    let (previous, trailer) = last_trailer(bytes)?;
-    let real_catalog = trailer.get_ref(ROOT)?.into();
-    // It says how the file is encrypted. Of two entries with one key, the later counts.
-    let kept = trailer.data().strip_suffix(b">>")?.to_vec();
+    let real_catalog = last_trailer(bytes)?.1.get_ref(ROOT)?.into();
+    let [catalog, tree] = [CATALOG, TREE].map(|number| ObjectIdentifier::new(number, 0));
+    let objects = [
+        (catalog, format!("<</Type /Catalog /Pages {}>>", reference(tree)).into()),
+        (tree, b"<</Type /Pages /Kids [] /Count 0>>".into()),
+    ];
+    update(bytes, &objects, catalog).map(|()| real_catalog)
+}
 
-    let catalog = format!("\n{CATALOG} 0 obj <</Type /Catalog /Pages {TREE} 0 R>> endobj\n");
-    let tree = format!("{TREE} 0 obj <</Type /Pages /Kids [] /Count 0>> endobj\n");
-    let (at_catalog, at_tree) = (bytes.len() + 1, bytes.len() + catalog.len());
-    let at_table = at_tree + tree.len();
-    let table =
-        format!("xref\n{CATALOG} 2\n{at_catalog:010} 00000 n \n{at_tree:010} 00000 n \ntrailer\n");
-    let end = format!(
-        "\n/Root {CATALOG} 0 R /Prev {previous} /XRefStm null>>\nstartxref\n{at_table}\n%%EOF\n"
-    );
-    let update =
-        [catalog.as_bytes(), tree.as_bytes(), table.as_bytes(), &kept, end.as_bytes()].concat();
-    bytes.reserve_exact(update.len());
-    bytes.extend(update);
-    Some(real_catalog)
+/// A node of the tree of pages, with only these beneath it.
+pub fn with_kids(node: &Dict, kids: &[ObjectIdentifier]) -> Option<Definition> {
+    let kids = Vec::from_iter(kids.iter().copied().map(reference)).join(" ");
+    Some((node.obj_id()?, amended(node, &format!("/Kids [{kids}]"))?))
+}
+
+/// Changes nothing if it fails.
+pub fn update(
+    bytes: &mut Vec<u8>,
+    objects: &[Definition],
+    catalog: ObjectIdentifier,
+) -> Option<()> {
+    // The trailer says how the file is encrypted.
+    let (previous, trailer) = last_trailer(bytes)?;
+    let trailer =
+        amended(&trailer, &format!("/Root {} /Prev {previous} /XRefStm null", reference(catalog)))?;
+    let (mut added, mut table) = (b"\n".to_vec(), String::from("xref\n"));
+    for (ObjectIdentifier { obj_number, gen_number }, object) in objects {
+        table += &format!("{obj_number} 1\n{:010} {gen_number:05} n \n", bytes.len() + added.len());
+        added.extend(
+            [format!("{obj_number} {gen_number} obj ").as_bytes(), object, b" endobj\n"].concat(),
+        );
+    }
+    let end = format!("\nstartxref\n{}\n%%EOF\n", bytes.len() + added.len());
+    added.extend([table.as_bytes(), b"trailer\n", &trailer, end.as_bytes()].concat());
+    bytes.reserve_exact(added.len());
+    bytes.extend(added);
+    Some(())
+}
+
+/// Of two entries with one key, the later counts.
+fn amended(dict: &Dict, entries: &str) -> Option<Vec<u8>> {
+    Some([dict.data().strip_suffix(b">>")?, b"\n", entries.as_bytes(), b">>"].concat())
+}
+
+fn reference(ObjectIdentifier { obj_number, gen_number }: ObjectIdentifier) -> String {
+    format!("{obj_number} {gen_number} R")
 }
 
 /// With the offset of its cross-reference section, which is a table or a stream.

@@ -9,6 +9,7 @@ use hayro::hayro_syntax::object::dict::keys::{
 use hayro::hayro_syntax::object::{Array, Dict, Name, ObjRef, ObjectIdentifier, Rect};
 use hayro::hayro_syntax::page::{A4, Resources};
 
+use super::objects::{self, Definition};
 use super::require;
 
 const MAX_DEPTH: usize = 32;
@@ -17,6 +18,8 @@ const MAX_DEPTH: usize = 32;
 #[derive(Clone, Default)]
 pub struct Leaf<'a> {
     pub dict: Dict<'a>,
+    /// The nodes from the tree's root down to this one.
+    line: Vec<Dict<'a>>,
     media_box: Option<Rect>,
     crop_box: Option<Rect>,
     /// The nearest node that names resources.
@@ -37,6 +40,7 @@ impl<'a> Leaf<'a> {
             media_box: dict.get(MEDIA_BOX).or(self.media_box),
             crop_box: dict.get(CROP_BOX).or(self.crop_box),
             resources_holder: holder.clone(),
+            line: [&self.line[..], std::slice::from_ref(&dict)].concat(),
             dict,
         }
     }
@@ -52,6 +56,29 @@ pub fn walk<'a>(catalog: &Dict<'a>, visit: Visit<'_, 'a>) -> Result<usize, Forma
     walk.descend(&root, 0)?;
     require(root.dict.get::<usize>(COUNT) == Some(walk.pages))?;
     if walk.pages == 0 { Err(FormatError::PageLimit) } else { Ok(walk.pages) }
+}
+
+/// New versions of the nodes above the `wanted` pages, which lead to those pages alone. A page still
+/// inherits from the same nodes. `None` if the tree's root is no object of its own.
+pub fn pruned(catalog: &Dict, wanted: &[usize]) -> Option<Vec<Definition>> {
+    catalog.get_ref(PAGES)?;
+    let (mut lines, mut page) = (Vec::new(), 0);
+    walk(catalog, &mut |leaf| {
+        lines.extend(wanted.contains(&page).then(|| leaf.line.clone()));
+        page += 1;
+        Ok(())
+    })
+    .ok()?;
+    let mut nodes = Vec::<(&Dict, Vec<ObjectIdentifier>)>::new();
+    for pair in lines.iter().flat_map(|line| line.windows(2)) {
+        let (node, kid) = (&pair[0], pair[1].obj_id()?);
+        match nodes.iter_mut().find(|(known, _)| known.obj_id() == node.obj_id()) {
+            Some((_, kids)) if kids.contains(&kid) => {}
+            Some((_, kids)) => kids.push(kid),
+            None => nodes.push((node, vec![kid])),
+        }
+    }
+    nodes.iter().map(|(node, kids)| objects::with_kids(node, kids)).collect()
 }
 
 struct Walk<'v, 'a> {
