@@ -49,7 +49,19 @@ fn a_folder_is_listed_with_its_problems_first_its_duplicates_and_a_total() {
     assert!(said.contains("Payroll") && !said.contains('\u{1b}'));
 
     lab.shell("rm q3/z.zip").exits(0);
+    lab.put("q3/.gitkeep", "");
     lab.run(&["verify", "q3"]).exits(0);
+    let revocation = fixture("detached/revocation-valid.json");
+    for (name, bytes) in [
+        ("q3/x.ZIP", b"<html>Session expired".to_vec()),
+        ("q3/x.json", [&b"From: a supplier\n"[..], &revocation].concat()),
+        ("q3/padded", [revocation, vec![b' '; 200_000]].concat()),
+        ("q3/report", fixture("detached/report-edited.json")),
+    ] {
+        let path = lab.put(name, bytes);
+        assert_eq!(standings(&lab, &[], 1)[0], format!("not_valid {name}"));
+        std::fs::remove_file(path).unwrap();
+    }
     lab.shell("chmod 0 q3/a.json; mkdir none").exits(0);
     assert_eq!(standings(&lab, &[], 2)[0], "not_read q3/a.json");
     lab.run(&["verify", "none"]).exits(1).says("holds no export");
@@ -65,13 +77,15 @@ fn detached_files_find_their_export_whatever_their_names() {
         ("export by-stranger", &[], "valid q3/export", 0),
         ("export by-stranger", &trusting, "not_signed_as_asked q3/export", 1),
         ("export", &trusting, "not_signed_as_asked q3/export", 1),
-        ("export by-issuer by-stranger mislabelled", &trusting, "not_signed_as_asked q3/export", 1),
+        ("export by-issuer by-stranger mislabelled", &trusting, "bad_signature q3/export", 1),
         ("export by-issuer revocation revoked-by-issuer", &trusting, "revoked q3/export", 1),
         ("revocation", &[], "without_its_export q3/revocation", 1),
     ] {
         with(names);
         assert_eq!(standings(&lab, flags, code), [standing], "{names}");
     }
+    with("export revocation");
+    lab.run(&["verify", "q3"]).says("unsigned revocation: A statement revokes");
     with("export by-issuer");
     lab.run(&["verify", "q3", "--trust-key", "key"]).says("trusted with by-issuer");
     lab.run(&["verify", "q3", "--trust-key", "absent"]).exits(2).says("no file was verified");
@@ -80,7 +94,7 @@ fn detached_files_find_their_export_whatever_their_names() {
 #[test]
 fn a_secret_in_an_answer_is_a_warning_and_talk_about_secrets_is_none() {
     let lab = Lab::new();
-    let talk = "Passwords have 14 characters. API keys and private keys are in a vault, at https://vault.example/ui.";
+    let talk = "Passwords have 14 characters. API keys and private keys are in a vault, at https://vault.example/ui. SIRET 38012986646850.";
     assert_eq!(lab.verdict(sealed(&with_answers([("Q", talk)])))["warnings"], json!([]));
     for secret in [
         concat!("AKIA", "IOSFODNN7EXAMPLE"),
@@ -110,11 +124,11 @@ fn exports_that_share_their_questions_and_nearly_no_answer_get_a_warning() {
     let lab = Lab::new();
     let export = |own_answers: usize| {
         let answer = |number| match number {
-            0..4 => "Yes".to_owned(),
-            _ if number < 4 + own_answers => format!("Our own way to do thing {number}."),
+            0..30 => "Yes".to_owned(),
+            _ if number < 30 + own_answers => format!("Our own way to do thing {number}."),
             _ => format!("The first supplier's way to do thing {number}."),
         };
-        let pairs = Vec::from_iter((0..24).map(|number| (number.to_string(), answer(number))));
+        let pairs = Vec::from_iter((0..50).map(|number| (number.to_string(), answer(number))));
         sealed(&with_answers(pairs.iter().map(|(text, answer)| (text.as_str(), answer.as_str()))))
     };
     for (own_answers, warnings) in [
@@ -126,6 +140,8 @@ fn exports_that_share_their_questions_and_nearly_no_answer_get_a_warning() {
         assert_eq!(lab.comparison(export(0), export(own_answers))["warnings"], warnings);
     }
     lab.run(&["compare", "previous", "current"]).exits(0).says("suppliers");
+    let short = |answer| sealed(&with_answers(["A", "B", "C", "D"].map(|text| (text, answer))));
+    assert_eq!(lab.comparison(short("Yes"), short("No"))["warnings"], json!([]));
 }
 
 mod with_corpus {

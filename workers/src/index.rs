@@ -55,6 +55,7 @@ struct Survey {
     is_past_the_limits: bool,
     index: Index,
     unread: Vec<RelativePath>,
+    skipped: u32,
 }
 
 impl Survey {
@@ -70,7 +71,7 @@ impl Survey {
                     Hashed::Unread(_) => survey.unread.push(path),
                 },
                 EntryKind::Unreadable => survey.unread.push(path),
-                EntryKind::LinkOrSpecial => {}
+                EntryKind::LinkOrSpecial => survey.skipped += 1,
             }
         }
         Ok(survey)
@@ -83,6 +84,7 @@ impl Survey {
             removed: count(difference.removed.len()),
             changed: count(difference.changed.len()),
             unread: count(self.unread.len()),
+            skipped: self.skipped,
         })
     }
 }
@@ -90,7 +92,8 @@ impl Survey {
 impl Digested for Survey {
     /// Covers all that decides the counts, so that they are repeated only while they are right.
     fn digest(&self) -> Digest {
-        let parts = (self.is_past_the_limits, sha256(self.index.to_bytes()), &self.unread);
+        let parts =
+            (self.is_past_the_limits, sha256(self.index.to_bytes()), &self.unread, self.skipped);
         Digest { sha256: sha256(serde_json::to_vec(&parts).unwrap_or_default()) }
     }
 }

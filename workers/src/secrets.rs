@@ -184,9 +184,14 @@ fn groupings(text: &str, most: usize) -> impl Iterator<Item = (usize, String)> {
 }
 
 fn card_number(text: &str) -> Option<usize> {
+    let is_number = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_digit());
     let is_card = |digits: &str| {
         let issuer: u32 = digits.get(..4).and_then(|first| first.parse().ok()).unwrap_or(0);
         let is_issued = match digits.len() {
+            // A French company's SIRET has this length and check digit, and another after nine digits.
+            14 if digits.get(..9).is_some_and(|first| is_number(first) && passes_luhn(first)) => {
+                false
+            }
             14 => matches!(issuer, 3000..=3059 | 3600..=3699 | 3800..=3999),
             15 => matches!(issuer, 3400..=3499 | 3700..=3799),
             16 => {
@@ -194,7 +199,7 @@ fn card_number(text: &str) -> Option<usize> {
             }
             _ => false,
         };
-        is_issued && digits.bytes().all(|byte| byte.is_ascii_digit()) && passes_luhn(digits)
+        is_issued && is_number(digits) && passes_luhn(digits)
     };
     let (length, _) = groupings(text, 16).find(|(_, digits)| is_card(digits))?;
     Some(length)

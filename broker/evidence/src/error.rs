@@ -150,7 +150,7 @@ impl Reason {
                 LIMIT,
                 "too_large",
                 "A text or a table is counted up to 1 GiB, and a document, a PDF or an image up to 500 MiB. \
-                 Any file is hashed up to 64 GiB, so cite a larger one by its hash, and do not split it. \
+                 Up to 64 GiB, a larger file still has its hash: cite that, and do not split the file. \
                  Inline, a text may have 1,000,000 bytes, a table 5,000,000, and any other item 25,000,000.",
             ),
             Self::HashMismatch => (

@@ -31,7 +31,7 @@ struct CompareArguments {
 
 #[derive(Serialize, JsonSchema)]
 struct Comparison {
-    /// Every file was read, and none differs.
+    /// Every regular file was read, and none differs.
     unchanged: bool,
     counts: Counts,
     limitation: &'static str,
@@ -110,12 +110,12 @@ pub async fn compare(
     let pending = shared.gate.ask(Question { tool: COMPARE, task, about }).await.map_err(failed)?;
     let respond = |compared: Compared| {
         let Some(counts) = compared.counts else { return past_the_limits() };
-        let Counts { added, removed, changed, unread } = counts;
+        let Counts { added, removed, changed, unread, .. } = counts;
         let comparison = Comparison {
             unchanged: [added, removed, changed, unread] == [0; 4],
             counts,
             limitation: "Only hashes were compared, and nothing was judged. A renamed file counts as one \
-                removed and one added. `guichet evidence FOLDER --since INDEX` gives the user the names.",
+                removed and one added. A link is skipped, and may lead elsewhere than it did. `guichet evidence FOLDER --since INDEX` gives the user the names.",
         };
         Response::result("ok", to_json(&comparison))
     };

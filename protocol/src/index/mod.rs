@@ -93,6 +93,8 @@ pub struct Counts {
     pub changed: u32,
     /// Files and folders that could not be read. They are in none of the other counts.
     pub unread: u32,
+    /// Links and special files. No index holds them, so they are not compared.
+    pub skipped: u32,
 }
 
 /// A policy knows content as text, and a path may be no text.

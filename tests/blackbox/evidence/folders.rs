@@ -111,6 +111,10 @@ fn since_names_each_change_and_exits_1() {
     lab.run(&["evidence", "q3", "--since", "q3/SHA256SUMS"]).exits(0);
     lab.shell("mv q3/users.CSV moved; ln -s ../moved q3/users.CSV").exits(0);
     lab.run(&["evidence", "q3", "--since", "q3/SHA256SUMS"]).exits(1).says("removed users.CSV");
+    // An index does not hide the loss of the file whose name it takes.
+    lab.shell("rm q3/SHA256SUMS q3/cut.pdf").exits(0);
+    lab.run(&["evidence", "q3", "--since", "index", "--write-index", "q3/cut.pdf"])
+        .says("removed cut.pdf");
 }
 
 #[test]
@@ -127,7 +131,7 @@ fn what_cannot_be_read_is_never_called_unchanged_or_removed() {
     let answer = ask(&mut serve(&lab, &[]), COMPARE, json!({ "rootId": "q" }));
     assert_eq!(
         json!([answer["unchanged"], answer["counts"]]),
-        json!([false, { "added": 0, "removed": 0, "changed": 0, "unread": 2 }])
+        json!([false, { "added": 0, "removed": 0, "changed": 0, "unread": 2, "skipped": 0 }])
     );
     lab.shell("chmod 700 q3/logs; cmp index kept").exits(0);
 }
@@ -166,10 +170,11 @@ fn an_agent_gets_three_counts_and_no_name_at_a_charge_for_each_new_state() {
         assert_eq!(charges(), "1\n");
     }
     change(&lab);
+    lab.shell("ln -s logs q3/link").exits(0);
     let answer = ask(&mut server, COMPARE, json!({ "rootId": "q" }));
     assert_eq!(
         json!([answer["unchanged"], answer["counts"], charges()]),
-        json!([false, { "added": 1, "removed": 1, "changed": 2, "unread": 0 }, "2\n"])
+        json!([false, { "added": 1, "removed": 1, "changed": 2, "unread": 0, "skipped": 1 }, "2\n"])
     );
     assert_eq!(
         ask(&mut server, COMPARE, json!({ "rootId": "other" }))["error"],

@@ -85,6 +85,30 @@ fn words_are_those_that_a_reader_sees() {
         json!({ "paragraphs": 1, "words": 3, "tables": 0, "images": 0 })
     );
     assert_eq!(desk.refusal("document", docx("<p>")), "INVALID_REQUEST damaged");
+    assert_eq!(
+        desk.refusal("document", docx("<altChunk/>")),
+        "UNSUPPORTED_FORMAT unsupported_format"
+    );
+
+    let frame =
+        "<draw:frame><draw:image/><draw:image/><svg:title>Our logo</svg:title></draw:frame>";
+    let content = format!(
+        "<text><text:p><text:title>Access policy</text:title>{frame}{frame}</text:p></text>"
+    );
+    let odt = Zip::of([
+        ("mimetype", "application/vnd.oasis.opendocument.text"),
+        ("content.xml", &content),
+    ]);
+    assert_eq!(
+        desk.examine("document", odt.to_bytes())["counts"],
+        json!({ "paragraphs": 1, "words": 2, "tables": 0, "images": 2 })
+    );
+    let with_old_body = Zip::of([
+        ("_rels/.rels", r#"<Relationship Type="/officeDocument" Target="/word/document2.xml"/>"#),
+        ("word/document.xml", "<p><t>an older text</t></p>"),
+        ("word/document2.xml", "<p><t>new</t></p>"),
+    ]);
+    assert_eq!(desk.examine("document", with_old_body.to_bytes())["counts"]["words"], 1);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use guichet_protocol::evidence::{DocumentFacts, FormatError};
 
 use super::EXPANSION;
 use crate::readers::office::Office;
-use crate::readers::package::{Step, walk};
+use crate::readers::package::{Package, Step, attribute, walk};
 
 /// What these hold is not the body's text: a second copy of a drawing for older programs, text that
 /// was deleted or moved away, and notes, which a DOCX keeps in other parts.
@@ -22,15 +22,27 @@ const ASIDES: [&str; 8] = [
 
 pub fn facts(bytes: &[u8]) -> Result<DocumentFacts, FormatError> {
     let Office { mut package, is_open_document, body, .. } = Office::open(bytes, EXPANSION)?;
-    if body.is_empty() {
-        return Err(FormatError::NotDeclaredType);
-    }
+    let main_part = match &body[..] {
+        [] => return Err(FormatError::NotDeclaredType),
+        [only] => only.clone(),
+        _ => main_part(&mut package)?,
+    };
     let mut counter = Counter::default();
     counter.facts.is_open_document = is_open_document;
-    for name in &body {
-        walk(&package.part(name)?, |step| counter.take(step))?;
-    }
-    Ok(counter.facts)
+    walk(&package.part(&main_part)?, |step| counter.take(step))?;
+    if counter.embeds_text { Err(FormatError::UnsupportedFormat) } else { Ok(counter.facts) }
+}
+
+fn main_part(package: &mut Package) -> Result<String, FormatError> {
+    let mut name = None;
+    walk(&package.part("_rels/.rels")?, |step| {
+        if let Step::Open("Relationship", tag) = step
+            && attribute(tag, "Type").is_some_and(|kind| kind.ends_with("/officeDocument"))
+        {
+            name = attribute(tag, "Target");
+        }
+    })?;
+    name.ok_or(FormatError::Damaged)
 }
 
 #[derive(Default)]
@@ -40,6 +52,12 @@ struct Counter {
     open_paragraphs: Vec<bool>,
     open_asides: usize,
     is_in_word: bool,
+    /// Inside the title or the description of a drawing.
+    is_in_label: bool,
+    /// An ODT's frame may hold its picture in several formats.
+    is_after_picture: bool,
+    /// Part of the body is a file of another format, such as HTML, which Word converts as it opens.
+    embeds_text: bool,
 }
 
 impl Counter {
@@ -58,7 +76,14 @@ impl Counter {
             }
             Step::Open("tab" | "s" | "br" | "cr" | "line-break", _) => self.is_in_word = false,
             Step::Open("tbl" | "table", _) => self.facts.tables += 1,
-            Step::Open("blip" | "imagedata" | "image", _) => self.facts.images += 1,
+            Step::Open("blip" | "imagedata", _) => self.facts.images += 1,
+            Step::Open("image", _) => self.facts.images += u32::from(!self.is_after_picture),
+            Step::Close(name @ ("image" | "frame")) => self.is_after_picture = name == "image",
+            Step::Open("altChunk", _) => self.embeds_text = true,
+            // `text:title` is a field, which shows.
+            Step::Open("title" | "desc", tag) => self.is_in_label = !tag.starts_with("text:"),
+            Step::Close("title" | "desc") => self.is_in_label = false,
+            Step::Text(..) if self.is_in_label => {}
             Step::Text(around, text) if around == "t" || self.facts.is_open_document => {
                 self.add_text(text)
             }

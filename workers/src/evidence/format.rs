@@ -27,7 +27,9 @@ pub fn of(bytes: &[u8]) -> Option<Format> {
         Some("tif") => Some(Format::Tiff),
         Some("zip") => Some(office_file(head).unwrap_or(Format::Zip)),
         Some(extension) => Format::ALL.iter().copied().find(|known| known.code() == extension),
-        None => pdf::has_header(head).then_some(Format::Pdf),
+        // A header after other bytes. A text may mention one, and then has no objects.
+        None => (pdf::has_header(head) && memmem::find(head, b" 0 obj").is_some())
+            .then_some(Format::Pdf),
     }
 }
 

@@ -91,21 +91,21 @@ pub fn compare<'a>(previous: Option<&'a Delivery>, current: Option<&'a Delivery>
     Compared { comparison, repeated, difference }
 }
 
-/// Most questions are shared, and nine in ten of those have another answer. A bare "Yes" or "N/A"
-/// is the same for any two suppliers, and so says nothing.
+/// Most questions are shared, and nine in ten of those have another answer. Any two suppliers
+/// share many a bare "Yes" or "N/A", so the longer answers are also counted alone.
 fn few_answers_match(questions: &BTreeMap<Text, Matched>) -> bool {
-    const FEWEST_DIFFERENT: usize = 3;
     const LONGEST_STOCK_ANSWER: usize = 15;
     let shared = questions.values().filter_map(|question| question.previous.zip(question.current));
-    let (mut count, mut same, mut different) = (0, 0, 0);
-    for ((_, before), (_, after)) in shared {
-        count += 1;
-        let (before, after) = (before["answer"].text(), after["answer"].text());
-        different += usize::from(before != after);
-        same += usize::from(before == after && after.as_str().len() > LONGEST_STOCK_ANSWER);
-    }
-    let is_mostly_different = different >= 9 * same && 2 * different > count;
-    2 * count >= questions.len() && different >= FEWEST_DIFFERENT && is_mostly_different
+    let all = Vec::from_iter(
+        shared.map(|((_, before), (_, after))| [before, after].map(|it| it["answer"].as_str())),
+    );
+    let is_long = |pair: &[&str; 2]| pair.iter().any(|answer| answer.len() > LONGEST_STOCK_ANSWER);
+    let long = Vec::from_iter(all.iter().copied().filter(is_long));
+    let mostly_differ = |pairs: &[[&str; 2]], fewest: usize| {
+        let different = pairs.iter().filter(|[before, after]| before != after).count();
+        different >= fewest && 10 * different >= 9 * pairs.len()
+    };
+    2 * all.len() >= questions.len() && (mostly_differ(&long, 3) || mostly_differ(&all, 10))
 }
 
 impl Matched<'_> {

@@ -161,7 +161,9 @@ impl Run {
     }
 
     fn conclude(self, delivery: Option<Delivery>) -> Verified {
-        let title = delivery.as_ref().map(|it| label(it.root["case"]["title"].as_str()));
+        let title = delivery
+            .as_ref()
+            .map(|it| label(&crate::secrets::masked(it.root["case"]["title"].as_str())));
         let generated_at = delivery.as_ref().map(|it| label(it.root["generatedAt"].as_str()));
         let delivery = delivery.filter(|_| self.failures.is_empty());
         let verdict = Verdict {

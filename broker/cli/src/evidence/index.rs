@@ -44,7 +44,8 @@ pub fn run(
     // An index that is kept in the folder is no part of the evidence.
     let own =
         Vec::from_iter([write_to, since].into_iter().flatten().filter_map(|it| inside(path, it)));
-    earlier.iter_mut().for_each(|earlier| earlier.0.retain(|path, _| !own.contains(path)));
+    let is_kept_there = |it: &RelativePath| own.contains(it) && path.join(as_path(it)).exists();
+    earlier.iter_mut().for_each(|earlier| earlier.0.retain(|path, _| !is_kept_there(path)));
 
     let survey = crate::as_operator(async |gate, permit| {
         let mut folder = Folder::list(&gate, path).await?;

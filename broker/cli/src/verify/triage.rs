@@ -1,7 +1,7 @@
 //! `guichet verify FOLDER`: a line for each file, with the problems first.
 //!
 //! Each file is first judged alone. A detached file then says which fingerprint it is about, and
-//! the export that has it is judged again with that file. No file's name plays a part.
+//! the export that has it is judged again with that file. No file's name plays a part in that.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,7 +11,7 @@ use std::rc::Rc;
 use guichet_core::{Gate, Permit};
 use guichet_exports::results::Heading;
 use guichet_exports::{Detached, ExportError, Selection, wording};
-use guichet_protocol::export::{Findings, Reason, RevocationState};
+use guichet_protocol::export::{Findings, Reason, RevocationState, SignatureState};
 use guichet_protocol::index::EntryKind;
 use serde_json::json;
 
@@ -27,6 +27,7 @@ enum Standing {
     Revoked,
     Invalid,
     BadRevocation,
+    BadSignature,
     NotSigned,
     /// A signature or a revocation that is about no valid export of the folder.
     Stray,
@@ -42,12 +43,27 @@ impl Standing {
             Self::Revoked => "REVOKED",
             Self::Invalid => "NOT VALID",
             Self::BadRevocation => "BAD REVOCATION",
+            Self::BadSignature => "BAD SIGNATURE",
             Self::NotSigned => "NOT SIGNED as asked",
             Self::Stray => "WITHOUT ITS EXPORT",
             Self::Unread => "NOT READ",
             Self::Warned => "valid with warnings",
             Self::Valid => "valid",
             Self::Other => "not an export",
+        }
+    }
+
+    /// For the others, a reason or a warning gives the advice.
+    fn advice(self) -> Option<&'static str> {
+        match self {
+            Self::BadSignature => wording::signature(SignatureState::Invalid),
+            Self::NotSigned => Some(
+                "No signature in the folder was made with the trusted key, or one was made with another key. Ask the issuer.",
+            ),
+            Self::Stray => Some(
+                "This signature or revocation is about no valid export in the folder. Find that export, or move the file away.",
+            ),
+            _ => None,
         }
     }
 }
@@ -100,6 +116,9 @@ impl Judge {
         let (files, others): (Vec<_>, Vec<_>) =
             folder.entries.iter().partition(|entry| entry.kind != EntryKind::Unreadable);
         let mut lines = Vec::from_iter(others.iter().map(|it| Line::unread(folder.join(&it.path))));
+        for Line { path, .. } in &lines {
+            terminal::complain(&format!("{}: this user cannot read it", shown(path)));
+        }
         let jobs = files.iter().map(|entry| {
             let (judge, path) = (self.clone(), folder.join(&entry.path));
             async move { (judge.file(&path, Vec::new(), None).await, path) }
@@ -154,25 +173,22 @@ impl Judge {
             }
         }
         let rank = |it: &Findings| {
-            (Reverse(self.standing(it)), Reverse(it.judgement.provenance.signature))
+            (Reverse(self.standing(&path, it)), Reverse(it.judgement.provenance.signature))
         };
         let findings = results.into_iter().max_by_key(rank).unwrap_or(alone);
-        let standing = self.standing(&findings);
+        let standing = self.standing(&path, &findings);
         Line { detached: used.into_iter().collect(), ..Line::new((path, findings), standing) }
     }
 
-    fn standing(&self, Findings { judgement, report_check, .. }: &Findings) -> Standing {
-        use Reason::{DetachedFile, NotAnExport, OfficeDocument, PdfDocument};
-        let (reasons, provenance) = (&judgement.current.reasons, judgement.provenance);
-        let is_unrelated =
-            |reason| matches!(reason, &(PdfDocument | OfficeDocument | NotAnExport | DetachedFile));
+    fn standing(&self, path: &Path, findings: &Findings) -> Standing {
+        let Findings { judgement, .. } = findings;
+        let provenance = judgement.provenance;
         match Heading::of(judgement) {
             Heading::Revoked => Standing::Revoked,
-            Heading::Invalid if report_check.is_some() || reasons.iter().all(is_unrelated) => {
-                Standing::Other
-            }
+            Heading::Invalid if is_unrelated(path, findings) => Standing::Other,
             Heading::Invalid => Standing::Invalid,
             _ if provenance.revocation == RevocationState::Invalid => Standing::BadRevocation,
+            _ if provenance.signature == SignatureState::Invalid => Standing::BadSignature,
             _ if !is_signed_as_asked(provenance.signature, self.trust_key.is_some()) => {
                 Standing::NotSigned
             }
@@ -180,6 +196,22 @@ impl Judge {
             Heading::Valid => Standing::Warned,
         }
     }
+}
+
+/// Whether a file that is no valid export was never meant as one. Damage can make an export or a
+/// revocation unrecognizable, so a file with the name of one is never passed over.
+fn is_unrelated(path: &Path, findings: &Findings) -> bool {
+    use Reason::{EmptyFile, NotAnExport, OfficeDocument, PdfDocument, TooLarge};
+    if let Some(check) = &findings.report_check {
+        return check.summary.is_some();
+    }
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let is_other = |reason| {
+        matches!(reason, &(PdfDocument | OfficeDocument | NotAnExport | EmptyFile | TooLarge))
+    };
+    extension != "zip"
+        && extension != "json"
+        && findings.judgement.current.reasons.iter().all(is_other)
 }
 
 /// The trusted key or the sandbox is to blame.
@@ -230,13 +262,21 @@ impl Line {
 
     /// Each code, with what to do about it.
     fn problems(&self) -> Vec<(&'static str, &'static str)> {
-        let Some(verdict) = self.export().map(|it| &it.judgement.current) else {
-            return Vec::new();
+        let Some(findings) = self.export() else { return Vec::new() };
+        if findings.report_check.is_some() {
+            return vec![("change report", "It was changed after it was written, or is damaged.")];
+        }
+        let (verdict, revocation) =
+            (&findings.judgement.current, findings.judgement.provenance.revocation);
+        let revocation_code = match revocation {
+            RevocationState::Signed => "signed revocation",
+            RevocationState::Unsigned => "unsigned revocation",
+            RevocationState::Invalid | RevocationState::Absent => "invalid revocation",
         };
+        let revocation = wording::revocation(revocation).map(|advice| (revocation_code, advice));
         let reasons = verdict.reasons.iter().map(|it| (it.code(), wording::reason(*it)));
-        reasons
-            .chain(verdict.warnings.iter().map(|it| (it.code(), wording::warning(*it))))
-            .collect()
+        let warnings = verdict.warnings.iter().map(|it| (it.code(), wording::warning(*it)));
+        revocation.into_iter().chain(reasons).chain(warnings).collect()
     }
 }
 
@@ -278,7 +318,11 @@ fn print(folder: &Path, lines: &[Line]) {
         &Vec::from_iter([heading.to_vec()].into_iter().chain(lines.iter().map(row))),
     );
     say!();
-    for (code, advice) in BTreeSet::from_iter(lines.iter().flat_map(Line::problems)) {
+    let for_standings =
+        lines.iter().filter_map(|line| Some((line.standing.words(), line.standing.advice()?)));
+    for (code, advice) in
+        BTreeSet::from_iter(for_standings.chain(lines.iter().flat_map(Line::problems)))
+    {
         terminal::paragraph("", &format!("{code}: {advice}"));
     }
     let alike = lines.chunk_by(|one, other| one.standing == other.standing);
