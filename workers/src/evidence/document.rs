@@ -9,16 +9,8 @@ use crate::readers::package::{Package, Step, attribute, walk};
 
 /// What these hold is not the body's text: a second copy of a drawing for older programs, text that
 /// was deleted or moved away, and notes, which a DOCX keeps in other parts.
-const ASIDES: [&str; 8] = [
-    "Fallback",
-    "moveFrom",
-    "tracked-changes",
-    "note",
-    "annotation",
-    "binary-data",
-    "title",
-    "desc",
-];
+const ASIDES: [&str; 6] =
+    ["Fallback", "moveFrom", "tracked-changes", "note", "annotation", "binary-data"];
 
 pub fn facts(bytes: &[u8]) -> Result<DocumentFacts, FormatError> {
     let Office { mut package, is_open_document, body, .. } = Office::open(bytes, EXPANSION)?;
