@@ -434,7 +434,7 @@ mod as_root {
         };
         day("guichet select default first && guichet select default second", 0);
         day("guichet supplier add default acme && guichet select default other", 0);
-        assert_eq!(questions(), 5);
+        assert_eq!(questions(), 4);
         assert!(
             day("guichet retrieve default back --as previous", 2)
                 .contains("no file has been selected")

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use guichet_core::StartError;
 use guichet_sandbox::{kernel, os, paths};
 use guichet_server::Settings;
-use nix::fcntl::{AT_FDCWD, RenameFlags, renameat2};
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 use serde::{Deserialize, Serialize};
 
 use super::Name;
@@ -145,8 +145,8 @@ impl Store {
             if name_in(&self.in_use).is_none() {
                 label(&self.in_use, &self.first)?;
             }
-            renameat2(AT_FDCWD, &folder, AT_FDCWD, &self.in_use, RenameFlags::RENAME_EXCHANGE)
-                .map_err(|error| format!("the supplier was not changed: {}", error.desc()))?;
+            renameat_with(CWD, &folder, CWD, &self.in_use, RenameFlags::EXCHANGE)
+                .map_err(|error| format!("the supplier was not changed: {error}"))?;
         }
         Ok(self.suppliers()?.into_iter().map(|(name, _)| name).collect())
     }
