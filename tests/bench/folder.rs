@@ -10,6 +10,8 @@ use crate::{Plot, medians_of, milliseconds, peak_mib, timed};
 const ROUNDS: usize = 3;
 const MAX_GROWTH: f64 = 12.0;
 const MAX_MIB: f64 = 32.0;
+/// A row is held whole until it is known to be too long.
+const MAX_REFUSAL_MIB: f64 = 64.0;
 const ROW: &str = "2026-01-05T09:00:00Z,someone@example.test,\"sign-in, with a second factor\",203.0.113.7,allowed";
 
 type Job<'a> = Box<dyn FnMut() -> Duration + 'a>;
@@ -85,5 +87,5 @@ fn refusals(lab: &Lab) -> bool {
         println!("| {name} | {} | {peak:.1} MiB |", milliseconds(time));
         peak
     });
-    peaks.iter().all(|peak| *peak < MAX_MIB)
+    peaks.iter().all(|peak| *peak < MAX_REFUSAL_MIB)
 }

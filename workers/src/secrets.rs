@@ -4,6 +4,9 @@
 //! It uses no regular expression, since compiling one would take longer than most workers live.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, MatchKind};
 
 pub struct Secret {
     pub kind: &'static str,
@@ -25,13 +28,29 @@ const TOKENS: &[(&str, &[&str], usize)] = &[
     ("api_key", &["sk-", "hf_", "dop_v1_", "shpat_", "dckr_pat_", "glsa_", "tskey-"], 27),
     ("api_key", &["SG."], 22),
 ];
+const AWS_PREFIXES: [&str; 2] = ["AKIA", "ASIA"];
 const ENCODED_JSON: &str = "eyJ";
+const ARMOUR: &str = "-----BEGIN ";
+const PUTTY_KEY: &str = "PuTTY-User-Key-File-";
+const SCHEME_END: &str = "://";
+
+/// How every secret but a number begins.
+static OPENINGS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let of_tokens = TOKENS.iter().flat_map(|(_, prefixes, _)| prefixes.iter().copied());
+    let openings =
+        of_tokens.chain(AWS_PREFIXES).chain([ENCODED_JSON, ARMOUR, PUTTY_KEY, SCHEME_END]);
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostFirst)
+        .build(openings)
+        .expect("they are few")
+});
 
 /// In the order of the text. No two overlap.
 pub fn find(text: &str) -> impl Iterator<Item = Secret> {
     let (bytes, mut next) = (text.as_bytes(), 0);
+    let mut places = places_to_try(bytes);
     std::iter::from_fn(move || {
-        let secret = places_to_try(bytes, next).find_map(|at| {
+        let secret = places.by_ref().filter(|at| *at >= next).find_map(|at| {
             let (kind, range) = match bytes[at] {
                 b'-' => ("private_key", at..at + private_key(&text[at..])?),
                 b':' => ("url_password", shifted(url_password(&text[at..])?, at)),
@@ -48,21 +67,30 @@ pub fn find(text: &str) -> impl Iterator<Item = Secret> {
     })
 }
 
-/// Each place from `start` on, but for the short words of letters that make up most prose.
-fn places_to_try(bytes: &[u8], mut start: usize) -> impl Iterator<Item = usize> {
-    const SHORTEST_TOKEN: usize = 20;
-    std::iter::from_fn(move || {
-        loop {
-            let rest = bytes.get(start..).filter(|rest| !rest.is_empty())?;
-            let is_letter = |byte: &&u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
-            let letters = rest.iter().take(SHORTEST_TOKEN).take_while(is_letter).count();
-            if letters == SHORTEST_TOKEN || !matches!(rest.get(letters), Some(b' ' | b',')) {
-                start += 1;
-                return Some(start - 1);
-            }
-            start += letters + 1;
-        }
+/// In order, each place at which a secret could begin. Prose has few.
+fn places_to_try(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    let mut openings = OPENINGS.find_iter(bytes).map(|found| found.start()).peekable();
+    let mut numbers = starts_of_numbers(bytes).peekable();
+    std::iter::from_fn(move || match (openings.peek(), numbers.peek()) {
+        (Some(opening), Some(number)) if number < opening => numbers.next(),
+        _ => openings.next().or_else(|| numbers.next()),
     })
+}
+
+/// A card number and an IBAN both begin with two letters or digits, and then two digits.
+fn starts_of_numbers(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    const BLOCK: usize = 128;
+    let is_start = |four: &[u8]| {
+        (four[0] >= b'0') & (four[1] >= b'0') & four[2].is_ascii_digit() & four[3].is_ascii_digit()
+    };
+    let in_block = move |start: usize| {
+        let block = &bytes[start..bytes.len().min(start + BLOCK + 3)];
+        // Without an early exit, this is vectorized.
+        let has_any = block.windows(4).fold(false, |seen, four| seen | is_start(four));
+        let searched = if has_any { block } else { &[] };
+        (start..).zip(searched.windows(4)).filter(move |(_, four)| is_start(four)).map(|(at, _)| at)
+    };
+    (0..bytes.len()).step_by(BLOCK).flat_map(in_block)
 }
 
 /// `text`, with each secret replaced by its kind.
@@ -100,9 +128,7 @@ fn word(text: &str, before: &[u8]) -> Option<(&'static str, usize)> {
         (aws_access_key(text).map(|length| ("aws_access_key", length)))
             .or_else(|| jwt(text).map(|length| ("jwt", length)))
             .or_else(|| iban(text).map(|length| ("iban", length)))
-            .or_else(|| {
-                text.starts_with("PuTTY-User-Key-File-").then_some(("private_key", text.len()))
-            })
+            .or_else(|| text.starts_with(PUTTY_KEY).then_some(("private_key", text.len())))
     };
     token(text).or_else(others)
 }
@@ -132,7 +158,7 @@ fn token(text: &str) -> Option<(&'static str, usize)> {
 }
 
 fn aws_access_key(text: &str) -> Option<usize> {
-    let body = text.strip_prefix("AKIA").or_else(|| text.strip_prefix("ASIA"))?;
+    let body = AWS_PREFIXES.iter().find_map(|prefix| text.strip_prefix(prefix))?;
     let body = run(body, |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
     (body.len() == 16 && body.bytes().any(|byte| byte != b'X')).then_some(20)
 }
@@ -147,7 +173,7 @@ fn jwt(text: &str) -> Option<usize> {
 
 /// All that follows the first line of the armour counts as the key.
 fn private_key(text: &str) -> Option<usize> {
-    let label = text.strip_prefix("-----BEGIN ")?;
+    let label = text.strip_prefix(ARMOUR)?;
     let label =
         run(label, |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' ');
     label.contains("PRIVATE KEY").then_some(text.len())
@@ -157,11 +183,11 @@ fn private_key(text: &str) -> Option<usize> {
 fn url_password(text: &str) -> Option<Range<usize>> {
     let is_in_authority = |byte: u8| !byte.is_ascii_whitespace() && !b"/\"'<>".contains(&byte);
     let (user, password) =
-        run(text.strip_prefix("://")?, is_in_authority).rsplit_once('@')?.0.split_once(':')?;
+        run(text.strip_prefix(SCHEME_END)?, is_in_authority).rsplit_once('@')?.0.split_once(':')?;
     let is_placeholder = password.starts_with("${")
         || password.starts_with('{')
         || password.bytes().all(|it| b"*xX".contains(&it));
-    let start = "://".len() + user.len() + 1;
+    let start = SCHEME_END.len() + user.len() + 1;
     (!is_placeholder).then_some(start..start + password.len())
 }
 
@@ -248,6 +274,10 @@ mod tests {
                     format!("{before}<{kind}>{after}")
                 );
             }
+        }
+        for spaces in (0..300).map(|length| " ".repeat(length)) {
+            let text = format!("{spaces}4111111111111111 ghp_{random} DE89370400440532013000");
+            assert_eq!(masked(&text).trim_start(), "<card_number> <github_token> <iban>");
         }
         assert_eq!(masked("pg://app:p@ss#1@db/x"), "pg://app:<url_password>@db/x");
         assert_eq!(masked("a -----BEGIN OPENSSH PRIVATE KEY-----\nb3Bl"), "a <private_key>");
