@@ -57,7 +57,8 @@ pub fn run(plot: &mut Plot) -> bool {
         plot.bar(name, ratio, *target);
         let server = first_verdict(path);
         let broker = f64::from(kib(server.pid(), "VmHWM")) / 1024.0;
-        let worker = peak_mib(&lab, &["serve", "--local-only", "--current", path], "/dev/null");
+        // A server with no message would end before its worker had.
+        let worker = peak_mib(&lab, &["verify", path], "/dev/null");
         let is_met = target.is_none_or(|target| ratio >= target)
             && broker <= BROKER_MIB
             && worker < WORKER_MIB;

@@ -69,7 +69,8 @@ pub fn find(text: &str) -> impl Iterator<Item = Secret> {
 
 /// In order, each place at which a secret could begin. Prose has few.
 fn places_to_try(bytes: &[u8]) -> impl Iterator<Item = usize> {
-    let mut openings = OPENINGS.find_iter(bytes).map(|found| found.start()).peekable();
+    // Fused, or a search that has found nothing would be made again for each number.
+    let mut openings = OPENINGS.find_iter(bytes).map(|found| found.start()).fuse().peekable();
     let mut numbers = starts_of_numbers(bytes).peekable();
     std::iter::from_fn(move || match (openings.peek(), numbers.peek()) {
         (Some(opening), Some(number)) if number < opening => numbers.next(),

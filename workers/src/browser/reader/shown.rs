@@ -185,15 +185,19 @@ impl Page<'_> {
 
 fn by_form(text: &str) -> Vec<Range<usize>> {
     let (mut places, mut from) = (Vec::new(), 0);
-    while let Some(found) = secrets::find(&text[from..]).next() {
-        let mut place = from + found.range.start..from + found.range.end;
-        if found.kind == "private_key" {
-            place.end = place.start + key_length(&text[place.clone()]);
-        }
-        from = place.end;
-        // An account's number is written on every invoice.
-        if found.kind != "iban" {
-            places.push(place);
+    while from < text.len() {
+        let start = std::mem::replace(&mut from, text.len());
+        for found in secrets::find(&text[start..]) {
+            let mut place = start + found.range.start..start + found.range.end;
+            // The search takes all the rest for the key, so another begins where the key ends.
+            if found.kind == "private_key" {
+                place.end = place.start + key_length(&text[place.clone()]);
+                from = place.end;
+            }
+            // An account's number is written on every invoice.
+            if found.kind != "iban" {
+                places.push(place);
+            }
         }
     }
     places
