@@ -164,7 +164,8 @@ pub fn run(plot: &mut Plot) -> bool {
             target.map_or(String::new(), |target| format!("{:.1}: ", 1.0 / target)),
             if is_met { "met" } else { "MISSED" },
         );
-        plot.bar(&format!("{accounts} rows at {domain}"), speed, target);
+        let accents = if domain.is_ascii() { "" } else { ", accents" };
+        plot.bar(&format!("{accounts} rows{accents}"), speed, target);
         all_met &= is_met;
     }
     all_met
