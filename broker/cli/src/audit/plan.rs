@@ -75,7 +75,7 @@ fn binds_a_jail(probe: Probe, way: Way) -> bool {
 
 /// What a process is there to do, so that no layer is asked to stop it.
 const PURPOSES: &[(&str, Probe, Way)] =
-    &[("catalog-build", List, Granted), ("query", List, Granted)];
+    &[("catalog-build", List, Granted), ("index", List, Granted), ("query", List, Granted)];
 
 pub fn cases(policy: &Policy, landlock_abi: u32) -> Vec<Case> {
     let is_jail = policy.role == Role::Jail;
