@@ -32,6 +32,14 @@ pub fn print_problems(details: &Details) {
     question_row("secrets", &details.questions_with_secrets, "");
 }
 
+/// Why an export has no verdict, in words that name no path.
+pub fn why_unjudged(unjudged: ExportError) -> String {
+    match unjudged {
+        ExportError::Job(error) => error.advice().to_owned(),
+        ExportError::Start(error) => error.to_string(),
+    }
+}
+
 pub fn row(label: &str, text: &str) {
     paragraph(&format!("  {label:<14}"), text);
 }

@@ -5,7 +5,7 @@ use guichet_protocol::evidence::{DocumentFacts, FormatError};
 
 use super::EXPANSION;
 use crate::readers::office::Office;
-use crate::readers::package::{Package, Step, attribute, walk};
+use crate::readers::package::{Step, walk};
 
 /// What these hold is not the body's text: a second copy of a drawing for older programs, text that
 /// was deleted or moved away, and notes, which a DOCX keeps in other parts.
@@ -17,24 +17,12 @@ pub fn facts(bytes: &[u8]) -> Result<DocumentFacts, FormatError> {
     let main_part = match &body[..] {
         [] => return Err(FormatError::NotDeclaredType),
         [only] => only.clone(),
-        _ => main_part(&mut package)?,
+        _ => package.main_part()?,
     };
     let mut counter = Counter::default();
     counter.facts.is_open_document = is_open_document;
     walk(&package.part(&main_part)?, |step| counter.take(step))?;
     if counter.embeds_text { Err(FormatError::UnsupportedFormat) } else { Ok(counter.facts) }
-}
-
-fn main_part(package: &mut Package) -> Result<String, FormatError> {
-    let mut name = None;
-    walk(&package.part("_rels/.rels")?, |step| {
-        if let Step::Open("Relationship", tag) = step
-            && attribute(tag, "Type").is_some_and(|kind| kind.ends_with("/officeDocument"))
-        {
-            name = attribute(tag, "Target");
-        }
-    })?;
-    name.ok_or(FormatError::Damaged)
 }
 
 #[derive(Default)]

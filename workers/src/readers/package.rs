@@ -27,6 +27,13 @@ pub struct Package<'a> {
     expanded: u64,
 }
 
+/// A link from one part of the package to another.
+pub struct Relationship {
+    pub id: String,
+    pub kind: String,
+    pub part: String,
+}
+
 pub fn is_container(bytes: &[u8]) -> bool {
     bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(COMPOUND_FILE)
 }
@@ -67,6 +74,29 @@ impl<'a> Package<'a> {
     pub fn part(&mut self, name: &str) -> Result<Vec<u8>, FormatError> {
         let mut part = Vec::new();
         self.expand(name, &mut part).map(|()| part)
+    }
+
+    /// The name of the part that holds the workbook or the document.
+    pub fn main_part(&mut self) -> Result<String, FormatError> {
+        let mut listed = self.relationships("")?.into_iter();
+        let main = listed.find(|it| it.kind.ends_with("/officeDocument"));
+        main.map(|it| it.part).ok_or(FormatError::Damaged)
+    }
+
+    /// Those of the part `of`, or of the whole package if that is empty.
+    pub fn relationships(&mut self, of: &str) -> Result<Vec<Relationship>, FormatError> {
+        let (folder, name) = of.rsplit_once('/').unwrap_or(("", of));
+        let mut found = Vec::new();
+        walk(&self.part(&format!("{folder}/_rels/{name}.rels"))?, |step| {
+            if let Step::Open("Relationship", tag) = step {
+                let [id, kind, target] =
+                    ["Id", "Type", "Target"].map(|it| attribute(tag, it).unwrap_or_default());
+                let part =
+                    if target.starts_with('/') { target } else { format!("{folder}/{target}") };
+                found.push(Relationship { id, kind, part });
+            }
+        })?;
+        Ok(found)
     }
 
     /// Fails unless the part has the size and the CRC that the archive states.

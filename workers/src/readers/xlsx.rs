@@ -9,16 +9,10 @@ use guichet_protocol::evidence::FormatError;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use super::package::{Package, Step, attribute, walk};
+use super::package::{Package, Relationship, Step, attribute, walk};
 
 const ROOT_RELATIONSHIPS: &str = "_rels/.rels";
 const USUAL_WORKBOOK: &str = "xl/workbook.xml";
-
-struct Relationship {
-    id: String,
-    kind: String,
-    part: String,
-}
 
 #[derive(Default)]
 struct Listing {
@@ -39,7 +33,7 @@ pub fn repack(
 ) -> Result<(Vec<u8>, Vec<String>), FormatError> {
     let main = main_part(package)?;
     let Listing { counts_from_1904, sheets, .. } = listing(&package.part(&main)?)?;
-    let related = relationships(package, &main)?;
+    let related = package.relationships(&main)?;
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     for kind in ["sharedStrings", "styles"] {
         let is_it =
@@ -88,10 +82,8 @@ fn main_part(package: &mut Package) -> Result<String, FormatError> {
     if !package.has(ROOT_RELATIONSHIPS) {
         return Ok(USUAL_WORKBOOK.into());
     }
-    let mut listed = relationships(package, "")?.into_iter();
-    let main =
-        listed.find(|it| it.kind.ends_with("/officeDocument")).ok_or(FormatError::Damaged)?;
-    if main.part.ends_with(".bin") { Err(FormatError::UnsupportedFormat) } else { Ok(main.part) }
+    let main = package.main_part()?;
+    if main.ends_with(".bin") { Err(FormatError::UnsupportedFormat) } else { Ok(main) }
 }
 
 fn listing(xml: &[u8]) -> Result<Listing, FormatError> {
@@ -109,18 +101,4 @@ fn listing(xml: &[u8]) -> Result<Listing, FormatError> {
         _ => {}
     })?;
     if listing.is_workbook { Ok(listing) } else { Err(FormatError::NotDeclaredType) }
-}
-
-fn relationships(package: &mut Package, of: &str) -> Result<Vec<Relationship>, FormatError> {
-    let (folder, name) = of.rsplit_once('/').unwrap_or(("", of));
-    let mut found = Vec::new();
-    walk(&package.part(&format!("{folder}/_rels/{name}.rels"))?, |step| {
-        if let Step::Open("Relationship", tag) = step {
-            let [id, kind, target] =
-                ["Id", "Type", "Target"].map(|it| attribute(tag, it).unwrap_or_default());
-            let part = if target.starts_with('/') { target } else { format!("{folder}/{target}") };
-            found.push(Relationship { id, kind, part });
-        }
-    })?;
-    Ok(found)
 }

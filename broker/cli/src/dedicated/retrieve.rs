@@ -7,12 +7,13 @@ use std::process::Stdio;
 
 use clap::ValueEnum;
 use guichet_core::StartError;
-use guichet_exports::{ExportError, wording};
+use guichet_exports::wording;
 use guichet_protocol::export::{MAX_FILE_BYTES, Role};
 use guichet_protocol::{Cause, Guard};
 use guichet_sandbox::paths;
 
 use super::Name;
+use crate::findings::why_unjudged;
 use crate::terminal::{complain, shown};
 use crate::{Status, compare, new_file};
 
@@ -87,10 +88,7 @@ fn report(selection: &guichet_exports::Selection) -> Result<Vec<u8>, String> {
     let time = Some(guichet_core::timestamp());
     let judged =
         crate::as_operator(async |gate, permit| selection.inspect(&gate, permit, time).await)?;
-    let findings = judged.map_err(|unjudged| match unjudged {
-        ExportError::Job(error) => error.advice().to_owned(),
-        ExportError::Start(error) => error.to_string(),
-    })?;
+    let findings = judged.map_err(why_unjudged)?;
     let report =
         findings.report.ok_or("the exports cannot be compared; `guichet compare` says why")?;
     compare::report_text(&report).map(Into::into)

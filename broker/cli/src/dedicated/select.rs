@@ -15,6 +15,7 @@ use nix::fcntl::{OFlag, renameat};
 use nix::unistd::{UnlinkatFlags, fsync, unlinkat};
 
 use super::{Name, handover};
+use crate::findings::why_unjudged;
 use crate::terminal::{counted, shown};
 use crate::{Status, verify};
 use guichet_checks::ChecksFile;
@@ -169,11 +170,10 @@ fn admit(settings: &Settings, slot: Slot, incoming: &Path) -> Result<bool, Strin
         crate::as_operator(async |gate, permit| selection.inspect(&gate, permit, None).await)?;
     let Judgement { current, provenance, .. } =
         judged.map(|findings| findings.judgement).map_err(|unjudged| match unjudged {
-            ExportError::Job(error) => error.advice().to_owned(),
             ExportError::Start(StartError::Path { .. }) => {
                 "select the export first, then its revocation, then signatures".into()
             }
-            ExportError::Start(other) => other.to_string(),
+            other => why_unjudged(other),
         })?;
     if let Some(reason) = current.reasons.iter().find(|reason| reason.is_another_kind_of_file()) {
         Err(format!("{} A detached file takes --as.", wording::reason(*reason)))

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use guichet_catalog::Catalog;
 use guichet_core::{Gate, Permit, StartError, block_on, journal, ledger, remedy};
 use guichet_evidence::Roots;
-use guichet_exports::{ExportError, Selection, results, wording};
+use guichet_exports::{Selection, results, wording};
 use guichet_protocol::export::Judgement;
 use guichet_protocol::{Cause, Guard};
 use guichet_sandbox::kernel;
@@ -20,6 +20,7 @@ use nix::unistd::{self, AccessFlags};
 
 use super::Status;
 use super::dedicated::{self, effect::Lapse};
+use super::findings::why_unjudged;
 use super::terminal::{counted, paragraph, quoted, shown};
 
 #[derive(Default)]
@@ -148,10 +149,7 @@ impl Examination {
         if let (Some(selection), Some((gate, permit)), 0) = (selection, &operator, self.faults) {
             match block_on(selection.inspect(gate, *permit, None))? {
                 Ok(findings) => describe_verdict(&findings.judgement),
-                Err(ExportError::Job(error)) => self.fault("worker", error.advice(), None),
-                Err(ExportError::Start(unusable)) => {
-                    self.fault("worker", &unusable.to_string(), None)
-                }
+                Err(unjudged) => self.fault("worker", &why_unjudged(unjudged), None),
             }
         }
         for (name, text) in super::policy::Deployment::of(settings).rows() {
