@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::Reply;
 
 pub const MAX_PACK_BYTES: usize = 16 << 20;
+/// Of a result as the worker writes it.
+pub const MAX_RESULT_BYTES: usize = 31_000;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Task {
@@ -18,7 +20,7 @@ pub enum Task {
     /// Checks the whole pack, and answers [`Checked`].
     Check(Pack),
     /// Answers [`Answered`], from a pack that has passed its check.
-    Ask(Pack, Question),
+    Ask { pack: Pack, question: Question, max_bytes: usize },
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -66,7 +68,7 @@ pub struct ListComponents {
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct GetComponent {
-    /// Its slug, tag or title.
+    /// Its slug, tag or title, or one of its CSS classes.
     #[schemars(length(min = 1, max = MAX_NAME))]
     pub slug: String,
     /// Only this list.
@@ -96,6 +98,8 @@ pub const COMPONENT_PARTS: &[&str] = &[
     "dependencies",
     "registryDependencies",
     "files",
+    "variants",
+    "classes",
     "examples",
 ];
 
@@ -151,7 +155,7 @@ pub struct ValidateSnippet {
     /// Of the code.
     pub language: Language,
     /// A file or a fragment.
-    #[schemars(length(min = 1, max = 20_000))]
+    #[schemars(length(min = 1, max = 100_000))]
     pub code: String,
     #[schemars(description = THEME, length(min = 1, max = MAX_NAME))]
     pub theme: Option<String>,
@@ -286,8 +290,16 @@ pub struct Counts {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Exported {
-    Files { llms: String, registry: String },
+    Files { llms: String, registry: String, items: Vec<Published> },
     Flaw(PackError),
+}
+
+/// An item of the exported registry, or a source file that an item lists.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Published {
+    /// Relative to the registry. It comes from the pack, so it is not to be trusted.
+    pub path: String,
+    pub text: String,
 }
 
 impl Reply for Checked {

@@ -81,7 +81,9 @@ impl Task {
             Self::Catalog(catalog::Task::Build | catalog::Task::Export(_)) => {
                 PolicyName::CatalogBuild
             }
-            Self::Catalog(catalog::Task::Check(_) | catalog::Task::Ask(..)) => PolicyName::Catalog,
+            Self::Catalog(catalog::Task::Check(_) | catalog::Task::Ask { .. }) => {
+                PolicyName::Catalog
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use guichet_protocol::catalog::Answered;
+use guichet_protocol::catalog::{Answered, MAX_RESULT_BYTES};
 use guichet_protocol::evidence::Parsed;
 use guichet_protocol::export::{Findings, Reason, Role};
 use guichet_protocol::sha256_hex;
@@ -127,7 +127,7 @@ pub fn packs(bytes: &[u8]) -> bool {
         json!({ "get_decision": { "id": "1" } }),
         json!({ "get_decision": { "query": "sass" } }),
     ] {
-        let answered = answer(&pack, &serde_json::from_value(question).unwrap());
+        let answered = answer(&pack, &serde_json::from_value(question).unwrap(), MAX_RESULT_BYTES);
         assert_believed("catalog", &answered);
         if let Answered::Result(text) = answered {
             assert!(serde_json::from_str::<Value>(&text).unwrap().is_object());

@@ -25,7 +25,9 @@ fn main() -> ! {
         match (&task, page_conduct) {
             (Task::Export(task), _) => export::serve(task, worker),
             (Task::Evidence(task), _) => evidence::serve(task, worker),
-            (Task::Catalog(Ask(_, GetComponent(asked))), _) => catalog::serve(asked, worker),
+            (Task::Catalog(Ask { question: GetComponent(asked), .. }), _) => {
+                catalog::serve(asked, worker)
+            }
             (Task::Checks(Answer(work)), _) => checks::serve(work, worker),
             (Task::Browser(Drive(Link::Socket)), _) => browser::drive(worker),
             (Task::Browser(Read(_)), Some(conduct)) => browser::read(conduct, worker),

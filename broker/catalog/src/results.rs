@@ -63,7 +63,15 @@ pub struct Component {
     css_states: Option<Vec<Member>>,
     a11y: Option<Accessibility>,
     files: Option<Vec<RegistryFile>>,
+    classes: Option<Vec<String>>,
+    variants: Option<Vec<Variant>>,
     more: Option<Vec<More>>,
+}
+
+#[derive(JsonSchema)]
+struct Variant {
+    page: String,
+    dependencies: Vec<String>,
 }
 
 #[derive(JsonSchema)]
@@ -71,6 +79,7 @@ struct Member {
     name: String,
     description: String,
     r#type: Option<String>,
+    owner: Option<String>,
     fallback: Option<String>,
     deprecated: Option<String>,
 }
@@ -208,6 +217,7 @@ pub struct Validation {
     total: usize,
     count: usize,
     violations: Vec<Violation>,
+    unchecked: Option<Vec<String>>,
     next_offset: Option<usize>,
 }
 

@@ -29,7 +29,7 @@ pub fn describe(name: Name) -> Tool {
         Name::GetComponent => tool(
             "Get Component",
             "Gives one component: when to use it and when not, its props, slots, events, accessibility, \
-             tokens and examples. `more` names any list that was cut short.",
+             tokens, CSS classes and examples. `more` names any list that was cut short.",
         ).taking::<asked::GetComponent>().giving::<results::Component>(),
         Name::GetTokens => tool(
             "Get Tokens",
@@ -44,8 +44,8 @@ pub fn describe(name: Name) -> Tool {
         Name::ValidateSnippet => tool(
             "Validate Snippet",
             "Checks code against the design system without running it: raw colours and lengths, inline \
-             styles, and unknown or deprecated tokens, components and attributes. Each violation has its \
-             line, column and fix.",
+             styles, and unknown or deprecated tokens, classes, components, attributes and values. Each \
+             violation has its line, column and fix. `unchecked` names what the pack could not judge.",
         ).taking::<asked::ValidateSnippet>().giving::<results::Validation>(),
         Name::SearchDocs => tool(
             "Search Docs",

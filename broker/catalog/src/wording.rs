@@ -32,13 +32,13 @@ pub fn problem(problem: LookupError) -> &'static str {
             "This theme lacks that token. The suggestions are themes that have it."
         }
         LookupError::NotAColor => {
-            "That token's value is not one colour. Nothing is computed, not even color-mix()."
+            "That token's value is not one colour. If it is a colour's channels, put a function around it: rgb(var(--name))."
         }
         LookupError::UnknownTheme => {
             "There is no such theme. Name at most one context of each modifier; the suggestions are contexts."
         }
         LookupError::UnreadableColor => {
-            "That is not an absolute CSS colour. Give hex, a name, or a function such as rgb() or oklch() with plain numbers."
+            "That colour cannot be worked out without a page. Give hex, a name, or a function such as rgb() or color-mix() of numbers and tokens."
         }
         LookupError::TranslucentBackdrop => "The backdrop must be opaque.",
         LookupError::ShortQuery => "The query needs a word of at least two letters or digits.",

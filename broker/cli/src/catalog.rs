@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 
 use guichet_catalog as catalog;
 use guichet_core::{JobError, StartError};
-use guichet_protocol::catalog::{Built, Counts, Exported, Pack, Remark, Task, is_invisible};
+use guichet_protocol::catalog::{
+    Built, Counts, Exported, Pack, Published, Remark, Task, is_invisible,
+};
 use guichet_protocol::{Cause, Reply};
 use nix::fcntl::{OFlag, open};
 use nix::sys::stat::Mode;
@@ -18,12 +20,13 @@ use super::terminal::{self, counted, inert, shown};
 
 /// A real token set bends one rule in dozens of places.
 const SHOWN_ALIKE: usize = 3;
+const INDEX: &str = "registry.json";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Read a design system's folder, and seal it into one file for `serve --catalog`
     Build(Build),
-    /// Write llms.txt and r/registry.json, for assistants that do not run this server
+    /// Write llms.txt and a shadcn registry in r/, for assistants that do not run this server
     Export {
         /// A pack, or `builtin`
         pack: PathBuf,
@@ -35,7 +38,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Build {
-    /// Holds tokens, style sheets, Markdown pages, a registry or a manifest
+    /// Holds tokens, style sheets, Markdown pages, a registry, a manifest or TypeScript
     #[arg(value_name = "DIR")]
     folder: PathBuf,
 
@@ -102,19 +105,42 @@ fn compare(fresh: &str, path: &Path, pageless: &[String]) -> Result<Status, Stri
 
 fn export(path: &Path, folder: &Path) -> Result<Status, String> {
     let pack = catalog::read_pack(path, "PACK").map_err(|unusable| unusable.to_string())?;
-    let (llms, registry) = match work(Task::Export(pack), &[])? {
-        Exported::Files { llms, registry } => (llms, registry),
+    let (llms, registry, items) = match work(Task::Export(pack), &[])? {
+        Exported::Files { llms, registry, items } => (llms, registry, items),
         Exported::Flaw(flaw) => {
             return Err(format!("{}: {}", shown(path), catalog::flaw(flaw)));
         }
     };
-    fs::create_dir_all(folder.join("r")).map_err(|error| format!("{}: {error}", shown(folder)))?;
-    for (name, mut text) in [("llms.txt", llms), ("r/registry.json", registry)] {
+    let mut files = vec![("llms.txt".into(), llms), (format!("r/{INDEX}"), registry)];
+    for Published { path, text } in items {
+        if is_plain_path(&path) {
+            files.push((format!("r/{path}"), text));
+        } else {
+            terminal::complain(&format!(
+                "warning: {}: cannot be a file of the registry; left out",
+                inert(&path)
+            ));
+        }
+    }
+    for (name, mut text) in files {
+        let file = folder.join(name);
+        fs::create_dir_all(file.parent().unwrap_or(folder))
+            .map_err(|error| format!("{}: {error}", shown(folder)))?;
         text.retain(|c| !is_invisible(c));
-        replace(&folder.join(name), &text)?;
-        say!("{}", shown(&folder.join(name)));
+        replace(&file, &text)?;
+        say!("{}", shown(&file));
     }
     Ok(Status::Yes)
+}
+
+/// A pack may come from anyone, and its export is put on a web server. So a path from it stays
+/// beneath `r/`, is not hidden, and is of no kind that a server would run or show as a page.
+fn is_plain_path(path: &str) -> bool {
+    let is_plain_step =
+        |step: &str| !step.is_empty() && !step.starts_with('.') && !step.contains(is_invisible);
+    path.split('/').all(is_plain_step)
+        && path != INDEX
+        && [".css", ".json", ".jsx", ".md", ".ts", ".tsx"].iter().any(|end| path.ends_with(end))
 }
 
 fn work<R: Reply>(task: Task, directories: &[BorrowedFd]) -> Result<R, String> {

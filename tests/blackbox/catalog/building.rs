@@ -35,10 +35,10 @@ fn the_same_files_give_the_same_pack_anywhere() {
         [acme_lab(&[]), acme_lab(&[("node_modules/x/README.md", "# X"), (".git/a.md", "# A")])];
     for lab in &labs {
         let ran = build(lab, &[]).exits(0);
-        assert_eq!(ran.stderr, "");
+        assert_eq!(ran.stderr.lines().count(), 1, "only a component's own property is left out");
         ran.says("pack: 14 tokens, 4 themes, 3 components, 17 sections, 3 decisions");
     }
-    assert!(pack(&labs[0]).starts_with("guichet-catalog 1 ") && pack(&labs[0]) == pack(&labs[1]));
+    assert!(pack(&labs[0]).starts_with("guichet-catalog 2 ") && pack(&labs[0]) == pack(&labs[1]));
 }
 
 #[test]
@@ -127,7 +127,6 @@ fn departures_from_the_standard_are_told_with_their_place_and_the_rest_is_kept()
         ("t.tokens.json", &tokens.to_string()),
         ("package.json", r#"{ "customElements": "dist/elements.json" }"#),
         ("schema.json", r#"{ "properties": { "resolutionOrder": {} } }"#),
-        ("broken.tokens.json", "{\n\n]"),
         ("a.css", ":root {\n--a: 1px\n--b: 2px;\n--c: var(--c) }"),
         ("registry.json", r#"{ "items": [{ "title": "Nameless" }] }"#),
     ]);
@@ -137,7 +136,6 @@ fn departures_from_the_standard_are_told_with_their_place_and_the_rest_is_kept()
         .says("ring: has an alias inside a longer string")
         .says("lost: refers to `nowhere`, which is no token; left out")
         .says("hollow: has a `$type` but no `$value`")
-        .says("broken.tokens.json: is not valid JSON (key must be a string at line 3")
         .says("a.css: line 2: runs into the next declaration")
         .says("a.css: line 4: refers only to itself")
         .says("registry.json: item 1: lacks a `name` or a `type`")

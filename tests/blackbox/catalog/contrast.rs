@@ -14,11 +14,11 @@ fn verdicts_use_the_unrounded_ratio() {
     let both = |aa, aaa| json!({ "aa": aa, "aaa": aaa });
     assert_eq!(
         pick(&check(&mut shelf, "#777", "white")["wcag"], "ratio normalText largeText nonText"),
-        json!([4.48, both(false, false), both(true, false), { "aa": true }])
+        json!([4.47, both(false, false), both(true, false), { "aa": true }])
     );
-    // Just under 4.5, this shows as 4.5, and fails.
+    // Just under 4.5, this must not show as 4.5.
     let close = check(&mut shelf, "rgb(118.68 118.68 118.68)", "#fff");
-    assert_eq!(pick(&close["wcag"], "ratio normalText"), json!([4.5, both(false, false)]));
+    assert_eq!(pick(&close["wcag"], "ratio normalText"), json!([4.49, both(false, false)]));
     assert_eq!(check(&mut shelf, "#959595", "#fff")["wcag"]["nonText"]["aa"], false);
 }
 
@@ -38,7 +38,7 @@ fn any_absolute_css_colour_is_read() {
         let result = check(&mut shelf, red, "white");
         assert_eq!(
             json!([result["foreground"]["hex"], result["wcag"]["ratio"]]),
-            json!(["#ff0000", 4.0]),
+            json!(["#ff0000", 3.99]),
             "{red}"
         );
     }
@@ -83,7 +83,7 @@ fn alpha_is_composited() {
 fn a_failure_suggests_the_nearest_token_that_passes() {
     let mut shelf = Shelf::acme();
     let failing = check(&mut shelf, "color.text.faint", "--ac-color-surface");
-    assert_eq!(json!([failing["wcag"]["ratio"], failing["passes"]]), json!([2.85, false]));
+    assert_eq!(json!([failing["wcag"]["ratio"], failing["passes"]]), json!([2.84, false]));
     assert_eq!(pick(&failing["suggestion"], "name ratio"), json!(["--ac-color-text-muted", 5.74]));
     let mut arguments =
         json!({ "foreground": "color.text.faint", "background": "color.surface", "minimum": 7 });

@@ -1,6 +1,7 @@
 //! The catalog toolset.
 
 mod building;
+mod cases;
 mod components;
 mod contrast;
 mod documents;

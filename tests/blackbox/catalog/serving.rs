@@ -33,7 +33,7 @@ fn a_damaged_or_newer_pack_stops_the_server_and_the_export() {
         (sound.as_bytes()[..sound.len() / 2].into(), "damaged or was edited"),
         ([sound.as_bytes(), b"\xFF"].concat(), "damaged or was edited"),
         (resealed("about {}\n").into(), "damaged or was edited"),
-        (b"guichet-catalog 2 \xFF\x00".into(), "from a newer release"),
+        (b"guichet-catalog 3 \xFF\x00".into(), "from a newer release"),
         (CANARY.into(), "not a catalog pack"),
         (Vec::new(), "not a catalog pack"),
         (vec![b' '; (16 << 20) + 1], "larger than 16 MiB"),
@@ -74,15 +74,15 @@ fn bad_arguments_are_named_without_being_repeated() {
         ("validate_snippet", json!({ "language": CANARY, "code": "a" }), "one of astro, css"),
         (
             "validate_snippet",
-            json!({ "language": "css", "code": "a".repeat(20_001) }),
-            "1 to 20000",
+            json!({ "language": "css", "code": "a".repeat(100_001) }),
+            "1 to 100000",
         ),
     ] {
         let error = shelf.miss(tool, arguments);
         assert_eq!(error["error"], "invalid_arguments");
         assert!(error["message"].as_str().unwrap().contains(words), "{error}");
     }
-    let longest = json!({ "language": "md", "code": "😀".repeat(20_000) });
+    let longest = json!({ "language": "md", "code": "😀".repeat(100_000) });
     assert_eq!(shelf.ask("validate_snippet", longest)["valid"], true);
     shelf.server.finish();
 }

@@ -43,11 +43,11 @@ fn sound_code_has_no_violation() {
     expect(&mut Shelf::acme(), &[
         ("css", "#fad { color: var(--ac-color-text); background: transparent url(#abc); content: '#fff'; fill: currentColor }", ""),
         ("css", "a { font-family: Tan; margin: 0px; width: 300px; --ac-own: 1; top: var(--ac-own, var(--theirs)) }", ""),
-        ("css", "a { color: hsl(var(--ac-color-text) / 50%); gap: var(--ac-button-gap); box-shadow: 0 0 1px }", ""),
+        ("css", "a { color: hsl(from var(--ac-color-text) h s l / 50%); gap: var(--ac-button-gap); box-shadow: 0 0 1px }", ""),
         ("css", "a { min-height: var(--ac-space-thumb) }", ""),
         ("scss", "a { color: $red; background: rgba($blue, .5) }", ""),
         ("html", "<!-- <p style=''> --><other-thing a><script>'<p style=1>'</script><p title='<b style=1>'>", ""),
-        ("tsx", "import {\n Link } from 'x'\nconst [a] = useState<Foo>()\n// <Old />\n<Link><Card.Header /><CardTitle /></Link>", ""),
+        ("tsx", "import {\n Link } from 'x'\nconst [a] = useState<Foo>()\n// <Old />\n<Link><Card.Header /><Card /></Link>", ""),
         ("jsx", "<AcButton fullWidth onClick={() => a > b} {...rest} className='data-[a=b]:p-2 bg-(--ac-color-surface)' />", ""),
         ("vue", "<ac-button :variant='v' @ac-press='go' v-if='a' aria-label='b' slot='c' />", ""),
     ]);
@@ -117,10 +117,10 @@ fn the_worst_snippets_are_answered_and_paged() {
         ["{", "(", "<a b={", "<A ", "<!--", "var(--ac-a)", "> ", "```\n", "a:", "<a style={a:'"]
     {
         for language in ["scss", "tsx", "md"] {
-            let code = unit.repeat(20_000 / unit.len());
+            let code = unit.repeat(100_000 / unit.len());
             let result =
                 shelf.ask("validate_snippet", json!({ "language": language, "code": code }));
-            assert_eq!(result["valid"], result["total"] == 0);
+            assert_eq!(result["valid"], result["total"] == 0 && result.get("unchecked").is_none());
         }
     }
 }

@@ -137,7 +137,7 @@ fn style_sheets_give_themes_aliases_and_types() {
     );
     assert_eq!(
         pick(&first["pairs"][0], "foreground background ratio passes"),
-        json!(["--primary-foreground", "--primary", 2.16, false])
+        json!(["--primary-foreground", "--primary", 2.15, false])
     );
     assert_eq!(
         pick(&shelf.token("color.brand", "dark"), "aliasOf hex"),
@@ -178,12 +178,12 @@ fn the_configuration_sets_the_prefix_and_the_pairs() {
         pairs = [{ foreground = "color.text", background = "color.surface", min = 7, norm = "1.4.6" },
                  { foreground = "--acme-color-text-muted", background = "color.surface" }]"#;
     let lab = acme_lab(&[("catalog.toml", config)]);
-    build(&lab, &[]).exits(0).says("pair 2: has a contrast of 3.66 in `dark,desktop`, under 4.5");
+    build(&lab, &[]).exits(0).says("pair 2: has a contrast of 3.65 in `dark,desktop`, under 4.5");
     let mut shelf = Shelf::serving(lab, "pack");
     let pairs = &shelf.ask("get_tokens", json!({ "theme": "dark" }))["pairs"];
     assert_eq!(
         pick(&pairs[0], "foreground ratio min passes"),
-        json!(["--acme-color-text-muted", 3.66, 4.5, false])
+        json!(["--acme-color-text-muted", 3.65, 4.5, false])
     );
     assert_eq!(pick(&pairs[1], "norm passes"), json!(["1.4.6", true]));
     assert_eq!(shelf.ask("get_tokens", json!({ "role": "space" }))["pairs"], json!([]));

@@ -25,7 +25,8 @@ fn check_contrasts(shelf: &mut Shelf, pairs: &Value, theme: &str) {
         let result = shelf.ask("check_contrast", arguments);
         let wcag = &result["wcag"];
         let gap = wcag["ratio"].as_f64().unwrap() - pair["ratio"].as_f64().unwrap();
-        assert!(gap.abs() <= 0.005_05, "{pair} {wcag}");
+        // Ours is rounded down to two decimals, and theirs to the nearest four.
+        assert!((-0.010_05..=0.000_05).contains(&gap), "{pair} {wcag}");
         let (normal, large) = (&wcag["normalText"], &wcag["largeText"]);
         assert_eq!(
             json!([
@@ -95,6 +96,14 @@ fn each_set_gives_the_expected_tokens_and_contrasts() {
         check_set(&mut shelf, &expected["sets"][set], "");
         check_contrasts(&mut shelf, &expected["literalContrast"], "light");
     }
+}
+
+#[test]
+#[ignore = "needs GUICHET_CORPUS"]
+fn a_set_with_flat_names_and_no_defaults_gives_the_expected_tokens_and_contrasts() {
+    let expected = read_json(&corpus("catalog-spectrum/expected.json"));
+    let mut shelf = Shelf::of(lab_copying(&corpus("catalog-spectrum")));
+    check_set(&mut shelf, &expected["sets"][0], "");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use cssparser::{ParseError, Parser, Token};
 
-const PIXELS_PER_REM: f32 = 16.0;
+use super::arithmetic::{self, PIXELS_PER_REM};
 
 pub enum Node<'a> {
     Declaration(Declaration<'a>),
@@ -24,6 +24,7 @@ pub struct Declaration<'a> {
     /// Without `!important`.
     pub value: &'a str,
     pub value_at: usize,
+    pub is_important: bool,
 }
 
 /// A token. For a function, `span` runs to its closing bracket.
@@ -109,7 +110,9 @@ fn statement<'a>(text: &'a str, atoms: &[&Atom]) -> Option<Node<'a>> {
     let value = atoms[colon + 1..].split(|atom| atom.token == Token::Delim('!')).next()?;
     let (name, at) = spanned(text, &atoms[..colon])?;
     let (value, value_at) = spanned(text, value).unwrap_or(("", atoms[colon].span.end));
-    Some(Node::Declaration(Declaration { name, at, value, value_at }))
+    let last = &text[atoms.last()?.span.clone()];
+    let is_important = last.eq_ignore_ascii_case("important") && !value.ends_with(last);
+    Some(Node::Declaration(Declaration { name, at, value, value_at, is_important }))
 }
 
 fn spanned<'a>(text: &'a str, atoms: &[&Atom]) -> Option<(&'a str, usize)> {
@@ -126,8 +129,11 @@ pub fn arguments<'a>(text: &'a str, atoms: &[Atom]) -> (&'a str, Option<&'a str>
     (next().unwrap_or_default(), next())
 }
 
-/// The size of a length in `px` or `rem`.
+/// The size of a length in `px` or `rem`, or of a calculation on them.
 pub fn pixels(value: &str) -> Option<f32> {
     let scaled = |unit, scale| Some(value.strip_suffix(unit)?.parse::<f32>().ok()? * scale);
+    if value.starts_with("calc(") {
+        return Some(arithmetic::evaluate(value).filter(|it| it.unit == "px")?.amount);
+    }
     scaled("px", 1.0).or_else(|| scaled("rem", PIXELS_PER_REM)).filter(|size| size.is_finite())
 }

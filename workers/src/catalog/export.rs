@@ -2,36 +2,68 @@
 
 use std::fmt::Write;
 
-use guichet_protocol::catalog::Exported;
+use guichet_protocol::catalog::{Exported, Published};
 use serde_json::{Map, Value, json};
 
 use super::build::EXPORT_MARK;
-use super::model::{Catalog, Component, Token, theme_name};
+use super::model::{Catalog, Component, Token};
 use super::text::{anchor, one_line};
+use super::theme::Selection;
 
 const SCHEMA: &str = "https://ui.shadcn.com/schema/registry.json";
 
+const ITEM_SCHEMA: &str = "https://ui.shadcn.com/schema/registry-item.json";
+
 pub fn files(catalog: &Catalog) -> Exported {
-    Exported::Files { llms: llms(catalog), registry: format!("{:#}\n", registry(catalog)) }
+    let registry = registry(catalog);
+    let content =
+        |path: &Value| catalog.files.iter().find(|file| *path == file.path).map(|it| &it.content);
+    let mut items = Vec::new();
+    for mut item in registry["items"].as_array().into_iter().flatten().cloned() {
+        for file in item.get_mut("files").and_then(Value::as_array_mut).into_iter().flatten() {
+            if let Some(content) = content(&file["path"]) {
+                file["content"] = content.as_str().into();
+            }
+        }
+        item["$schema"] = ITEM_SCHEMA.into();
+        let path = format!("{}.json", item["name"].as_str().unwrap_or_default());
+        items.push(Published { path, text: format!("{item:#}\n") });
+    }
+    items.extend(
+        catalog
+            .files
+            .iter()
+            .map(|it| Published { path: it.path.clone(), text: it.content.clone() }),
+    );
+    Exported::Files { llms: llms(catalog), registry: format!("{registry:#}\n"), items }
 }
 
 fn name<'a>(catalog: &'a Catalog) -> &'a str {
     if catalog.about.name.is_empty() { "Design system" } else { &catalog.about.name }
 }
 
-/// The tokens that the theme at `position` has and, unless it is the default, that one lacks.
-fn tokens_of<'a>(catalog: &'a Catalog, position: usize) -> impl Iterator<Item = &'a Token<'a>> {
-    let is_own =
-        move |themes: u128| themes >> position & 1 == 1 && (position == 0 || themes & 1 == 0);
-    catalog.tokens.iter().filter(move |(themes, _)| is_own(*themes)).map(|(_, token)| token)
+/// The tokens that `theme` has and, unless it is the default, that one lacks.
+fn tokens_of<'a>(catalog: &'a Catalog, theme: &Selection) -> impl Iterator<Item = &'a Token<'a>> {
+    let default = catalog.about.default_theme();
+    let is_own = move |set| theme.is_in(set) && (theme.bits == default.bits || !default.is_in(set));
+    catalog.tokens.iter().filter(move |(set, _)| is_own(*set)).map(|(_, token)| token)
 }
 
 /// The default theme, and those that differ from it in one modifier. The others follow from them.
-fn main_themes(catalog: &Catalog) -> impl Iterator<Item = usize> {
-    let themes = &catalog.about.themes;
-    let changes =
-        |at: &usize| themes[*at].iter().filter(|choice| !themes[0].contains(choice)).count();
-    (0..themes.len()).filter(move |at| changes(at) <= 1)
+fn nearby_themes(catalog: &Catalog) -> impl Iterator<Item = Selection> {
+    let listed = &catalog.about.themes;
+    let is_nearby = |at: usize| {
+        listed
+            .get(at)
+            .is_none_or(|theme| theme.iter().filter(|it| !listed[0].contains(it)).count() <= 1)
+    };
+    catalog
+        .about
+        .main_themes()
+        .into_iter()
+        .enumerate()
+        .filter(move |(at, _)| is_nearby(*at))
+        .map(|(_, theme)| theme)
 }
 
 fn llms(catalog: &Catalog) -> String {
@@ -53,15 +85,15 @@ fn llms(catalog: &Catalog) -> String {
             let _ = writeln!(out, "  - {}", escaped(&line));
         }
     }
-    for position in main_themes(catalog) {
+    for (position, theme) in nearby_themes(catalog).enumerate() {
         let declaration = |token: &Token| {
             let remark = if token.deprecated.is_some() { " /* deprecated */" } else { "" };
             format!("{}: {};{remark}\n", token.name, one_line(&token.value))
         };
-        let declarations: String = tokens_of(catalog, position).map(declaration).collect();
+        let declarations: String = tokens_of(catalog, &theme).map(declaration).collect();
         if !declarations.is_empty() {
             let what = if position == 0 { "Tokens" } else { "Tokens that change" };
-            let theme = escaped(&theme_name(&catalog.about.themes[position]));
+            let theme = escaped(&theme.name);
             let _ = write!(out, "\n## {what}: {theme}\n\n{}", fenced("css", &declarations));
         }
     }
@@ -98,13 +130,14 @@ fn fenced(language: &str, text: &str) -> String {
 
 fn registry(catalog: &Catalog) -> Value {
     let item = |component: &Component| {
+        let of_variants = component.variants.iter().flat_map(|variant| &variant.dependencies);
         json!({
             "name": component.slug,
             "type": component.registry_type.as_deref().unwrap_or("registry:component"),
             "title": component.title,
             "description": component.summary,
             "categories": [component.group],
-            "dependencies": component.dependencies,
+            "dependencies": Vec::from_iter(component.dependencies.iter().chain(of_variants)),
             "registryDependencies": component.registry_dependencies,
             "files": component.files,
             "meta": { "status": component.status, "tokens": component.tokens },
@@ -123,19 +156,18 @@ fn registry(catalog: &Catalog) -> Value {
 
 /// shadcn knows two themes: `light` is the default one, and `dark` what changes in the dark.
 fn theme_item(catalog: &Catalog) -> Option<Value> {
-    let variables = |position| -> Map<_, _> {
+    let variables = |theme: Selection| -> Map<_, _> {
         let variable =
             |token: &Token| (token.name.trim_start_matches('-').to_owned(), json!(token.value));
-        tokens_of(catalog, position).map(variable).collect()
+        tokens_of(catalog, &theme).map(variable).collect()
     };
-    let dark =
-        catalog.about.themes.iter().position(|theme| theme.iter().any(|it| it.context == "dark"));
+    let dark = catalog.about.find_theme("dark");
     let is_taken = catalog.components.iter().any(|component| component.slug == "theme");
     catalog.tokens.first().map(|_| {
         json!({
             "name": if is_taken { "theme_tokens" } else { "theme" },
             "type": "registry:theme",
-            "cssVars": { "light": variables(0), "dark": dark.map(variables).unwrap_or_default() },
+            "cssVars": { "light": variables(catalog.about.default_theme()), "dark": dark.map(variables).unwrap_or_default() },
         })
     })
 }

@@ -1,6 +1,8 @@
 //! The catalog workers: [`build`] seals a folder into a [`pack`], from which [`tools`] answer.
 
+mod arithmetic;
 pub mod build;
+mod class_families;
 mod color;
 mod css;
 pub mod export;
@@ -12,6 +14,7 @@ mod snippet;
 #[cfg(test)]
 mod tests;
 mod text;
+mod theme;
 mod tokens;
 pub mod tools;
 
@@ -37,9 +40,9 @@ pub fn serve(task: Task, worker: life::Unsealed) -> Result<(), Refusal> {
             worker.seal()?;
             life::send(&Checked { flaw: pack::verify(&text_of(pack)).err() });
         }
-        Task::Ask(pack, question) => {
+        Task::Ask { pack, question, max_bytes } => {
             worker.seal()?;
-            life::send(&tools::answer(&text_of(pack), &question));
+            life::send(&tools::answer(&text_of(pack), &question, max_bytes));
         }
     }
     Ok(())

@@ -1,13 +1,14 @@
 //! The records of a pack. A change to one of them is a change of [`super::pack::VERSION`].
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::rules::{Rule, Severity};
+use super::theme::{Axis, Theme, ThemeSet};
 
 #[derive(Default)]
 pub struct Catalog<'a> {
@@ -18,18 +19,8 @@ pub struct Catalog<'a> {
     pub components: Vec<Component>,
     pub sections: Vec<Section>,
     pub decisions: Vec<Decision>,
-}
-
-/// Bit `n` stands for `About::themes[n]`.
-pub type ThemeSet = u128;
-
-/// One context of each modifier.
-pub type Theme = Vec<Choice>;
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Choice {
-    pub modifier: String,
-    pub context: String,
+    pub vocabulary: Vocabulary,
+    pub files: Vec<ShippedFile>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -40,9 +31,39 @@ pub struct About {
     pub prefix: String,
     /// Never empty. Defaults come first, so the first theme that fits a request is the one meant.
     pub themes: Vec<Theme>,
+    #[serde(default)]
+    pub axes: Vec<Axis>,
     pub pairs: Vec<Pair>,
     /// Those that are not at their default.
     pub rules: BTreeMap<Rule, Severity>,
+}
+
+/// The names that a snippet may use, beside tokens and components.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Vocabulary {
+    /// Sorted.
+    pub classes: Vec<String>,
+    /// With its dashes. Empty if the classes share none.
+    pub class_prefix: String,
+    /// Parts and variants are set off by `__` and `--`, so a single dash is part of a name.
+    pub is_bem: bool,
+    /// Custom properties that are no tokens, such as a component's own.
+    pub properties: BTreeSet<String>,
+    /// Tags that the sources export or the examples use, such as `CardTitle` and `Dialog.Root`.
+    pub tags: BTreeSet<String>,
+    /// The name of the package, if `tags` has every component that it exports.
+    pub package: Option<String>,
+    /// What the system's own examples do, though a rule would object. See `Finding::precedent`.
+    pub precedents: BTreeSet<String>,
+    pub uses_tailwind: bool,
+}
+
+/// A source file that a registry offers for installation.
+#[derive(Serialize, Deserialize)]
+pub struct ShippedFile {
+    pub path: String,
+    pub content: String,
 }
 
 /// Two tokens that must keep their contrast.
@@ -147,11 +168,16 @@ pub struct Element {
     pub tag: Option<String>,
     pub props: Vec<Prop>,
     pub tokens: Vec<String>,
+    pub sources: Vec<String>,
+    pub page: Option<String>,
 }
 
 #[derive(Deserialize)]
 pub struct Prop {
     pub name: String,
+    #[serde(rename = "type", default)]
+    pub kind: String,
+    pub owner: Option<String>,
     pub deprecated: Option<String>,
 }
 
@@ -184,15 +210,27 @@ pub struct Component {
     pub css_states: Vec<Member>,
     pub evidence: Vec<String>,
     pub dependencies: Vec<String>,
-    /// As its registry lists them. None is read.
+    /// As its registry lists them.
     pub files: Vec<RegistryFile>,
     pub examples: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub registry_type: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub registry_dependencies: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub classes: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variants: Vec<Variant>,
     /// The files that describe it.
     pub sources: Vec<String>,
+}
+
+/// A second page on the same component, such as one for another library.
+#[derive(Serialize, Deserialize)]
+pub struct Variant {
+    pub page: String,
+    /// Those of the registry's dependencies that this page names, and the main page does not.
+    pub dependencies: Vec<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -206,9 +244,12 @@ pub struct Accessibility {
 }
 
 /// A prop, slot, event, part or state.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Member {
     pub name: String,
+    /// The part of the component that has it, such as `PickerItem`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
     #[serde(rename = "type", default, skip_serializing_if = "String::is_empty")]
     pub kind: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -262,9 +303,16 @@ pub struct Decision {
 }
 
 impl Token<'_> {
-    /// The first step of its path or, where that is all there is, its type.
+    /// The first step of its path or, where that is all there is, its type. Steps such as `t`
+    /// and `v2` only say whose it is, so the role of `t.global.color.ink` is `color`.
     pub fn role(&self) -> &str {
-        self.path.split_once('.').map_or(&self.kind, |(first, _)| first)
+        let is_namespace = |step: &str| {
+            step.len() < 2 || step.strip_prefix('v').is_some_and(|it| it.parse::<u8>().is_ok())
+        };
+        let Some((first, rest)) = self.path.split_once('.') else { return &self.kind };
+        let groups = rest.rsplit_once('.').map_or("", |(groups, _)| groups);
+        let later = || groups.split('.').find(|step| !is_namespace(step) && *step != "global");
+        if is_namespace(first) { later().unwrap_or(first) } else { first }
     }
 }
 
@@ -279,12 +327,4 @@ impl Decision {
             _ => None,
         }
     }
-}
-
-/// As a caller would name it: `dark,mobile`.
-pub fn theme_name(theme: &Theme) -> String {
-    if theme.is_empty() {
-        return "default".into();
-    }
-    theme.iter().map(|choice| choice.context.as_str()).collect::<Vec<_>>().join(",")
 }

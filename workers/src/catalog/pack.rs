@@ -1,7 +1,7 @@
 //! The pack: a header, then one record a line.
 //!
 //! ```text
-//! guichet-catalog 1 SHA-256-OF-THE-REST
+//! guichet-catalog 2 SHA-256-OF-THE-REST
 //! about {…}
 //! token THEMES {…}
 //! component {…}
@@ -16,12 +16,14 @@ use guichet_protocol::sha256_hex;
 use serde::{Deserialize, Serialize};
 
 use super::model::{
-    About, Catalog, Component, Decision, Element, Section, Source, ThemeSet, Token,
+    About, Catalog, Component, Decision, Element, Section, Source, Token, Vocabulary,
 };
+use super::theme::ThemeSet;
 use guichet_text::decode;
 
 const MAGIC: &str = "guichet-catalog";
-pub const VERSION: u32 = 1;
+/// Version 1 lacks axes, the vocabulary and shipped files, and is read as having none.
+pub const VERSION: u32 = 2;
 
 pub fn seal(catalog: &Catalog) -> String {
     fn put(body: &mut String, kind: &str, record: &impl Serialize) {
@@ -37,6 +39,8 @@ pub fn seal(catalog: &Catalog) -> String {
     catalog.components.iter().for_each(|component| put(&mut body, "component", component));
     catalog.sections.iter().for_each(|section| put(&mut body, "section", section));
     catalog.decisions.iter().for_each(|decision| put(&mut body, "decision", decision));
+    put(&mut body, "vocabulary", &catalog.vocabulary);
+    catalog.files.iter().for_each(|file| put(&mut body, "file", file));
     format!("{MAGIC} {VERSION} {}\n{body}", sha256_hex(&body))
 }
 
@@ -50,7 +54,9 @@ pub fn verify(text: &str) -> Result<Catalog<'_>, PackError> {
     let pack = Reader::new(text)?;
     Ok(Catalog {
         sources: pack.sources()?,
-        tokens: pack.tokens(ThemeSet::MAX)?,
+        tokens: pack.all_tokens()?,
+        vocabulary: pack.vocabulary()?,
+        files: pack.lines_of("file").map(parse).collect::<Result<_, _>>()?,
         components: pack.components()?,
         sections: pack.sections()?,
         decisions: pack.decisions()?,
@@ -68,7 +74,7 @@ fn split(text: &str) -> Result<(String, &str), PackError> {
         return Err(PackError::NotAPack);
     }
     match (words.next().and_then(|version| version.parse().ok()), words.next()) {
-        (Some(VERSION), Some(digest)) => Ok((digest.into(), body)),
+        (Some(1..=VERSION), Some(digest)) => Ok((digest.into(), body)),
         (Some(version), _) if version > VERSION => Err(PackError::Newer),
         _ => Err(PackError::Damaged),
     }
@@ -86,17 +92,24 @@ impl<'a> Reader<'a> {
         let lines: Vec<_> = lines.collect::<Option<_>>().ok_or(PackError::Damaged)?;
         let Some(("about", about)) = lines.first() else { return Err(PackError::Damaged) };
         let about: About = parse(about)?;
-        let has_themes = (1..=ThemeSet::BITS as usize).contains(&about.themes.len());
+        let has_themes = !about.themes.is_empty()
+            && about.axes.iter().all(|axis| !axis.contexts.is_empty())
+            && about.bit_count() <= ThemeSet::BITS as usize;
         if has_themes { Ok(Self { about, lines }) } else { Err(PackError::Damaged) }
     }
 
-    /// The tokens of any of the `wanted` themes, each with all of its own.
+    /// Each value of each token, in whatever theme.
+    pub fn all_tokens(&self) -> Result<Vec<(ThemeSet, Token<'a>)>, PackError> {
+        self.tokens(0)
+    }
+
+    /// The values that hold for all the `wanted` bits, each with all of its own.
     pub fn tokens(&self, wanted: ThemeSet) -> Result<Vec<(ThemeSet, Token<'a>)>, PackError> {
         let mut tokens = Vec::new();
         for line in self.lines_of("token") {
             let (themes, json) = first_word(line).ok_or(PackError::Damaged)?;
             let themes = ThemeSet::from_str_radix(themes, 16).map_err(|_| PackError::Damaged)?;
-            if themes & wanted != 0 {
+            if themes & wanted == wanted {
                 tokens.push((themes, parse(json)?));
             }
         }
@@ -114,6 +127,10 @@ impl<'a> Reader<'a> {
     /// Each component, without what a snippet is not checked against.
     pub fn elements(&self) -> Result<Vec<Element>, PackError> {
         self.lines_of("component").map(parse).collect()
+    }
+
+    pub fn vocabulary(&self) -> Result<Vocabulary, PackError> {
+        self.lines_of("vocabulary").next().map_or(Ok(Vocabulary::default()), parse)
     }
 
     pub fn sections(&self) -> Result<Vec<Section>, PackError> {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 pub enum Rule {
     ArbitraryValue,
     Blur,
+    ColorForm,
     ColorLiteral,
     DeprecatedAttribute,
     DeprecatedComponent,
@@ -22,9 +23,13 @@ pub enum Rule {
     Shadow,
     SpacedCaps,
     TailwindPalette,
+    /// Not a violation: the pack lacks what it would take to judge.
+    Unchecked,
     UnknownAttribute,
+    UnknownClass,
     UnknownComponent,
     UnknownToken,
+    UnknownValue,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,9 +47,13 @@ impl Rule {
         use Severity::{Error, Off, Warning};
         match self {
             Self::ArbitraryValue =>      (Error,   "Arbitrary value",         "Use a class or a value that comes from a token."),
+            Self::ColorForm =>           (Error,   "Invalid colour",          "A whole colour takes no hsl() or rgb() around it, and bare channels need one."),
             Self::ColorLiteral =>        (Error,   "Raw colour",              "Use a colour token."),
             Self::InlineStyle =>         (Error,   "Inline style",            "Move it to a class or a style sheet."),
             Self::TailwindPalette =>     (Error,   "Tailwind's own palette",  "Use one of the system's colour tokens."),
+            Self::UnknownClass =>        (Error,   "Unknown class",           "Use a suggestion, or see get_component for the classes."),
+            Self::UnknownValue =>        (Error,   "Unknown value",           "Use one of the values that the prop takes."),
+            Self::Unchecked =>           (Warning, "Not checked",             ""),
             Self::UnknownComponent =>    (Error,   "Unknown component",       "Use one from list_components, or import your own."),
             Self::UnknownToken =>        (Error,   "Unknown token",           "Use one from get_tokens, or declare it."),
             Self::DeprecatedAttribute => (Warning, "Deprecated attribute",    "See get_component for its replacement."),

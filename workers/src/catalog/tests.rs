@@ -1,6 +1,6 @@
 //! Seeded damage to files and snippets. A panic here would cost a user a build or an answer.
 
-use guichet_protocol::catalog::{Answered, Language, Question, ValidateSnippet};
+use guichet_protocol::catalog::{Answered, Language, MAX_RESULT_BYTES, Question, ValidateSnippet};
 use serde_json::Value;
 
 use super::build::{Folder, run};
@@ -66,7 +66,8 @@ fn any_snippet_gets_a_result_whose_places_are_in_it() {
         let code: String = (0..random.usize(1..30)).map(|_| fragment(&mut random)).collect();
         let language = *random.choice(Language::ALL).unwrap();
         let arguments = ValidateSnippet { language, code: code.clone(), theme: None, offset: None };
-        let Answered::Result(text) = tools::answer(&pack, &Question::ValidateSnippet(arguments))
+        let Answered::Result(text) =
+            tools::answer(&pack, &Question::ValidateSnippet(arguments), MAX_RESULT_BYTES)
         else {
             panic!("{language:?} {code:?}")
         };

@@ -47,6 +47,14 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Whether `written` is likely a mistyped `known`: one letter off, or two in a long name.
+pub fn is_slip(written: &str, known: &str) -> bool {
+    let most = if written.len() < 12 { 1 } else { 2 };
+    written.len() > 3
+        && written.len().abs_diff(known.len()) <= most
+        && (1..=most).contains(&strsim::osa_distance(written, known))
+}
+
 /// Up to three of `known` that are a slip away from `wanted`, or else hold it or are held by it.
 pub fn suggestions<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let wanted = fold(wanted);

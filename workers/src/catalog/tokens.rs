@@ -4,11 +4,28 @@ use std::cell::OnceCell;
 
 use super::color::{self, Color};
 use super::css;
-use super::model::{ThemeSet, Token};
-use super::text::suggestions;
+use super::model::Token;
+use super::text::{slug, suggestions};
+use super::theme::ThemeSet;
 
 /// Words by which systems name the colours of text.
 pub const TEXT_WORDS: &[&str] = &["text", "fg", "foreground"];
+pub const BACKGROUND_WORDS: &[&str] = &["background", "bg", "surface", "fill"];
+pub const BORDER_WORDS: &[&str] = &["border", "stroke", "outline"];
+/// A colour with one of these in its name means something, and stands in only for its like.
+const MEANINGS: [&str; 9] = [
+    "caution",
+    "critical",
+    "danger",
+    "destructive",
+    "disabled",
+    "error",
+    "negative",
+    "success",
+    "warning",
+];
+/// How far a suggested length may be from the one written, as a share of it.
+const NEAR_LENGTH: f32 = 0.25;
 
 pub struct Tokens<'a> {
     pub all: Vec<(ThemeSet, Token<'a>)>,
@@ -45,7 +62,7 @@ impl<'a> Tokens<'a> {
         &self,
         wanted: Color,
         purpose: &[&str],
-        accepts: impl Fn(&Token, Color) -> bool,
+        accepts: impl Fn(&Token, Color, [f32; 4]) -> bool,
     ) -> Option<(&Token<'a>, Color)> {
         let colors = self.colors.get_or_init(|| {
             let colors =
@@ -54,7 +71,9 @@ impl<'a> Tokens<'a> {
         });
         let wanted = wanted.point();
         let candidates = colors.iter().map(|(at, color, point)| (&self.all[*at].1, *color, point));
-        let accepted = candidates.filter(|(token, color, _)| accepts(token, *color));
+        let accepted = candidates.filter(|(token, color, point)| {
+            accepts(token, *color, **point) && suits(token, purpose)
+        });
         let token = nearest(
             accepted.map(|(token, _, point)| (token, color::distance(wanted, *point))),
             purpose,
@@ -62,15 +81,20 @@ impl<'a> Tokens<'a> {
         Some((token, token.color()?))
     }
 
-    /// The nearest length among those made for `purpose`, or among all if none is.
+    /// The nearest length among those made for `purpose`, if one is near.
     pub fn nearest_length(&self, pixels: f32, purpose: &[&str]) -> Option<&Token<'a>> {
         let lengths = self.lengths.get_or_init(|| {
             let tokens = self.iter().enumerate();
             tokens.filter_map(|(at, token)| Some((at, css::pixels(&token.value)?))).collect()
         });
         let lengths = lengths.iter().map(|(at, own)| (&self.all[*at].1, (own - pixels).abs()));
-        let fitting = lengths.clone().filter(|(token, _)| depth_of(token, purpose).is_some());
-        nearest(fitting, purpose).or_else(|| nearest(lengths, purpose))
+        let is_for_type = purpose.contains(&"font");
+        let fits = |(token, gap): &(&Token, f32)| {
+            *gap <= (pixels * NEAR_LENGTH).max(1.0)
+                && depth_of(token, purpose).is_some()
+                && (is_for_type || depth_of(token, &["font", "letter", "line"]).is_none())
+        };
+        nearest(lengths.filter(fits), purpose)
     }
 }
 
@@ -78,6 +102,19 @@ impl Token<'_> {
     pub fn color(&self) -> Option<Color> {
         (self.kind == "color").then(|| Color::parse(&self.value))?
     }
+
+    pub fn meaning(&self) -> Option<&'static str> {
+        MEANINGS.into_iter().find(|word| self.path.contains(word))
+    }
+}
+
+/// A colour that is named for text is no background, and the other way round.
+fn suits(token: &Token, purpose: &[&str]) -> bool {
+    let path = slug(&token.path);
+    let says = |words: &[&str]| path.split('-').any(|word| words.contains(&word));
+    purpose.is_empty()
+        || says(purpose)
+        || ![TEXT_WORDS, BACKGROUND_WORDS, BORDER_WORDS, &["shadow"]].into_iter().any(says)
 }
 
 /// By CSS name, with or without its dashes, or by path, with or without `$root`.

@@ -119,7 +119,7 @@ fn announced_address(stream: &mut Stream, port: u16) -> Option<String> {
             head.headers.iter().find(|it| it.name.eq_ignore_ascii_case("content-length"))?;
         let body = &answer[body_start..];
         // The browser ends the body with a line break, which must not be left unread.
-        if body.len() >= decode::text(length.value).text.parse().ok()? {
+        if body.len() >= decode::text(length.value).text.parse::<usize>().ok()? {
             let version: Value = serde_json::from_slice(body).ok()?;
             return version["webSocketDebuggerUrl"].as_str().map(Into::into);
         }

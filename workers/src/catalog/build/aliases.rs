@@ -91,7 +91,12 @@ fn token(
     report: &Report,
 ) -> Result<Token<'static>, Broken> {
     let Written { file, object } = written;
-    let warn = |message: &str| report.warn(&file.name, path, message);
+    // A file in the older form departs from the standard throughout, and is none the worse.
+    let warn = |message: &str| {
+        if !file.is_in_older_form() {
+            report.warn(&file.name, path, message);
+        }
+    };
     let mut trail = Trail::default();
     let value = value_of(tree, path, &mut trail)?;
     let alias_of = alias_of(written);

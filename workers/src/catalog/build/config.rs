@@ -1,21 +1,21 @@
 //! The optional `catalog.toml`. It is the team's own word, so a mistake in it is an error.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
+use globset::{GlobBuilder, GlobSet};
 use serde::Deserialize;
 
 use super::pages::Topic;
+use super::sheets::Role;
 use super::sources::File;
 use super::{Folder, MAX_NAME_BYTES, Report};
-use crate::catalog::color::{self, NORMAL_TEXT_AA};
-use crate::catalog::model::{Pair, Theme, ThemeSet, Token, theme_name};
+use crate::catalog::model::Pair;
 use crate::catalog::rules::{Rule, Severity};
 use crate::catalog::text::Lines;
-use crate::catalog::tokens::named;
 
 pub const FILE: &str = "catalog.toml";
 const VERSION: u32 = 1;
-const MAX_PAIRS: usize = 500;
+pub const MAX_PAIRS: usize = 500;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -26,7 +26,13 @@ pub struct Config {
     pub homepage: Option<String>,
     pub prefix: Option<String>,
     exclude: Vec<String>,
-    pairs: Vec<Pair>,
+    /// The style sheets that users of the system load.
+    pub entry: Vec<String>,
+    /// Folders of component pages, beside those named `components`.
+    pub components: Vec<String>,
+    pub selectors: BTreeMap<String, Role>,
+    pub default_theme: String,
+    pub pairs: Vec<Pair>,
     pub rules: BTreeMap<Rule, Severity>,
     /// More headings for each topic of a component's page.
     pub headings: BTreeMap<Topic, Vec<String>>,
@@ -75,76 +81,32 @@ impl Config {
         }
     }
 
-    pub fn excludes(&self, name: &str) -> bool {
-        self.exclude.iter().any(|path| {
-            let rest = name.strip_prefix(path.trim_start_matches("./").trim_end_matches('/'));
-            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-        })
-    }
-
-    /// The configured pairs by CSS name, or without any, those that the names imply.
-    pub fn pairs(
+    /// Matches what `exclude` names, and all that lies beneath it.
+    pub fn exclusions<'n>(
         &self,
-        themes: &[Theme],
-        tokens: &[(ThemeSet, Token)],
+        names: impl Iterator<Item = &'n String> + Clone,
         report: &Report,
-    ) -> Vec<Pair> {
-        if self.pairs.is_empty() {
-            return implied_pairs(tokens);
-        }
-        let check = |(number, pair): (usize, &Pair)| {
-            let place = format!("pair {number}");
-            let [foreground, background] = [&pair.foreground, &pair.background].map(|name| {
-                let token = named(tokens.iter().map(|(_, token)| token), name);
-                let token = token.filter(|token| token.color().is_some());
-                if token.is_none() {
-                    report.error(FILE, &place, format!("`{name}` is not a colour token"));
-                }
-                token.map(|token| token.name.to_string())
-            });
-            let pair = Pair { foreground: foreground?, background: background?, ..pair.clone() };
-            if let Some((theme, ratio)) = first_failure(&pair, themes, tokens) {
-                let (ratio, min) = (color::rounded(ratio), pair.min);
+    ) -> GlobSet {
+        let mut all = Vec::new();
+        for written in &self.exclude {
+            let path = written.trim_start_matches("./").trim_end_matches('/');
+            // A folder may really be called `[slug]`.
+            let spellings = [path.to_owned(), globset::escape(path)];
+            let patterns = spellings.into_iter().flat_map(|it| [format!("{it}/**"), it]);
+            let glob = |pattern: String| GlobBuilder::new(&pattern).literal_separator(true).build();
+            let globs: Vec<_> = patterns.flat_map(glob).collect();
+            if !GlobSet::new(&globs).is_ok_and(|set| names.clone().any(|name| set.is_match(name))) {
                 report.warn(
                     FILE,
-                    &place,
-                    format!("has a contrast of {ratio} in `{theme}`, under {min}"),
+                    "exclude",
+                    format!("`{written}` matches no file that would be read"),
                 );
             }
-            Some(pair)
-        };
-        (1..).zip(&self.pairs).filter_map(check).collect()
-    }
-}
-
-fn first_failure(
-    pair: &Pair,
-    themes: &[Theme],
-    tokens: &[(ThemeSet, Token)],
-) -> Option<(String, f64)> {
-    let [foreground, background] = [&pair.foreground, &pair.background]
-        .map(|name| Vec::from_iter(tokens.iter().filter(|(_, token)| token.name == **name)));
-    themes.iter().enumerate().find_map(|(at, theme)| {
-        let [foreground, background] = [&foreground, &background]
-            .map(|values| values.iter().find(|(themes, _)| themes >> at & 1 == 1)?.1.color());
-        let ratio = color::contrast(foreground?, background?);
-        (ratio < pair.min).then(|| (theme_name(theme), ratio))
-    })
-}
-
-/// shadcn's convention: `--x-foreground` on `--x`, and `--foreground` on `--background`.
-fn implied_pairs(tokens: &[(ThemeSet, Token)]) -> Vec<Pair> {
-    let colors = tokens.iter().filter(|(themes, token)| themes & 1 == 1 && token.kind == "color");
-    let names: HashSet<&str> = colors.clone().map(|(_, token)| &*token.name).collect();
-    let pairs = colors.filter_map(|(_, token)| {
-        let stem = token.name.strip_suffix("-foreground")?;
-        let mut backgrounds = [stem.into(), format!("{stem}-background")].into_iter();
-        Some(Pair {
-            foreground: token.name.to_string(),
-            background: backgrounds.find(|name: &String| names.contains(name.as_str()))?,
-            min: NORMAL_TEXT_AA,
-            norm: "WCAG 2.2, 1.4.3".into(),
+            all.extend(globs);
+        }
+        GlobSet::new(all).unwrap_or_else(|error| {
+            report.error(FILE, "exclude", error.to_string());
+            GlobSet::empty()
         })
-    });
-    pairs.take(MAX_PAIRS).collect()
+    }
 }

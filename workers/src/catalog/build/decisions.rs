@@ -46,13 +46,27 @@ fn record(page: &Page) -> Option<Decision> {
         kind: "adr".into(),
         title: page.title(),
         superseded_by: (named_successor.and_then(Decision::id_of))
-            .or_else(|| page.file.text.lines().filter(|line| is_status(line)).find_map(successor)),
+            .or_else(|| prose_lines(page).filter(|line| is_status(line)).find_map(successor)),
         status: status.map(|status| status.to_lowercase()),
         date: stated(page, &["date"]),
         source: page.file.name.clone(),
         text: page.file.text[page.document.start..].trim().into(),
         ..Decision::default()
     })
+}
+
+/// A record may quote another's status in a code block.
+fn prose_lines<'p>(page: &'p Page) -> impl Iterator<Item = &'p str> {
+    let text = &page.file.text;
+    let code = page.document.blocks.iter().filter(|block| matches!(block.kind, Kind::Code { .. }));
+    let mut start = 0;
+    let between = move |span: std::ops::Range<usize>| {
+        &text[std::mem::replace(&mut start, span.end)..span.start]
+    };
+    code.map(|block| block.span.clone())
+        .chain(std::iter::once(text.len()..text.len()))
+        .map(between)
+        .flat_map(str::lines)
 }
 
 /// A line that says what became of this record, and not of one that it mentions.
@@ -71,7 +85,7 @@ fn leading_id(text: &str) -> Option<String> {
 fn stated(page: &Page, keys: &[&str]) -> Option<String> {
     let is_key = |text: &str| keys.contains(&anchor(text).as_str());
     let in_line = || {
-        let mut pairs = page.file.text.lines().filter_map(|line| line.split_once(':'));
+        let mut pairs = prose_lines(page).filter_map(|line| line.split_once(':'));
         Some(pairs.find(|(key, _)| is_key(key))?.1.trim_matches(['*', '_', ' ']))
     };
     let under_heading = || {

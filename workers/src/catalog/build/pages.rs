@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Deserialize;
 
 use super::sources::File;
-use super::{MAX_NAME_BYTES, MAX_TEXT_BYTES, Report, Sources};
+use super::{MAX_EXAMPLE_BYTES, MAX_NAME_BYTES, MAX_TEXT_BYTES, Report, Sources};
 use crate::catalog::markdown::{Document, Kind};
 use crate::catalog::model::{Component, Member, Section};
 use crate::catalog::text::{anchor, clip};
 
-const MAX_EXAMPLE_BYTES: usize = 6_000;
+/// How an item of a list of dos and don'ts begins, in lower case.
+const DONTS: [&str; 4] = ["do not ", "don't ", "don’t ", "ne pas "];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -106,7 +107,10 @@ impl Page<'_> {
     pub fn component(&self, more_headings: &BTreeMap<Topic, Vec<String>>) -> Component {
         let field = |keys, limit| clip(self.document.field(keys).unwrap_or_default(), limit);
         let mut component = Component {
-            title: clip(self.document.title().unwrap_or_default(), MAX_NAME_BYTES),
+            title: clip(
+                self.document.title().or(self.document.field(&["id"])).unwrap_or_default(),
+                MAX_NAME_BYTES,
+            ),
             group: field(&["group", "category"], MAX_NAME_BYTES),
             status: field(&["status"], MAX_NAME_BYTES),
             summary: field(&["description", "summary"], MAX_TEXT_BYTES),
@@ -121,16 +125,28 @@ impl Page<'_> {
         };
         // The open headings, each with its level. One that names no topic takes its parent's.
         let mut open: Vec<(usize, Option<Topic>)> = Vec::new();
+        let mut owner = None;
         for block in &self.document.blocks {
-            if let Kind::Heading { level, text } = &block.kind {
-                open.retain(|(outer, _)| outer < level);
-                let inherited = open.last().and_then(|(_, topic)| *topic);
-                open.push((
-                    *level,
-                    topic(text, more_headings).filter(|_| *level > 1).or(inherited),
-                ));
-            } else {
-                add(&mut component, open.last().and_then(|(_, topic)| *topic), &block.kind);
+            match &block.kind {
+                Kind::Heading { level, text } => {
+                    open.retain(|(outer, _)| outer < level);
+                    let inherited = open.last().and_then(|(_, topic)| *topic);
+                    let own = topic(text, more_headings).filter(|_| *level > 1);
+                    open.push((*level, own.or(inherited)));
+                    owner = Some(text).filter(|text| own.is_none() && is_part_name(text));
+                }
+                Kind::Markup(tags) if open.iter().all(|(level, _)| *level == 1) => {
+                    if tags.to_lowercase().contains("deprecated") {
+                        component.deprecated.get_or_insert_default();
+                    }
+                }
+                kind => {
+                    let known = component.props.len();
+                    add(&mut component, open.last().and_then(|(_, topic)| *topic), kind);
+                    component.props[known..]
+                        .iter_mut()
+                        .for_each(|prop| prop.owner = owner.cloned());
+                }
             }
         }
         if component.snippet.is_empty() {
@@ -138,6 +154,21 @@ impl Page<'_> {
         }
         component
     }
+}
+
+/// As `PickerItem` and `Dialog.Root` are.
+fn is_part_name(heading: &str) -> bool {
+    heading.starts_with(char::is_uppercase)
+        && heading.len() <= MAX_NAME_BYTES
+        && heading.chars().all(|c| c.is_ascii_alphanumeric() || c == '.')
+}
+
+/// What follows the first of `openings` that `text` begins with.
+fn after<'t>(text: &'t str, openings: &[&str]) -> Option<&'t str> {
+    let begins = |opening: &&&str| {
+        text.get(..opening.len()).is_some_and(|it| it.eq_ignore_ascii_case(opening))
+    };
+    Some(&text[openings.iter().find(begins)?.len()..])
 }
 
 fn topic(heading: &str, more: &BTreeMap<Topic, Vec<String>>) -> Option<Topic> {
@@ -153,8 +184,15 @@ fn add(component: &mut Component, topic: Option<Topic>, block: &Kind) {
         Kind::Paragraph(text) | Kind::Item(text) => vec![text.clone()],
         Kind::Table(rows) => rows.iter().skip(1).map(|row| row.join(": ")).collect(),
         Kind::Code { code, .. } => vec![code.clone()],
-        Kind::Heading { .. } => Vec::new(),
+        Kind::Heading { .. } | Kind::Markup(_) => Vec::new(),
     };
+    if let (None | Some(Topic::Use | Topic::Examples), Kind::Item(text)) = (topic, block) {
+        if let Some(advice) = after(text, &DONTS) {
+            return component.avoid.push(clip(advice, MAX_TEXT_BYTES));
+        } else if let Some(advice) = after(text, &["do "]) {
+            return component.uses.push(clip(advice, MAX_TEXT_BYTES));
+        }
+    }
     let list = match (topic, block) {
         (Some(Topic::Tokens), _) => {
             return component.tokens.extend(lines.iter().flat_map(|it| token_names(it)));
@@ -167,7 +205,7 @@ fn add(component: &mut Component, topic: Option<Topic>, block: &Kind) {
             return component.examples.push(code);
         }
         (None | Some(Topic::Purpose), Kind::Paragraph(text)) => {
-            let is_mdx = ["import ", "export "].iter().any(|word| text.starts_with(word));
+            let is_mdx = ["import ", "export ", "::"].iter().any(|word| text.starts_with(word));
             if component.summary.is_empty() && !is_mdx {
                 component.summary = clip(text, MAX_TEXT_BYTES);
             }
@@ -216,6 +254,7 @@ fn props(rows: &[Vec<String>]) -> Vec<Member> {
             fallback: cell(header, row, &["default", "defaut", "par-defaut"]).unwrap_or_default(),
             deprecated: anchor(&description).starts_with("deprecated").then(|| description.clone()),
             description,
+            owner: None,
         })
     };
     rows.iter().filter_map(prop).collect()

@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::properties::{Properties, Property};
-use super::sources::File;
+use super::sheets::{Setting, Sheets};
+use super::sources::{File, within_folder};
 use super::{MAX_NAME_BYTES, MAX_TEXT_BYTES, Report, Sources, deprecation, items, members, text};
-use crate::catalog::model::{Component, RegistryFile};
-use crate::catalog::text::{anchor, one_line, slug};
+use crate::catalog::model::{Component, RegistryFile, ShippedFile};
+use crate::catalog::text::{anchor, slug};
 
 /// The `$comment` of an exported registry, so that an export into the folder is not read back.
 pub const EXPORT_MARK: &str = "Written by guichet catalog export.";
@@ -70,23 +70,41 @@ impl<'a> Registry<'a> {
         (1..).zip(items(&self.document["items"])).filter_map(component).collect()
     }
 
-    pub fn add_variables(&self, properties: &mut Properties<'a>) {
-        for item in items(&self.document["items"]) {
-            for (theme, variables) in members(&item["cssVars"]) {
-                let named = members(variables).filter(|(name, _)| name.len() <= MAX_NAME_BYTES);
-                for (name, value) in named.filter_map(|(name, value)| Some((name, value.as_str()?)))
-                {
-                    properties.declared.push(Property {
-                        name: format!("--{}", name.trim_start_matches('-')),
-                        value: one_line(value),
-                        // shadcn installs `light` under `:root`, where the dark theme inherits it.
-                        context: (!["theme", "light"].contains(&theme.as_str()))
-                            .then(|| anchor(theme)),
-                        file: self.file,
-                        place: format!("cssVars.{theme}.{name}"),
-                    });
-                }
+    /// The source code of its components, so that an export can offer it.
+    pub fn shipped_files(&self, sources: &Sources, report: &Report) -> Vec<ShippedFile> {
+        let is_component = |item: &&Value| COMPONENT_TYPES.iter().any(|kind| item["type"] == *kind);
+        let listed = items(&self.document["items"]).iter().filter(is_component);
+        let shipped = |listing: &Value| {
+            let path = listed_file(listing)?.path;
+            let read = within_folder(&self.file.name, &path).and_then(|name| sources.get(&name));
+            let content = read.map(|file| &*file.text).or(listing["content"].as_str());
+            if content.is_none() {
+                report.warn(&self.file.name, &path, "was not read, so an export cannot offer it");
             }
+            Some(ShippedFile { path, content: content?.into() })
+        };
+        listed.flat_map(|item| items(&item["files"])).filter_map(shipped).collect()
+    }
+
+    pub fn add_variables(&self, sheets: &mut Sheets<'a>) {
+        let themes =
+            items(&self.document["items"]).iter().flat_map(|item| members(&item["cssVars"]));
+        for (theme, variables) in themes {
+            let setting = |(name, value): (&String, &'a Value)| {
+                Some(Setting {
+                    name: format!("--{}", name.trim_start_matches('-')).into(),
+                    value: value.as_str().filter(|_| name.len() <= MAX_NAME_BYTES)?,
+                    is_important: false,
+                    place: format!("cssVars.{theme}.{name}"),
+                })
+            };
+            // shadcn installs `light` under `:root`, where the dark theme inherits it.
+            let context = (!["theme", "light"].contains(&theme.as_str())).then(|| anchor(theme));
+            sheets.add(
+                self.file,
+                context.as_deref(),
+                members(variables).filter_map(setting).collect(),
+            );
         }
     }
 }

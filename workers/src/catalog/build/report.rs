@@ -27,6 +27,17 @@ impl Report {
         self.warnings.borrow_mut().insert(remark(file, place, message.as_ref()));
     }
 
+    /// For a message: `` `a`, `b` and 12 more ``.
+    pub fn some_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+        let names: Vec<_> = names.into_iter().collect();
+        match names[..] {
+            [] => String::new(),
+            [only] => format!("`{only}`"),
+            [first, second] => format!("`{first}` and `{second}`"),
+            [first, second, ..] => format!("`{first}`, `{second}` and {} more", names.len() - 2),
+        }
+    }
+
     pub fn has_errors(&self) -> bool {
         !self.errors.borrow().is_empty()
     }

@@ -1,13 +1,13 @@
-//! Which DTCG files make up which theme: as a resolver says or, without one, as their names do.
+//! Finds the token files, and reads from a resolver which of them make up which theme.
 
 use std::collections::HashSet;
 
 use serde_json::Value;
 
 use super::sources::File;
-use super::{MAX_NAME_BYTES, Report, Sources, items, members};
-use crate::catalog::model::Theme;
+use super::{MAX_NAME_BYTES, Report, Sources, items, loose_tokens, members};
 use crate::catalog::text::clip;
+use crate::catalog::theme::Theme;
 
 /// Sets may name sets, so a few lines could otherwise ask for billions of sources.
 const MAX_SOURCES: usize = 10_000;
@@ -23,7 +23,7 @@ pub struct System<'a> {
     steps: Vec<Step<'a>>,
 }
 
-enum Step<'a> {
+pub enum Step<'a> {
     Set(Vec<Layer<'a>>),
     /// The default context is first.
     Modifier {
@@ -40,7 +40,9 @@ impl<'a> System<'a> {
             }
             Step::Set(_) => None,
         };
-        self.steps.iter().filter_map(modifier).collect()
+        // One modifier may take more than one step.
+        let by_name: indexmap::IndexMap<_, _> = self.steps.iter().filter_map(modifier).collect();
+        by_name.into_iter().collect()
     }
 
     /// In the order in which they are merged.
@@ -83,29 +85,41 @@ pub fn systems<'a>(sources: &'a Sources, report: &Report) -> Vec<System<'a>> {
         systems.push(System { name, document: Some(document), steps });
     }
     let loose = candidates().filter(|file| !is_resolver(file) && !used.contains(&*file.name));
-    let loose = loose.filter(|file| is_named_tokens(file) || file.text.contains("\"$value\""));
-    if systems.is_empty() {
-        return vec![without_resolver(loose, report)];
+    let (standard, others): (Vec<_>, Vec<_>) = loose.partition(|file| is_in_standard_form(file));
+    let older = others.into_iter().filter(|file| may_hold_tokens(file));
+    let older: Vec<_> = older.filter_map(|file| Some((file, file.older_tokens(report)?))).collect();
+    let older_files = older.iter().map(|(file, _)| *file);
+    if !systems.is_empty() {
+        let message = "is used by no resolver; left out";
+        standard
+            .into_iter()
+            .chain(older_files)
+            .for_each(|file| report.warn(&file.name, "", message));
+        return systems;
     }
-    loose.for_each(|file| report.warn(&file.name, "", "is used by no resolver; left out"));
-    systems
-}
-
-fn is_named_tokens(file: &File) -> bool {
-    [".tokens", "tokens.json"].iter().any(|end| file.name.to_ascii_lowercase().ends_with(end))
-}
-
-/// Files with `dark` in their path are laid over the others, as a second theme.
-fn without_resolver<'a>(files: impl Iterator<Item = &'a File>, report: &Report) -> System<'a> {
-    let layers = files.filter_map(|file| Some((file, file.json_or_warn(report)?)));
-    let (dark, light): (Vec<_>, Vec<_>) = layers.partition(|(file, _)| file.is_named_dark());
-    let steps = if dark.is_empty() || light.is_empty() {
-        vec![Step::Set([light, dark].concat())]
+    let mut layers: Vec<_> =
+        standard.into_iter().filter_map(|file| Some((file, file.json_or_fail(report)?))).collect();
+    if layers.is_empty() {
+        layers = older;
     } else {
-        let contexts = vec![("light".into(), Vec::new()), ("dark".into(), dark)];
-        vec![Step::Set(light), Step::Modifier { name: "theme".into(), contexts }]
-    };
-    System { name: "", document: None, steps }
+        let message = "has tokens in the older `value` form, beside files in the standard form; left out, unless `exclude` in catalog.toml names those";
+        older_files.for_each(|file| report.warn(&file.name, "", message));
+    }
+    vec![System { name: "", document: None, steps: loose_tokens::steps(sources, layers, report) }]
+}
+
+fn is_in_standard_form(file: &File) -> bool {
+    let says = |key| file.text.contains(&format!("\"{key}\""));
+    says("$value") || (file.is_named_tokens() && !says("value"))
+}
+
+/// Many kinds of JSON have a `value`, so a file in the older form must also be filed as tokens are.
+fn may_hold_tokens(file: &File) -> bool {
+    let path = file.name.to_ascii_lowercase();
+    let is_filed = ["token", "theme", "properties"].iter().any(|word| path.contains(word));
+    let is_typed =
+        ["\"type\":\"color\"", "\"type\": \"color\""].iter().any(|it| file.text.contains(it));
+    file.text.contains("\"value\"") && (is_filed || is_typed)
 }
 
 struct Reader<'a, 'r> {
@@ -201,6 +215,6 @@ fn reference(source: &Value) -> Option<&str> {
 }
 
 /// A name that can be one of several in the `theme` argument.
-fn label(name: &str) -> String {
+pub fn label(name: &str) -> String {
     clip(name.trim(), MAX_NAME_BYTES / 4).replace([',', '='], "-")
 }

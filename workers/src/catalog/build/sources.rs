@@ -8,7 +8,7 @@ use guichet_protocol::sha256_hex;
 use serde_json::Value;
 
 use super::folder::extension;
-use super::{Config, Folder, Report};
+use super::{Config, EXPORT_MARK, Folder, Report, older_tokens};
 use crate::catalog::model::{Catalog, Source};
 use guichet_text::decode::{self, Decoded};
 
@@ -24,12 +24,19 @@ pub struct File {
     /// What decoding had to mend, and on which line. It matters only if the file is used.
     mended: Option<(usize, &'static str)>,
     json: OnceCell<serde_json::Result<Value>>,
+    modernized: OnceCell<Option<Value>>,
 }
 
 impl Sources {
     pub fn new(folder: Folder, config: &Config, report: &Report) -> Self {
         let mut files = BTreeMap::new();
-        for (name, bytes) in folder.files.into_iter().filter(|(name, _)| !config.excludes(name)) {
+        let exclusions = config.exclusions(folder.files.keys().chain(&folder.unread), report);
+        let exports = export_folders(&folder);
+        let is_wanted = |name: &String| {
+            !exclusions.is_match(name) && !exports.iter().any(|export| name.starts_with(export))
+        };
+        report_unread(&folder, &is_wanted, report);
+        for (name, bytes) in folder.files.into_iter().filter(|(name, _)| is_wanted(name)) {
             match bytes {
                 Ok(bytes) => drop(files.insert(name.clone(), File::new(name, &bytes))),
                 Err(problem) => report.warn(&name, "", format!("{problem}; left out")),
@@ -40,6 +47,15 @@ impl Sources {
 
     pub fn get(&self, name: &str) -> Option<&File> {
         self.files.get(name)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &File> {
+        self.files.values()
+    }
+
+    /// The topmost `package.json`, or null.
+    pub fn package(&self) -> &Value {
+        self.get("package.json").and_then(|file| file.json().ok()).unwrap_or(&Value::Null)
     }
 
     pub fn ending_in(&self, extensions: &[&str]) -> impl Iterator<Item = &File> {
@@ -72,6 +88,29 @@ impl Sources {
             .collect();
         let files = cited.into_iter().filter_map(|name| self.get(name));
         files.map(|file| Source { file: file.name.clone(), sha256: file.sha256.clone() }).collect()
+    }
+}
+
+/// Those that `catalog export` wrote, so that an export into the folder is not read back.
+fn export_folders(folder: &Folder) -> Vec<String> {
+    let export = |(name, bytes): (&String, &Result<Vec<u8>, _>)| {
+        let path = name.strip_suffix("registry.json").filter(|path| path.ends_with("r/"))?;
+        memchr::memmem::find(bytes.as_ref().ok()?, EXPORT_MARK.as_bytes()).map(|_| path.to_owned())
+    };
+    folder.files.iter().filter_map(export).collect()
+}
+
+fn report_unread(folder: &Folder, is_wanted: &dyn Fn(&String) -> bool, report: &Report) {
+    let has_css = folder.files.keys().any(|name| extension(name) == "css");
+    let unread = folder.unread.iter().filter(|name| is_wanted(name)).map(String::as_str);
+    let (styles, components): (Vec<_>, Vec<_>) = unread.partition(|name| name.ends_with("ss"));
+    if !has_css && !styles.is_empty() {
+        let message = "Sass and Less are not read; add the compiled CSS to the folder";
+        report.warn("", "", format!("{}: {message}", Report::some_of(styles)));
+    }
+    if !components.is_empty() {
+        let message = "Vue and Svelte files are not read; such a component needs a page, and `components` in catalog.toml says where the pages are";
+        report.warn("", "", format!("{}: {message}", Report::some_of(components)));
     }
 }
 
@@ -110,7 +149,14 @@ impl File {
         };
         let mended = mended.map(|(at, what)| (text[..at].matches('\n').count() + 1, what));
         text.retain(|c| !is_invisible(c));
-        Self { name, text, sha256: sha256_hex(bytes), mended, json: OnceCell::new() }
+        Self {
+            name,
+            text,
+            sha256: sha256_hex(bytes),
+            mended,
+            json: OnceCell::new(),
+            modernized: OnceCell::new(),
+        }
     }
 
     pub fn report_mending(&self, report: &Report) {
@@ -128,6 +174,39 @@ impl File {
         self.report_mending(report);
         let warn = |error| report.warn(&self.name, "", not_json(error) + "; left out");
         self.json().map_err(warn).ok()
+    }
+
+    /// For a file of tokens. Without it, every answer about those tokens would be wrong.
+    pub fn json_or_fail(&self, report: &Report) -> Option<&Value> {
+        self.report_mending(report);
+        let fail = |error| {
+            let message = not_json(error) + "; mend it, or name it under `exclude` in catalog.toml";
+            report.error(&self.name, "", message);
+        };
+        self.json().map_err(fail).ok()
+    }
+
+    /// Its tokens in the standard form, if it has any that say `value` and `type`.
+    pub fn older_tokens(&self, report: &Report) -> Option<&Value> {
+        let is_expected = self.name.to_ascii_lowercase().contains("token");
+        let json = if is_expected { self.json_or_fail(report) } else { self.json_or_warn(report) }?;
+        let tokens = self.modernized.get_or_init(|| older_tokens::modernized(json, is_expected));
+        if tokens.is_none() && self.is_named_tokens() {
+            report.warn(
+                &self.name,
+                "",
+                "holds no token: a token is an object with `$value` or `value`",
+            );
+        }
+        tokens.as_ref()
+    }
+
+    pub fn is_in_older_form(&self) -> bool {
+        self.modernized.get().is_some_and(Option::is_some)
+    }
+
+    pub fn is_named_tokens(&self) -> bool {
+        [".tokens", "tokens.json"].iter().any(|end| self.name.to_ascii_lowercase().ends_with(end))
     }
 
     /// The last step of its path.

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::dtcg::{MAX_TOKENS, Tree};
-use super::properties::Properties;
 use super::resolver::System;
+use super::sheets::{Known, Properties, Value};
 use super::{Report, aliases};
-use crate::catalog::model::{Choice, Theme, ThemeSet, Token};
+use crate::catalog::model::Token;
+use crate::catalog::theme::{Axis, Choice, Theme, ThemeSet, UNMARKED};
 
 const MAX_THEMES: usize = ThemeSet::BITS as usize;
 /// Tokens times themes.
@@ -33,6 +34,7 @@ const ROLES: [&str; 12] = [
 pub struct Resolved {
     pub prefix: String,
     pub themes: Vec<Theme>,
+    pub axes: Vec<Axis>,
     pub tokens: Vec<(ThemeSet, Token<'static>)>,
 }
 
@@ -42,14 +44,14 @@ pub fn resolve(
     prefix: Option<&str>,
     report: &Report,
 ) -> Resolved {
-    let themes = combinations(systems, &properties.contexts()).unwrap_or_else(|| {
+    let themes = combinations(systems, &properties.modifiers[0].contexts).unwrap_or_else(|| {
         report.error("", "", "the modifiers and themes have more than 128 combinations");
         vec![(&systems[0], Theme::new())]
     });
     let mut prefix = prefix.map(|prefix| prefix.trim_matches('-').to_owned());
     if let Some(start) = prefix.as_ref().filter(|it| !it.is_empty()).map(|it| format!("--{it}-"))
         && !properties.declared.is_empty()
-        && !properties.declared.iter().any(|property| property.name.starts_with(&start))
+        && !properties.declared.keys().any(|name| name.starts_with(&start))
     {
         report.warn(
             super::config::FILE,
@@ -57,27 +59,34 @@ pub fn resolve(
             format!("no custom property begins with `{start}`"),
         );
     }
-    let mut values: IndexMap<String, Vec<(ThemeSet, Token)>> = IndexMap::new();
+    let axes = fitting(&properties.modifiers[1..], themes.len(), report);
+    let groups = bit_groups(themes.len(), axes);
+    let mut by_path: IndexMap<String, Vec<(ThemeSet, Token)>> = IndexMap::new();
     for (position, (system, theme)) in themes.iter().enumerate() {
         let tree = Tree::merge(system.layers(theme), report);
         let mut tokens = aliases::resolve(&tree, report);
         let prefix = prefix.get_or_insert_with(|| inferred_prefix(properties, &tokens));
         tokens.iter_mut().for_each(|token| token.name = css_name(prefix, &token.path).into());
-        tokens.extend(properties.resolve(theme, &tokens, report));
-        give_paths(&mut tokens, prefix, report);
-        if tokens.len() > MAX_TOKENS || tokens.len() * themes.len() > MAX_RESOLUTIONS {
+        let known = Known {
+            values: tokens.iter().map(|token| (&*token.name, &*token.value)).collect(),
+            contexts: system.modifiers().into_iter().flat_map(|(_, contexts)| contexts).collect(),
+        };
+        let from_css = properties.resolve(theme, axes, &known, report);
+        let mut values = joined(tokens, from_css, axes);
+        give_paths(&mut values, prefix, report);
+        if values.len() > MAX_TOKENS || values.len() * themes.len() > MAX_RESOLUTIONS {
             report.error(
                 "",
                 "",
                 "there are over 20,000 tokens in a theme, or 500,000 in all themes",
             );
         }
-        for token in tokens {
-            let known = values.entry(token.path.to_string()).or_default();
-            match known.iter_mut().find(|(_, known)| *known == token) {
-                Some((themes, _)) => *themes |= 1 << position,
-                None => known.push((1 << position, token)),
+        for Value { picks, token } in values {
+            let mut set = 1 << position;
+            for (pick, group) in picks.iter().zip(&groups[1..]) {
+                set |= pick.map_or(*group, |context| 1 << group.trailing_zeros() << context);
             }
+            add(by_path.entry(token.path.to_string()).or_default(), set, token, &groups);
         }
         if report.has_errors() {
             break;
@@ -86,8 +95,79 @@ pub fn resolve(
     Resolved {
         prefix: prefix.unwrap_or_default(),
         themes: themes.into_iter().map(|(_, theme)| theme).collect(),
-        tokens: values.into_values().flatten().collect(),
+        axes: axes.to_vec(),
+        tokens: by_path.into_values().flatten().collect(),
     }
+}
+
+/// As many axes as there are bits for.
+fn fitting<'a>(axes: &'a [Axis], mut bits: usize, report: &Report) -> &'a [Axis] {
+    let fits = |axis: &&Axis| {
+        bits += axis.contexts.len();
+        bits <= MAX_THEMES
+    };
+    let (kept, rest) = axes.split_at(axes.iter().take_while(fits).count());
+    for Axis { name, .. } in rest {
+        let message = format!(
+            "a pack has room for 128 themes and contexts, so `{name}` stays at its default"
+        );
+        report.warn("", "", message);
+    }
+    kept
+}
+
+/// The bits of the listed themes, and then those of each axis.
+fn bit_groups(listed: usize, axes: &[Axis]) -> Vec<ThemeSet> {
+    let mut next = 0;
+    let group = |size: usize| {
+        next += size;
+        (next - size..next).fold(0, |bits, at| bits | 1 << at)
+    };
+    std::iter::once(listed).chain(axes.iter().map(|axis| axis.contexts.len())).map(group).collect()
+}
+
+/// Two sets with one value become one if they differ in one group of bits alone.
+fn add<'a>(
+    known: &mut Vec<(ThemeSet, Token<'a>)>,
+    mut set: ThemeSet,
+    token: Token<'a>,
+    groups: &[ThemeSet],
+) {
+    let is_mergeable = |set: ThemeSet, (other, value): &(ThemeSet, Token)| {
+        groups.iter().any(|group| (set ^ other) & !group == 0) && *value == token
+    };
+    let mut place = known.len();
+    while let Some(at) = known.iter().position(|it| is_mergeable(set, it)) {
+        set |= known.remove(at).0;
+        place = place.min(at);
+    }
+    known.insert(place.min(known.len()), (set, token));
+}
+
+/// Where a style sheet overrules a JSON token, the token keeps its path and its description.
+fn joined(from_json: Vec<Token<'static>>, from_css: Vec<Value>, axes: &[Axis]) -> Vec<Value> {
+    let mut by_name = IndexMap::<String, Vec<Value>>::new();
+    for value in from_css {
+        by_name.entry(value.token.name.to_string()).or_default().push(value);
+    }
+    let mut values = Vec::new();
+    for token in from_json {
+        let overruling = by_name.get_mut(&*token.name).map(std::mem::take).unwrap_or_default();
+        if overruling.is_empty() {
+            values.push(Value { picks: vec![None; axes.len()], token });
+            continue;
+        }
+        for Value { picks, token: css } in overruling {
+            let Token { value, alias_of, source, .. } = css;
+            let dtcg = token.dtcg.clone().filter(|_| value == token.value);
+            values.push(Value {
+                picks,
+                token: Token { value, alias_of, source, dtcg, ..token.clone() },
+            });
+        }
+    }
+    values.extend(by_name.into_values().flatten());
+    values
 }
 
 /// Every theme, defaults first. Several resolvers become the contexts of a modifier `system`.
@@ -129,7 +209,7 @@ fn css_modifier(
     let is_new = |name: &&String| !known.clone().any(|it| it.eq_ignore_ascii_case(name));
     let mut contexts: Vec<_> = css.iter().filter(is_new).cloned().collect();
     if contexts.first()? != &css[0] {
-        contexts.insert(0, "default".into());
+        contexts.insert(0, UNMARKED.into());
     }
     let is_taken = modifiers.iter().any(|(name, _)| name == "theme");
     Some((if is_taken { "css" } else { "theme" }.into(), contexts))
@@ -137,7 +217,7 @@ fn css_modifier(
 
 /// The first word of nine properties in ten. Beside DTCG tokens, it must lead to one of them.
 fn inferred_prefix(properties: &Properties, dtcg: &[Token]) -> String {
-    let names: HashSet<_> = properties.declared.iter().map(|it| it.name.as_str()).collect();
+    let names: HashSet<_> = properties.declared.keys().copied().collect();
     let mut counts = BTreeMap::<_, usize>::new();
     for (word, _) in names.iter().filter_map(|name| name.strip_prefix("--")?.split_once('-')) {
         *counts.entry(word).or_default() += 1;
@@ -158,21 +238,26 @@ fn css_name(prefix: &str, path: &str) -> String {
 }
 
 /// Gives each custom property a path, by which aliases name it too, and tells of clashes.
-fn give_paths(tokens: &mut [Token], prefix: &str, report: &Report) {
+fn give_paths(values: &mut [Value], prefix: &str, report: &Report) {
     let start = format!("--{prefix}-");
-    let mut taken: HashSet<String> = tokens.iter().map(|token| token.path.to_string()).collect();
-    let mut paths = HashMap::new();
-    for token in tokens.iter_mut() {
+    let mut taken: HashSet<String> = values.iter().map(|it| it.token.path.to_string()).collect();
+    let mut paths = HashMap::<String, String>::new();
+    for Value { token, .. } in values.iter_mut() {
         if token.path.is_empty() {
-            let path =
-                token.name.strip_prefix(&start).unwrap_or(&token.name[2..]).replace('-', ".");
-            token.path = if taken.insert(path.clone()) { path.into() } else { token.name.clone() };
+            let words = token.name.strip_prefix(&start).unwrap_or(&token.name).split('-');
+            let path = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(".");
+            token.path = match paths.get(&*token.name) {
+                Some(given) => given.clone().into(),
+                None if taken.insert(path.clone()) => path.into(),
+                None => token.name.clone(),
+            };
         }
-        if let Some(other) = paths.insert(token.name.to_string(), token.path.to_string()) {
+        let other = paths.insert(token.name.to_string(), token.path.to_string());
+        if let Some(other) = other.filter(|other| *other != token.path) {
             report.warn(&token.source, &token.path, format!("has the same CSS name as `{other}`"));
         }
     }
-    for target in tokens.iter_mut().filter_map(|token| token.alias_of.as_mut()) {
+    for target in values.iter_mut().filter_map(|it| it.token.alias_of.as_mut()) {
         if let Some(path) = paths.get(&**target) {
             target.to_mut().clone_from(path);
         }

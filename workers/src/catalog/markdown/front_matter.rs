@@ -21,12 +21,18 @@ impl FrontMatter {
         if !["---", "+++"].contains(&fence) {
             return None;
         }
-        let inside = lines.take_while(|line| line.trim_end() != fence);
+        // Some generators leave out the line break after the closing fence.
+        let inside = lines.take_while(|line| !line.starts_with(fence));
         let (source, rest) = page[opening.len()..].split_at(inside.map(str::len).sum());
-        let closing = rest.split_inclusive('\n').next()?;
-
-        let mut this =
-            Self { end: opening.len() + source.len() + closing.len(), ..Self::default() };
+        if rest.is_empty() {
+            let error = format!("front matter (no `{fence}` closes it)");
+            return source
+                .lines()
+                .next()?
+                .contains([':', '='])
+                .then(|| Self { error: Some(error), ..Self::default() });
+        }
+        let mut this = Self { end: opening.len() + source.len() + fence.len(), ..Self::default() };
         this.error = if fence == "---" {
             this.read_yaml(source).err().map(|error| format!("YAML ({})", error.info()))
         } else {

@@ -29,6 +29,8 @@ pub enum Kind {
         code: String,
         body: Range<usize>,
     },
+    /// Tags on lines of their own, as MDX has them.
+    Markup(String),
     /// The header is the first row.
     Table(Vec<Vec<String>>),
 }
@@ -58,6 +60,7 @@ impl Document {
                 Event::Start(Tag::Item) => Kind::Item(plain(&mut events)),
                 Event::Start(Tag::CodeBlock(fence)) => code(&fence, &mut events),
                 Event::Start(Tag::Table(_)) => table(&mut events),
+                Event::Start(Tag::HtmlBlock) => Kind::Markup(text[span.clone()].into()),
                 _ => continue,
             };
             blocks.push(Block { span, kind });

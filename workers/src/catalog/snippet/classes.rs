@@ -1,15 +1,17 @@
-//! The rules on Tailwind's utility classes.
+//! The rules on classes: the system's own, and Tailwind's utilities.
 
 use super::styles::{color_purpose, is_positive, length_purpose};
-use super::{Checker, Hint, Piece, is_among, name_length};
+use super::{Checker, Hint, Piece, is_among, is_name_character, markup, name_length, tailwind};
 use crate::catalog::color::Color;
 use crate::catalog::css;
 use crate::catalog::rules::Rule;
+use crate::catalog::text::is_slip;
 
-const HUES: &str = "slate gray zinc neutral stone red orange amber yellow lime green emerald teal cyan sky \
-    blue indigo violet purple fuchsia pink rose";
-const SHADES: &str = "50 100 200 300 400 500 600 700 800 900 950";
+/// Functions whose arguments are lists of classes.
+const CLASS_FUNCTIONS: &str = "classNames classnames clsx cn cva cx tv twJoin twMerge";
 const SPACING: &str = "p px py pt pr pb pl ps pe m mx my mt mr mb ml ms me";
+
+const SIZE_WORDS: &[&str] = &["container", "height", "size", "spac", "width"];
 
 impl Checker<'_> {
     /// The lists of classes that make up one attribute.
@@ -28,7 +30,76 @@ impl Checker<'_> {
         }
     }
 
+    pub(super) fn class_functions(&mut self, code: Piece) {
+        let mut resume = 0;
+        for (at, _) in code.text.match_indices('(') {
+            let function =
+                code.text[..at].rsplit(|c| !is_name_character(c)).next().unwrap_or_default();
+            if at >= resume && is_among(CLASS_FUNCTIONS, function) {
+                resume = at + markup::closing(&code.text[at..], ['(', ')']);
+                self.classes(&markup::strings(code.part(at, resume)));
+            }
+        }
+    }
+
+    /// A user's own classes are not the system's to judge, so only some unknown ones are reported:
+    /// those with the system's prefix, and those that are a slip away from one of its classes.
+    fn own_class(&mut self, class: Piece) {
+        let (name, vocabulary) = (class.text, &self.system.vocabulary);
+        let is_whole = name.chars().all(is_name_character) && !name.ends_with(['-', '_']);
+        let is_in_a_selector = |(at, _): (usize, &str)| {
+            self.code[..at].ends_with('.')
+                && !self.code[at + name.len()..].starts_with(is_name_character)
+        };
+        if !is_whole
+            || vocabulary.has_class(name)
+            || self.code.match_indices(name).any(is_in_a_selector)
+        {
+            return;
+        }
+        let has_prefix = |prefix: &str| !prefix.is_empty() && name.starts_with(prefix);
+        let is_near = |known: &String| {
+            let stem = name.split_inclusive('-').next().filter(|stem| stem.ends_with('-'));
+            stem.map_or(name.len() > 5, |stem| known.starts_with(stem)) && is_slip(name, known)
+        };
+        let precedent = format!("class {name}");
+        if vocabulary.classes.is_empty() {
+            if name.split_once('-').is_some_and(|(first, _)| first == self.system.prefix) {
+                self.cannot_judge(precedent, class, "the pack has no classes");
+            }
+        } else if has_prefix(&vocabulary.class_prefix)
+            || (!vocabulary.uses_tailwind && vocabulary.classes.iter().any(is_near))
+        {
+            self.flag_if_new(precedent, Rule::UnknownClass, class, Some(Hint::Class));
+        }
+    }
+
+    /// Tailwind makes nothing of `bg-brnad`, and says nothing either.
+    fn misspelt_color(&mut self, class: Piece, utility: &str) {
+        let Some((stem, color)) = tailwind::coloured(utility) else { return };
+        let is_token = |scale| self.tokens.contains_key(format!("--{scale}-{color}").as_str());
+        if is_token("color") || is_token(stem) || self.system.vocabulary.has_class(utility) {
+            return;
+        }
+        let colors =
+            self.system.tokens.iter().filter_map(|token| token.name.strip_prefix("--color-"));
+        let near: Vec<_> = colors
+            .filter(|known| is_slip(color, known))
+            .map(|known| format!("{stem}-{known}"))
+            .collect();
+        if !near.is_empty() {
+            self.flag_if_new(
+                format!("class {utility}"),
+                Rule::UnknownClass,
+                class,
+                Some(Hint::Others(near)),
+            );
+        }
+    }
+
     fn class(&mut self, class: Piece, utility: &str) {
+        self.own_class(class);
+        let without_opacity = utility.split('/').next().unwrap_or_default();
         if let Some((name, rest)) = utility.split_once(['[', '(']) {
             let (name, value) =
                 (name.trim_end_matches('-'), rest.rsplit_once([']', ')']).map_or(rest, |it| it.0));
@@ -37,14 +108,17 @@ impl Checker<'_> {
                 Some(at) if self.is_ours(variable) => {
                     self.variable(class.part(at, at + name_length(variable)))
                 }
+                None if !could_be_a_token(name, value) => {}
                 _ => self.flag_with(
                     Rule::ArbitraryValue,
                     class,
                     hint(name, &value.replace('_', " ")),
                 ),
             }
-        } else if self.is_stock_color(utility.split('/').next().unwrap_or_default()) {
+        } else if self.is_stock_color(without_opacity) {
             self.flag(Rule::TailwindPalette, class);
+        } else if self.system.vocabulary.uses_tailwind {
+            self.misspelt_color(class, without_opacity);
         }
         let is = |stems: &str| {
             let rest = |stem| utility.strip_prefix(stem);
@@ -70,14 +144,24 @@ impl Checker<'_> {
 
     /// It ends in a hue and a shade of Tailwind's, which the system has not made its own.
     pub(super) fn is_stock_color(&self, name: &str) -> bool {
-        let mut words = name.rsplit('-');
-        let (Some(shade), Some(hue), Some(_)) = (words.next(), words.next(), words.next()) else {
-            return false;
-        };
-        is_among(HUES, hue)
-            && is_among(SHADES, shade)
-            && !self.tokens.contains_key(format!("--color-{hue}-{shade}").as_str())
+        let is_adopted = |color| self.tokens.contains_key(format!("--color-{color}").as_str());
+        !self.system.vocabulary.has_class(name)
+            && tailwind::stock_color(name).is_some_and(|it| !is_adopted(it))
     }
+}
+
+/// Whether a token could stand for the value in `name-[value]`, or in `[property:value]`.
+fn could_be_a_token(name: &str, value: &str) -> bool {
+    let words = || value.split(['_', ':', ',', '(', ')']);
+    let has_literal = words().any(|word| {
+        css::pixels(word).is_some() || Color::parse(word).is_some_and(Color::is_opaque)
+    }) || ["rgb", "hsl", "oklch"]
+        .iter()
+        .any(|function| value.contains(function) && !value.contains("var("));
+    let is_relative = value.contains("var(")
+        || value.starts_with("url(")
+        || ["%", "vh", "vw", "fr", "ch"].iter().any(|it| value.ends_with(it));
+    !tailwind::takes_no_token(name) && (has_literal || !(name.is_empty() || is_relative))
 }
 
 fn split(list: Piece<'_>) -> impl Iterator<Item = Piece<'_>> {
@@ -105,6 +189,6 @@ fn utility(class: &str) -> &str {
 
 fn hint(name: &str, value: &str) -> Option<Hint> {
     let purpose = length_purpose(if is_among(SPACING, name) { "padding" } else { name });
-    let length = || Some(Hint::Length(css::pixels(value)?, purpose.unwrap_or_default()));
+    let length = || Some(Hint::Length(css::pixels(value)?, purpose.unwrap_or(SIZE_WORDS)));
     Color::parse(value).map(|color| Hint::Color(color, color_purpose(name))).or_else(length)
 }

@@ -26,7 +26,18 @@ pub struct Attribute<'a> {
     pub is_expression: bool,
 }
 
-impl Attribute<'_> {
+impl<'a> Attribute<'a> {
+    /// Its value, if that is plain text, or code that is one string.
+    pub fn literal(&self) -> Option<Piece<'a>> {
+        let value = match (self.value?, self.is_expression) {
+            (value, false) => value,
+            (code, true) => {
+                strings(code).pop().filter(|it| it.text.len() + 2 == code.text.trim().len())?
+            }
+        };
+        // A template fills these in later.
+        (!value.text.contains(['{', '$', '<'])).then_some(value)
+    }
     /// Without the mark by which a framework binds it.
     pub fn plain_name(&self) -> &str {
         let name = self.name.text;
@@ -118,7 +129,7 @@ fn tag(piece: Piece<'_>) -> (Tag<'_>, usize) {
                 Some(quote @ ('"' | '\'')) => (1, until(start + 1, &|c| c == quote)),
                 Some('{') => {
                     is_expression = true;
-                    (1, start + closing_brace(&text[start..]))
+                    (1, start + closing(&text[start..], ['{', '}']))
                 }
                 _ => (0, until(start, &|c| c.is_whitespace() || c == '>')),
             };
@@ -137,14 +148,14 @@ fn tag(piece: Piece<'_>) -> (Tag<'_>, usize) {
     (tag, at)
 }
 
-/// The offset of the brace that closes the one that `text` starts with, or else its end.
-fn closing_brace(text: &str) -> usize {
+/// The offset of the bracket that closes the one that `text` starts with, or else its end.
+pub fn closing(text: &str, brackets: [char; 2]) -> usize {
     let mut depth = 0;
-    let closes = |(_, brace): &(usize, &str)| {
-        depth += if *brace == "{" { 1 } else { -1 };
+    let closes = |(_, bracket): &(usize, &str)| {
+        depth += if bracket.starts_with(brackets[0]) { 1 } else { -1 };
         depth == 0
     };
-    text.match_indices(['{', '}']).find(closes).map_or(text.len(), |(at, _)| at)
+    text.match_indices(brackets).find(closes).map_or(text.len(), |(at, _)| at)
 }
 
 /// The insides of the string literals in an expression.

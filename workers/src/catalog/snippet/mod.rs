@@ -3,8 +3,10 @@
 mod classes;
 mod elements;
 mod markup;
+mod names;
 mod prose;
 mod styles;
+mod tailwind;
 
 use std::collections::{HashMap, HashSet};
 
@@ -12,7 +14,7 @@ use guichet_protocol::catalog::Language;
 
 use super::color::Color;
 use super::markdown::{Document, Kind};
-use super::model::{Element, Token};
+use super::model::{Element, Token, Vocabulary};
 use super::rules::Rule;
 use super::tokens::Tokens;
 
@@ -20,6 +22,7 @@ pub struct System<'a> {
     pub prefix: &'a str,
     pub tokens: Tokens<'a>,
     pub components: Vec<Element>,
+    pub vocabulary: Vocabulary,
 }
 
 pub struct Finding {
@@ -28,6 +31,8 @@ pub struct Finding {
     pub rule: Rule,
     pub quote: String,
     pub hint: Option<Hint>,
+    /// What was done, for a finding that the system's own examples can excuse: `class k-demo`.
+    pub precedent: Option<String>,
 }
 
 /// What to base advice on.
@@ -39,11 +44,10 @@ pub enum Hint {
     Token,
     /// This is close to a component's slug or tag.
     Component(String),
-    /// `name` is close to a prop of that component.
-    Prop {
-        name: String,
-        slug: String,
-    },
+    /// The quote is close to a class.
+    Class,
+    /// Names to use instead.
+    Others(Vec<String>),
     Reason(String),
 }
 
@@ -69,6 +73,8 @@ struct Checker<'a> {
     code: &'a str,
     /// The names that it imports or defines.
     bound: HashSet<&'a str>,
+    /// Of those that it imports by name, the path that each comes from.
+    imported: HashMap<&'a str, &'a str>,
     system: &'a System<'a>,
     tokens: HashMap<&'a str, &'a Token<'a>>,
     has_lengths: bool,
@@ -79,10 +85,11 @@ struct Checker<'a> {
 pub fn check(code: &str, language: Language, system: &System) -> Vec<Finding> {
     let mut checker = Checker {
         code,
-        bound: elements::bound_names(code),
+        bound: names::bound(code),
+        imported: names::imported(code),
         system,
         tokens: system.tokens.iter().map(|token| (&*token.name, token)).collect(),
-        has_lengths: system.tokens.nearest_length(0.0, &[]).is_some(),
+        has_lengths: system.tokens.iter().any(|token| super::css::pixels(&token.value).is_some()),
         findings: Vec::new(),
     };
     checker.language(Piece { text: code, at: 0 }, language);
@@ -127,7 +134,20 @@ impl Checker<'_> {
     }
 
     fn flag_with(&mut self, rule: Rule, piece: Piece, hint: Option<Hint>) {
-        self.findings.push(Finding { at: piece.at, rule, quote: piece.text.into(), hint });
+        let quote = piece.text.into();
+        self.findings.push(Finding { at: piece.at, rule, quote, hint, precedent: None });
+    }
+
+    /// Unless the system's own examples do the same.
+    fn flag_if_new(&mut self, precedent: String, rule: Rule, piece: Piece, hint: Option<Hint>) {
+        if !self.system.vocabulary.precedents.contains(&precedent) {
+            let (quote, precedent) = (piece.text.into(), Some(precedent));
+            self.findings.push(Finding { at: piece.at, rule, quote, hint, precedent });
+        }
+    }
+
+    fn cannot_judge(&mut self, precedent: String, piece: Piece, reason: &str) {
+        self.flag_if_new(precedent, Rule::Unchecked, piece, Some(Hint::Reason(reason.into())));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use unicode_properties::{EmojiStatus, UnicodeEmoji};
 
-use super::{Checker, Hint, Piece, is_name_character, name_length};
+use super::{Checker, Hint, Piece, is_name_character, name_length, tailwind};
 use crate::catalog::rules::Rule;
 
 const PHRASES: [&str; 13] = [
@@ -51,12 +51,20 @@ impl Checker<'_> {
                 self.flag_with(Rule::DeprecatedToken, name, Some(Hint::Reason(reason)))
             }
             Some(None) => {}
-            None if self.is_declared(name.text) => {}
+            None if self.is_known_property(name.text) || self.is_declared(name.text) => {}
             None if name.text.starts_with("--color-") && self.is_stock_color(name.text) => {
                 self.flag(Rule::TailwindPalette, name);
             }
             None if self.is_ours(name.text) => {
-                self.flag_with(Rule::UnknownToken, name, Some(Hint::Token))
+                self.flag_if_new(
+                    format!("token {}", name.text),
+                    Rule::UnknownToken,
+                    name,
+                    Some(Hint::Token),
+                );
+            }
+            None if self.tokens.is_empty() => {
+                self.cannot_judge(format!("token {}", name.text), name, "the pack has no tokens");
             }
             None => {}
         }
@@ -71,7 +79,19 @@ impl Checker<'_> {
         }
     }
 
-    /// By the snippet itself, or as a component's own property.
+    /// As a token, as a component's own property, or from Tailwind's defaults.
+    pub(super) fn is_known_property(&self, name: &str) -> bool {
+        let vocabulary = &self.system.vocabulary;
+        let elements = self.system.components.iter().filter(|component| component.tag.is_some());
+        self.tokens.contains_key(name)
+            || vocabulary.properties.contains(name)
+            || (vocabulary.uses_tailwind
+                && name.starts_with("--")
+                && tailwind::is_default_variable(name))
+            || elements.flat_map(|it| &it.tokens).any(|it| it == name)
+    }
+
+    /// By the snippet itself.
     fn is_declared(&self, name: &str) -> bool {
         let is_set = |(at, _): (usize, &str)| {
             let (before, after) = (&self.code[..at], &self.code[at + name.len()..]);
@@ -80,9 +100,7 @@ impl Checker<'_> {
             let is_assigned = after.trim_start_matches(['"', '\'', ' ']).starts_with(':');
             !before.ends_with(is_name_character) && (is_assigned || is_registered)
         };
-        let elements = self.system.components.iter().filter(|component| component.tag.is_some());
         self.code.match_indices(name).any(is_set)
-            || elements.flat_map(|it| &it.tokens).any(|it| it == name)
     }
 }
 

@@ -3,11 +3,11 @@
 use cssparser::Token;
 
 use super::{Checker, Hint, Piece, is_among, is_name_character, markup, name_length};
-use crate::catalog::color::Color;
+use crate::catalog::color::{Color, are_channels};
 use crate::catalog::css::{self, Node};
 use crate::catalog::rules::Rule;
 use crate::catalog::text::slug;
-use crate::catalog::tokens::TEXT_WORDS;
+use crate::catalog::tokens::{BACKGROUND_WORDS, BORDER_WORDS, TEXT_WORDS};
 
 const COLOR_FUNCTIONS: &str = "rgb rgba hsl hsla hwb lab lch oklab oklch color";
 const NEUTRAL: &str = "none inherit initial unset revert";
@@ -20,7 +20,7 @@ impl Checker<'_> {
     }
 
     /// `{ marginTop: 8, color: "red" }`, as React and Vue take it.
-    pub(super) fn style_object(&mut self, object: Piece) {
+    pub(super) fn style_object(&mut self, object: Piece, numbers_are_pixels: bool) {
         let is_quote = |c| "\"'`".contains(c);
         for (colon, _) in object.text.match_indices(':') {
             let before = object.text[..colon].trim_end().trim_end_matches(is_quote);
@@ -33,7 +33,7 @@ impl Checker<'_> {
                 if let Some(value) = markup::strings(rest.part(0, length)).first() {
                     self.declaration(&property, key, *value);
                 }
-            } else if let Ok(pixels) = number.text.parse::<i16>() {
+            } else if numbers_are_pixels && let Ok(pixels) = number.text.parse::<i16>() {
                 self.length(&property, pixels.into(), number);
             }
         }
@@ -114,6 +114,17 @@ impl Checker<'_> {
                     let (first, _) = css::arguments(value.text, &atoms[position..]);
                     let is_derived =
                         ["var(", "from var(", "$"].iter().any(|it| first.starts_with(it));
+                    let is_misused = match function.as_str() {
+                        "var" => {
+                            atom.depth == 0
+                                && takes_color_names(property)
+                                && self.value_of(first).is_some_and(are_channels)
+                        }
+                        _ => is_among(COLOR_FUNCTIONS, &function) && self.is_whole_color(first),
+                    };
+                    if is_misused {
+                        self.flag(Rule::ColorForm, piece);
+                    }
                     is_among(COLOR_FUNCTIONS, &function) && !is_derived
                 }
                 _ => false,
@@ -124,6 +135,18 @@ impl Checker<'_> {
                 self.flag_with(Rule::ColorLiteral, piece, hint);
             }
         }
+    }
+
+    fn value_of(&self, token: &str) -> Option<&str> {
+        Some(&self.tokens.get(token)?.value)
+    }
+
+    /// It begins with a token that is a colour already.
+    fn is_whole_color(&self, channels: &str) -> bool {
+        let value = channels
+            .strip_prefix("var(")
+            .and_then(|rest| self.value_of(&rest[..name_length(rest)]));
+        value.is_some_and(|value| !are_channels(value) && Color::parse(value).is_some())
     }
 
     fn length(&mut self, property: &str, pixels: f32, piece: Piece) {
@@ -158,8 +181,8 @@ fn takes_color_names(property: &str) -> bool {
 pub(super) fn color_purpose(property: &str) -> &'static [&'static str] {
     match property.split('-').next().unwrap_or_default() {
         "color" | "text" => TEXT_WORDS,
-        "background" | "bg" => &["background", "bg", "surface", "fill"],
-        "border" | "outline" => &["border", "stroke", "outline"],
+        "background" | "bg" => BACKGROUND_WORDS,
+        "border" | "outline" => BORDER_WORDS,
         _ => &[],
     }
 }

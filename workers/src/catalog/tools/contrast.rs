@@ -6,10 +6,13 @@ use serde_json::{Value, json};
 use super::{Outcome, Reader, Unanswered, no_such_token, themed};
 use crate::catalog::color::{
     Color, LARGE_TEXT_AA, LARGE_TEXT_AAA, NON_TEXT, NORMAL_TEXT_AA, NORMAL_TEXT_AAA, contrast,
-    rounded,
+    hue_distance, rounded_down,
 };
 use crate::catalog::model::Token;
 use crate::catalog::tokens::{TEXT_WORDS, Tokens};
+
+/// In Oklab. Two shades of one blue are within it, and a grey and a green are not.
+const SAME_HUE: f32 = 0.08;
 
 struct Side<'a> {
     input: &'a str,
@@ -43,7 +46,7 @@ pub fn check(pack: &Reader, arguments: &CheckContrast) -> Outcome {
         "background": background.shown(backdrop.as_ref().map(|backdrop| backdrop.color)),
         "backdrop": backdrop.map(|backdrop| backdrop.shown(None)),
         "wcag": {
-            "ratio": rounded(ratio),
+            "ratio": rounded_down(ratio),
             "worstCase": (!below.is_opaque()).then_some(true),
             "normalText": { "aa": ratio >= NORMAL_TEXT_AA, "aaa": ratio >= NORMAL_TEXT_AAA },
             "largeText": { "aa": ratio >= LARGE_TEXT_AA, "aaa": ratio >= LARGE_TEXT_AAA },
@@ -64,19 +67,37 @@ fn nearest_passing(
     minimum: f64,
 ) -> Option<Value> {
     let path = foreground.token.map_or("", |token| &token.path);
+    let own_point = foreground.color.point();
     let mut groups = path.rmatch_indices('.').map(|(dot, _)| &path[..=dot]).chain([""]);
     let (token, color) = groups.find_map(|group| {
-        tokens.nearest_color(foreground.color, TEXT_WORDS, |token, color| {
-            token.path.starts_with(group) && contrast(color, below) >= minimum
+        tokens.nearest_color(foreground.color, TEXT_WORDS, |token, color, point| {
+            token.path.starts_with(group)
+                && hue_distance(point, own_point) <= SAME_HUE
+                && token
+                    .meaning()
+                    .is_none_or(|it| Some(it) == foreground.token.and_then(Token::meaning))
+                && contrast(color, below) >= minimum
         })
     })?;
     Some(json!({
         "name": token.name,
         "path": token.path,
         "hex": color.hex(),
-        "ratio": rounded(contrast(color, below)),
+        "ratio": rounded_down(contrast(color, below)),
         "source": token.source,
     }))
+}
+
+/// `rgba(0,0,0,.6)` for `rgba(var(--ink-rgb),.6)`.
+fn with_values(color: &str, tokens: &Tokens) -> String {
+    let mut pieces = color.split("var(");
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |text, piece| {
+        let known =
+            piece.split_once(')').and_then(|(name, rest)| Some((tokens.named(name)?, rest)));
+        text + &known
+            .map_or(format!("var({piece}"), |(token, rest)| format!("{}{rest}", token.value))
+    })
 }
 
 impl<'a> Side<'a> {
@@ -92,7 +113,14 @@ impl<'a> Side<'a> {
                 let color = token.color().ok_or_else(|| fail(LookupError::NotAColor))?;
                 Ok(Self { input, color, token: Some(token) })
             }
-            None if is_literal => Err(fail(LookupError::UnreadableColor)),
+            None if is_literal => {
+                let color = Color::parse(&with_values(input, tokens));
+                Ok(Self {
+                    input,
+                    color: color.ok_or_else(|| fail(LookupError::UnreadableColor))?,
+                    token: None,
+                })
+            }
             None => Err(no_such_token(pack, tokens, input)),
         }
     }

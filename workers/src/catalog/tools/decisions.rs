@@ -3,14 +3,14 @@
 use guichet_protocol::catalog::{GetDecision, LookupError};
 use serde_json::json;
 
-use super::paging::{add_page, page_text};
+use super::paging::{Size, add_page, page_text};
 use super::ranking::{Document, rank};
 use super::{Outcome, Reader, Unanswered};
 use crate::catalog::model::Decision;
 
 const LIMIT: usize = 10;
 
-pub fn get(pack: &Reader, arguments: &GetDecision) -> Outcome {
+pub fn get(pack: &Reader, arguments: &GetDecision, size: Size) -> Outcome {
     let decisions = pack.decisions()?;
     if let Some(written) = &arguments.id {
         let id = Decision::id_of(written);
@@ -23,7 +23,7 @@ pub fn get(pack: &Reader, arguments: &GetDecision) -> Outcome {
             ));
         };
         let mut result = json!(decision);
-        result["nextOffset"] = json!(page_text(&mut result, arguments.offset));
+        result["nextOffset"] = json!(page_text(&mut result, arguments.offset, size));
         return Ok(result);
     }
     let query = arguments.query.as_deref().unwrap_or_default();
@@ -31,7 +31,7 @@ pub fn get(pack: &Reader, arguments: &GetDecision) -> Outcome {
         decisions.iter().map(|it| Document { title: &it.title, context: "", text: &it.text });
     let hits = rank(query, documents)?;
     let mut result = json!({ "query": query });
-    add_page(&mut result, "results", &hits, (arguments.offset, LIMIT), |hit| {
+    add_page(&mut result, "results", &hits, (arguments.offset, LIMIT, size), |hit| {
         let decision = &decisions[hit.position];
         json!({
             "id": decision.id,

@@ -14,10 +14,10 @@ use std::collections::BTreeSet;
 use guichet_protocol::catalog::{Answered, LookupError, Miss, PackError, Question};
 use serde_json::{Value, json};
 
-use super::model::{Choice, Theme, ThemeSet, theme_name};
 use super::pack::Reader;
-use super::text::{clip, fold, suggestions};
+use super::text::{clip, suggestions};
 use super::tokens::Tokens;
+use paging::Size;
 
 const MAX_SUGGESTIONS: usize = 30;
 const MAX_SUGGESTION_BYTES: usize = 400;
@@ -62,23 +62,23 @@ impl Unanswered {
     }
 }
 
-pub fn answer(pack: &str, question: &Question) -> Answered {
-    match result(pack, question) {
+pub fn answer(pack: &str, question: &Question, max_bytes: usize) -> Answered {
+    match result(pack, question, Size(max_bytes)) {
         Ok(result) => Answered::Result(result),
         Err(Unanswered(miss)) => Answered::Miss(miss),
     }
 }
 
-fn result(pack: &str, question: &Question) -> Outcome<String> {
+fn result(pack: &str, question: &Question, size: Size) -> Outcome<String> {
     let pack = Reader::new(pack)?;
     let mut result = match question {
-        Question::ListComponents(arguments) => components::list(&pack, arguments),
-        Question::GetComponent(arguments) => components::get(&pack, arguments),
-        Question::GetTokens(arguments) => tokens::get(&pack, arguments),
+        Question::ListComponents(arguments) => components::list(&pack, arguments, size),
+        Question::GetComponent(arguments) => components::get(&pack, arguments, size),
+        Question::GetTokens(arguments) => tokens::get(&pack, arguments, size),
         Question::CheckContrast(arguments) => contrast::check(&pack, arguments),
-        Question::ValidateSnippet(arguments) => validate::snippet(&pack, arguments),
-        Question::SearchDocs(arguments) => search::docs(&pack, arguments),
-        Question::GetDecision(arguments) => decisions::get(&pack, arguments),
+        Question::ValidateSnippet(arguments) => validate::snippet(&pack, arguments, size),
+        Question::SearchDocs(arguments) => search::docs(&pack, arguments, size),
+        Question::GetDecision(arguments) => decisions::get(&pack, arguments, size),
     }?;
     let mut cited = BTreeSet::new();
     citations(&result, &mut cited);
@@ -87,7 +87,7 @@ fn result(pack: &str, question: &Question) -> Outcome<String> {
     result["sources"] = json!(sources);
     drop_nulls(&mut result);
     let text = result.to_string();
-    if text.len() > paging::MAX_RESULT_BYTES { Err(LookupError::TooLarge.into()) } else { Ok(text) }
+    if text.len() > size.0 { Err(LookupError::TooLarge.into()) } else { Ok(text) }
 }
 
 /// The files that records name as their `source` or `sources`.
@@ -115,33 +115,27 @@ fn drop_nulls(value: &mut Value) {
 
 /// The name and the tokens of the first theme that has each context of `wanted`.
 fn themed<'a>(pack: &Reader<'a>, wanted: Option<&str>) -> Outcome<(String, Tokens<'a>)> {
-    let (themes, wanted) = (&pack.about.themes, wanted.unwrap_or_default());
-    let words: Vec<_> =
-        wanted.split(',').map(str::trim).filter(|it| !it.is_empty()).map(fold).collect();
-    let is_named = |Choice { modifier, context }: &Choice, word: &String| {
-        *word == fold(context) || *word == fold(&format!("{modifier}={context}"))
+    let (about, wanted) = (&pack.about, wanted.unwrap_or_default());
+    let Some(theme) = about.find_theme(wanted) else {
+        let listed = about.themes.iter().flatten().map(|choice| &choice.context);
+        let contexts = listed.chain(about.axes.iter().flat_map(|axis| &axis.contexts));
+        return Err(Unanswered::unknown(
+            LookupError::UnknownTheme,
+            wanted,
+            contexts.map(String::as_str),
+        ));
     };
-    let is_exact = |theme: &Theme| fold(&theme_name(theme)) == words.join(",");
-    let fits = |theme: &Theme| words.iter().all(|word| theme.iter().any(|it| is_named(it, word)));
-    let Some(at) = themes.iter().position(is_exact).or_else(|| themes.iter().position(fits)) else {
-        let contexts = themes.iter().flatten().map(|choice| choice.context.as_str());
-        return Err(Unanswered::unknown(LookupError::UnknownTheme, wanted, contexts));
-    };
-    Ok((theme_name(&themes[at]), Tokens::new(pack.tokens(1 << at)?)))
+    Ok((theme.name, Tokens::new(pack.tokens(theme.bits)?)))
 }
 
 /// Why `tokens` has none of this name.
 fn no_such_token(pack: &Reader, tokens: &Tokens, name: &str) -> Unanswered {
-    let everywhere = Tokens::new(pack.tokens(ThemeSet::MAX).unwrap_or_default());
+    let everywhere = Tokens::new(pack.all_tokens().unwrap_or_default());
     let Some(found) = everywhere.named(name) else {
         return Unanswered::new(LookupError::UnknownToken, name, tokens.suggestions(name));
     };
     let values = everywhere.all.iter().filter(|(_, token)| token.path == found.path);
-    let holders = values.fold(0, |all, (themes, _)| all | themes);
-    let themes = pack.about.themes.iter().enumerate().filter(|(at, _)| holders >> at & 1 == 1);
-    Unanswered::new(
-        LookupError::NotInTheme,
-        name,
-        themes.map(|(_, theme)| theme_name(theme)).collect(),
-    )
+    let themes = pack.about.main_themes().into_iter();
+    let holders = themes.filter(|theme| values.clone().any(|(set, _)| theme.is_in(*set)));
+    Unanswered::new(LookupError::NotInTheme, name, holders.map(|theme| theme.name).collect())
 }

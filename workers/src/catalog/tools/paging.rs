@@ -3,35 +3,58 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-pub const MAX_RESULT_BYTES: usize = 31_000;
+use crate::catalog::text::clip;
 
 /// What a source's digest adds to its name in `sources`.
 const CITATION_BYTES: usize = 90;
-/// Kept for the members that are added last, and for a few more citations.
-const RESERVE_BYTES: usize = 3_000;
+
+/// The most bytes that a result may have.
+#[derive(Clone, Copy)]
+pub struct Size(pub usize);
 
 /// The bytes left in a result.
-pub struct Room(usize);
+pub struct Room {
+    left: usize,
+    /// An item that is larger than this has its texts cut, or no page could ever hold it.
+    largest_item: usize,
+}
 
-impl Room {
-    pub fn after(head: &Value) -> Self {
-        Self((MAX_RESULT_BYTES - RESERVE_BYTES).saturating_sub(head.to_string().len()))
+impl Size {
+    /// A tenth is kept for the members that are added last, and for a few more citations.
+    pub fn room_after(self, head: &Value) -> Room {
+        let left = (self.0 - self.0 / 10).saturating_sub(head.to_string().len());
+        Room { left, largest_item: self.0 / 2 }
     }
 
     /// For a list that must leave room for others.
-    pub fn of(bytes: usize) -> Self {
-        Self(bytes)
+    pub fn share(self, percent: usize) -> Room {
+        Room { left: self.0 * percent / 100, largest_item: self.0 / 2 }
     }
+}
 
+impl Room {
     /// As many of `items`, from the first, as fit.
     pub fn fill(&mut self, items: impl IntoIterator<Item = impl Serialize>) -> Vec<Value> {
-        let fits = |item: &Value| {
+        let fitted = |mut item: Value| {
+            let mut length = item.to_string().len();
+            if length > self.largest_item {
+                cut_texts(&mut item, self.largest_item / 4);
+                length = item.to_string().len();
+            }
             let citation = item["source"].as_str().map_or(0, |file| file.len() + CITATION_BYTES);
-            let left = self.0.checked_sub(item.to_string().len() + 1 + citation);
-            self.0 = left.unwrap_or(self.0);
-            left.is_some()
+            self.left = self.left.checked_sub(length + 1 + citation)?;
+            Some(item)
         };
-        items.into_iter().map(|item| json!(item)).take_while(fits).collect()
+        items.into_iter().map(|item| json!(item)).map_while(fitted).collect()
+    }
+}
+
+pub fn cut_texts(value: &mut Value, most: usize) {
+    match value {
+        Value::String(text) => *text = clip(text, most),
+        Value::Array(items) => items.iter_mut().for_each(|item| cut_texts(item, most)),
+        Value::Object(members) => members.values_mut().for_each(|member| cut_texts(member, most)),
+        _ => {}
     }
 }
 
@@ -40,11 +63,11 @@ pub fn add_page<T>(
     result: &mut Value,
     key: &str,
     all: &[T],
-    (offset, limit): (Option<usize>, usize),
+    (offset, limit, size): (Option<usize>, usize, Size),
     shown: impl FnMut(&T) -> Value,
 ) {
     let offset = offset.unwrap_or(0);
-    let page = Room::after(result).fill(all.iter().skip(offset).take(limit).map(shown));
+    let page = size.room_after(result).fill(all.iter().skip(offset).take(limit).map(shown));
     let next = offset + page.len();
     result["total"] = all.len().into();
     result["count"] = page.len().into();
@@ -54,9 +77,10 @@ pub fn add_page<T>(
 
 /// Cuts the `text` of `record` to what fits from the character at `offset`, and returns where
 /// the rest starts.
-pub fn page_text(record: &mut Value, offset: Option<usize>) -> Option<usize> {
+pub fn page_text(record: &mut Value, offset: Option<usize>, size: Size) -> Option<usize> {
     let (whole, offset) = (record["text"].take(), offset.unwrap_or(0));
-    let Room(mut left) = Room::after(record);
+    cut_texts(record, size.0 / 8);
+    let mut left = size.room_after(record).left;
     let mut rest = whole.as_str().unwrap_or_default().chars().skip(offset).peekable();
     let mut text = String::new();
     let escaped_length = |c: char| match c {

@@ -6,7 +6,7 @@ use guichet_protocol::catalog::{GetTokens, LookupError};
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 
-use super::paging::{Room, add_page};
+use super::paging::{Size, add_page};
 use super::{Outcome, Reader, Unanswered, no_such_token, themed};
 use crate::catalog::color::{self, Color};
 use crate::catalog::css;
@@ -15,10 +15,8 @@ use crate::catalog::text::fold;
 use crate::catalog::tokens::Tokens;
 
 const DEFAULT_LIMIT: usize = 50;
-const NAMES_BYTES: usize = 2_000;
-const PAIRS_BYTES: usize = 6_000;
 
-pub fn get(pack: &Reader, arguments: &GetTokens) -> Outcome {
+pub fn get(pack: &Reader, arguments: &GetTokens, size: Size) -> Outcome {
     let (theme, tokens) = themed(pack, arguments.theme.as_deref())?;
     // Inserted one by one, since `collect` would first sort every repeat.
     let (mut roles, mut types) = (BTreeSet::new(), BTreeSet::new());
@@ -28,7 +26,15 @@ pub fn get(pack: &Reader, arguments: &GetTokens) -> Outcome {
         Some(name) => vec![tokens.named(name).ok_or_else(|| no_such_token(pack, &tokens, name))?],
         None => tokens.iter().collect(),
     };
-    if let Some(role) = known(arguments.role.as_deref(), &roles, LookupError::UnknownRole)? {
+    let is_beneath =
+        |token: &Token, step: &str| token.path.split_once('.').is_some_and(|it| it.0 == step);
+    if let Some(step) = arguments
+        .role
+        .as_deref()
+        .filter(|it| !roles.contains(it) && found.iter().any(|token| is_beneath(token, it)))
+    {
+        found.retain(|token| is_beneath(token, step));
+    } else if let Some(role) = known(arguments.role.as_deref(), &roles, LookupError::UnknownRole)? {
         found.retain(|token| token.role().eq_ignore_ascii_case(role));
     }
     if let Some(kind) = known(arguments.kind.as_deref(), &types, LookupError::UnknownType)? {
@@ -51,15 +57,15 @@ pub fn get(pack: &Reader, arguments: &GetTokens) -> Outcome {
     if arguments.offset.unwrap_or(0) == 0 {
         if arguments.name.is_none() {
             result["modifiers"] = modifiers(pack);
-            result["roles"] = Room::of(NAMES_BYTES).fill(&roles).into();
-            result["types"] = Room::of(NAMES_BYTES).fill(&types).into();
+            result["roles"] = size.share(7).fill(&roles).into();
+            result["types"] = size.share(7).fill(&types).into();
         }
         let pairs = pairs(&pack.about.pairs, &tokens, &found);
         result["pairCount"] = pairs.len().into();
-        result["pairs"] = Room::of(PAIRS_BYTES).fill(pairs).into();
+        result["pairs"] = size.share(20).fill(pairs).into();
     }
     let has_detail = arguments.detail.unwrap_or(arguments.name.is_some());
-    let window = (arguments.offset, arguments.limit.unwrap_or(DEFAULT_LIMIT));
+    let window = (arguments.offset, arguments.limit.unwrap_or(DEFAULT_LIMIT), size);
     add_page(&mut result, "tokens", &found, window, |token| {
         let mut shown = json!(token);
         shown["role"] = token.role().into();
@@ -96,6 +102,8 @@ fn modifiers(pack: &Reader) -> Value {
     for choice in pack.about.themes.iter().flatten() {
         contexts.entry(&choice.modifier).or_default().insert(&choice.context);
     }
+    contexts
+        .extend(pack.about.axes.iter().map(|axis| (&axis.name, axis.contexts.iter().collect())));
     let shown = |(name, contexts)| json!({ "name": name, "contexts": Vec::from_iter(contexts) });
     contexts.into_iter().map(shown).collect()
 }
@@ -113,7 +121,7 @@ fn pairs(pairs: &[Pair], tokens: &Tokens, found: &[&Token]) -> Vec<Value> {
         let [foreground, background] = sides.map(|name| by_name.get(name)?.color());
         let ratio = color::contrast(foreground?, background?);
         let mut shown = json!(pair);
-        shown["ratio"] = color::rounded(ratio).into();
+        shown["ratio"] = color::rounded_down(ratio).into();
         shown["passes"] = (ratio >= pair.min).into();
         Some(shown)
     };

@@ -15,7 +15,7 @@ pub fn load(
     table: &mut Table,
 ) -> Result<(), Problem> {
     let pages = merged(Rows::parse(bytes)?).map_err(|problem| table.at(0, &problem))?;
-    let read = pages.iter().map(|page| page.rows.len()).sum();
+    let read: usize = pages.iter().map(|page| page.rows.len()).sum();
     if let Some(stated) =
         pages.iter().filter_map(|page| page.stated_rows).max().filter(|it| *it > read)
     {

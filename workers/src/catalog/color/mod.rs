@@ -1,5 +1,7 @@
 //! CSS colours in sRGB, and WCAG 2 contrast.
 
+mod computed;
+
 use color::{AlphaColor, Oklab, Srgb};
 
 pub const NORMAL_TEXT_AA: f64 = 4.5;
@@ -20,15 +22,14 @@ impl Color {
     const BLACK: Self = Self { channels: [0.0, 0.0, 0.0, 1.0], is_clipped: false };
     const WHITE: Self = Self { channels: [1.0; 4], is_clipped: false };
 
-    /// Any absolute CSS colour, or the bare `210 40% 96%` of older shadcn themes.
+    /// Any CSS colour that needs no page to compute, or the bare `210 40% 96%` of older themes.
     pub fn parse(text: &str) -> Option<Self> {
-        let is_bare = text.starts_with(|c: char| c.is_ascii_digit()) && text.ends_with('%');
-        let parsed = if is_bare && text.matches('%').count() >= 2 {
-            color::parse_color(&format!("hsl({text})"))
+        let parsed = if are_hsl_channels(text) {
+            computed::parse(&format!("hsl({text})"))
         } else {
-            color::parse_color(text)
+            computed::parse(text)
         };
-        let channels = parsed.ok()?.to_alpha_color::<Srgb>().components;
+        let channels = parsed?.to_alpha_color::<Srgb>().components;
         channels.iter().all(|channel| channel.is_finite()).then(|| Self {
             channels: channels.map(|channel| channel.clamp(0.0, 1.0)),
             is_clipped: channels.iter().any(|channel| !(-0.0001..=1.0001).contains(channel)),
@@ -65,6 +66,24 @@ impl Color {
     }
 }
 
+fn are_hsl_channels(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit())
+        && text.ends_with('%')
+        && text.matches('%').count() >= 2
+}
+
+/// `210 40% 96%` or `13, 110, 253`: a colour only once a function is put around it.
+pub fn are_channels(text: &str) -> bool {
+    let numbers = text.split([',', ' ']).filter(|part| !part.is_empty());
+    let is_rgb = numbers.clone().count() == 3 && numbers.clone().all(|it| it.parse::<u8>().is_ok());
+    is_rgb || (are_hsl_channels(text) && Color::parse(text).is_some())
+}
+
+/// Leaves lightness aside: a darker blue is still the same blue.
+pub fn hue_distance(a: [f32; 4], b: [f32; 4]) -> f32 {
+    (a[1] - b[1]).hypot(a[2] - b[2])
+}
+
 pub fn distance(a: [f32; 4], b: [f32; 4]) -> f32 {
     a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f32>().sqrt()
 }
@@ -89,7 +108,8 @@ pub fn contrast(foreground: Color, background: Color) -> f64 {
     }
 }
 
-/// For display only: verdicts use the ratio as it is.
-pub fn rounded(ratio: f64) -> f64 {
-    (ratio * 100.0).round() / 100.0
+/// For display. Rounding up could show 4.5 for a pair that fails 4.5.
+pub fn rounded_down(ratio: f64) -> f64 {
+    // Black on white is 21, though floating point may put it a hair under.
+    (ratio * 100.0 + 1e-10).floor() / 100.0
 }

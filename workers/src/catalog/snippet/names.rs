@@ -1,0 +1,28 @@
+//! The names that a snippet imports or defines.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{is_among, is_name_character};
+
+/// The words after a keyword such as `import`, up to the next string, tag or statement.
+pub fn bound(code: &str) -> HashSet<&str> {
+    let statements =
+        code.split([';', '"', '\'', '<', '>']).map(|text| text.split(|c| !is_name_character(c)));
+    statements
+        .flat_map(|words| {
+            words.skip_while(|word| !is_among("import const let function class", word))
+        })
+        .collect()
+}
+
+/// `Chip` with `./chip`, for `import { Chip } from "./chip"`. A name that `as` gives is left out.
+pub fn imported(code: &str) -> HashMap<&str, &str> {
+    let mut all = HashMap::new();
+    for statement in code.split("import ").skip(1) {
+        let mut parts = statement.split(['"', '\'']);
+        let (Some(clause), Some(path)) = (parts.next(), parts.next()) else { continue };
+        let names = clause.split(['{', '}']).nth(1).unwrap_or_default().split(',').map(str::trim);
+        all.extend(names.map(|name| (name, path)));
+    }
+    all
+}
