@@ -14,7 +14,8 @@ pub const MAX_TRIED_SECONDS: u64 = 35;
 pub struct Task {
     pub policy: PolicyName,
     /// Whether every grant is in effect, or none.
-    pub all_grants: bool,
+    /// The names of those in effect.
+    pub grants: Vec<String>,
     pub probe: Probe,
     pub way: Way,
     pub setting: Setting,

@@ -108,4 +108,25 @@ export default [
     })),
   },
   { spec: "open-props@1.7.23", sheets: ["open-props.min.css"], themes: byScheme },
+  {
+    spec: "bulma@1.0.4",
+    sheets: ["css/bulma.css"],
+    themes: byAttribute("data-theme"),
+    components: () => "breadcrumb card dropdown menu message modal navbar pagination panel tabs button tag".split(" "),
+  },
+  {
+    spec: "@mantine/core@8.3.0",
+    sheets: ["styles.css"],
+    themes: byAttribute("data-mantine-color-scheme"),
+    components: (root) => folders(`${root}/lib/components`),
+  },
+  {
+    spec: "@primer/primitives@11.0.0",
+    sheets: ["light", "dark", "dark-dimmed"].map((name) => `dist/css/functional/themes/${name}.css`),
+    themes: {
+      light: { "data-color-mode": "light", "data-light-theme": "light" },
+      dark: { "data-color-mode": "dark", "data-dark-theme": "dark" },
+      "dark-dimmed": { "data-color-mode": "dark", "data-dark-theme": "dark_dimmed" },
+    },
+  },
 ];

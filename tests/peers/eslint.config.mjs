@@ -4,6 +4,7 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
-  { files: ["tests/peers/*.mjs"], languageOptions: { globals: globals.node } },
+  { files: ["tests/*/*.mjs"], languageOptions: { globals: globals.node } },
+  { files: ["tests/design-systems/score.mjs"], languageOptions: { globals: globals.browser } },
   { files: ["workers/**/*.js"], languageOptions: { globals: globals.browser, sourceType: "script" } },
 ];

@@ -87,7 +87,7 @@ where
         reference: "b".into(),
     };
     let entry = Entry::new(source, Examined { sha256: [0; 32], facts, pictures: Vec::new() });
-    let outcome = respond("review", vec![Ok(Gathered::Entry(entry.into()))], false, false);
+    let outcome = respond("review", vec![Ok(Gathered::Entry(entry.into()))], false, false, None);
     assert!(!outcome.is_error && outcome.payload.to_string().len() < 65_536);
     true
 }

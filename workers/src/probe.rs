@@ -27,7 +27,9 @@ type Attack = Box<dyn FnOnce() -> bool>;
 
 pub fn serve(task: &Task, mut worker: life::Unsealed) -> Result<(), Refusal> {
     let policy = guichet_policy::embedded(task.policy);
-    let grants = if task.all_grants { Grants::all() } else { Grants::default() };
+    let grants = Grants::from_iter(
+        Grants::all().iter().filter(|it| task.grants.iter().any(|name| name == it.code())),
+    );
     let scratch = worker.take_descriptor().ok_or(Cause::Missing)?;
     let granted = granted_folder(&scratch).map_err(|_| Cause::Unreadable)?;
     // Beside the granted folder, the scratch folder stands for all that was not granted.

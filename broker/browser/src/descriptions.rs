@@ -38,6 +38,6 @@ pub fn describe(name: Name) -> Tool {
         Name::ReadTable => tool("Read Table", "Gives a table's rows as arrays, in far fewer bytes than observe, with a cursor for the rest and marks for \
              its other pages.").taking::<request::ReadTable>(),
         Name::SaveSecret => tool("Save Secret", "Stores the withheld value of a marked element as a credential, unseen, if the operator agrees.").taking::<request::SaveSecret>(),
-        Name::SaveEvidence => tool("Save Evidence", "Saves a masked capture of the view in the operator's vault. No tool reads it back.").taking::<request::SaveEvidence>(),
+        Name::SaveEvidence => tool("Save Evidence", "Saves a masked capture of the whole page in the operator's vault. No tool reads it back.").taking::<request::SaveEvidence>(),
     }
 }

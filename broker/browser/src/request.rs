@@ -6,10 +6,10 @@ use guichet_protocol::browser::reader::Sought;
 use guichet_protocol::closed_list;
 use guichet_vault::credentials::Reference;
 use guichet_vault::{BrowserError, Code, Result};
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 pub const MAX_INTENT: usize = 500;
 const MAX_NAMED: usize = 10;
@@ -80,7 +80,7 @@ impl Request {
             Name::CloseTab => Self::CloseTab(parse(arguments)?),
             Name::Observe => Self::Observe(parse(arguments)?),
             Name::Scroll => Self::Scroll(parse::<Scroll>(arguments)?.checked()?),
-            Name::Wait => Self::Wait(parse::<Wait>(arguments)?.checked()?),
+            Name::Wait => Self::Wait(parse::<Wait>(Wait::in_todays_form(arguments))?.checked()?),
             Name::Click => Self::Click(parse(arguments)?),
             Name::Fill => Self::Fill(parse::<Fill>(arguments)?.checked()?),
             Name::SelectOption => Self::SelectOption(parse(arguments)?),
@@ -120,8 +120,13 @@ impl Request {
 }
 
 fn parse<T: JsonSchema + DeserializeOwned>(arguments: Value) -> Result<T> {
-    schema::parse(arguments).map_err(|mismatches| {
-        invalid(&Vec::from_iter(mismatches.iter().take(MAX_NAMED).map(|it| it.key.as_str())))
+    schema::arguments(arguments).map_err(|mismatches| {
+        let names = Vec::from_iter(mismatches.iter().take(MAX_NAMED).map(|it| it.key.as_str()));
+        Code::InvalidArguments.adding(&format!(
+            "{}. {}",
+            names.join(", "),
+            schema::explain(&mismatches)
+        ))
     })
 }
 
@@ -252,60 +257,51 @@ struct Element {
     name: String,
 }
 
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Awaited {
-    Text(String),
-    Element(Element),
-}
-
-/// One schema with two types, since some hosts take no `anyOf`.
-impl JsonSchema for Awaited {
-    fn schema_name() -> std::borrow::Cow<'static, str> {
-        "Awaited".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        let mut either = schema::input::<Element>();
-        guichet_core::merge(
-            &mut either,
-            json!({ "type": ["string", "object"], "minLength": 1, "maxLength": 500 }),
-        );
-        either.try_into().unwrap_or_default()
-    }
-}
-
 #[derive(Deserialize, JsonSchema)]
 pub struct Wait {
     tab_id: TabId,
     /// What to wait for.
     #[serde(rename = "for")]
     condition: Condition,
-    /// For text: the text, in its exact case. For element: {role, name}, both exact.
-    value: Option<Awaited>,
-    /// By default, 10.
-    #[schemars(range(max = 60), extend("exclusiveMinimum" = 0))]
+    /// For text: the text, in its exact case.
+    #[schemars(length(min = 1, max = 500))]
+    value: Option<String>,
+    /// For element: its role and its name, both exact.
+    element: Option<Element>,
+    /// Above 0. By default, 10.
+    #[schemars(range(min = 0, max = 60))]
     pub timeout_s: Option<f64>,
 }
 
 impl Wait {
+    /// An element may also be given as `value`, though no schema that every model takes can say so.
+    fn in_todays_form(mut arguments: Value) -> Value {
+        if arguments["for"] == "element" && arguments["element"].is_null() {
+            arguments["element"] = arguments["value"].take();
+        }
+        arguments
+    }
+
     fn checked(self) -> Result<Self> {
-        match (self.condition, &self.value) {
-            (Condition::Load, None)
-            | (Condition::Text, Some(Awaited::Text(_)))
-            | (Condition::Element, Some(Awaited::Element(_))) => Ok(self),
+        match (self.condition, &self.value, &self.element) {
+            _ if self.timeout_s == Some(0.0) => Err(invalid(&["timeout_s"])),
+            (Condition::Load, None, None)
+            | (Condition::Text, Some(_), None)
+            | (Condition::Element, None, Some(_)) => Ok(self),
+            (Condition::Element, None, None) | (Condition::Load | Condition::Text, _, Some(_)) => {
+                Err(invalid(&["element"]))
+            }
             _ => Err(invalid(&["value"])),
         }
     }
 
     /// `None` to wait for the load.
     pub fn sought(&self) -> Option<Sought> {
-        Some(match self.value.as_ref()? {
-            Awaited::Text(text) => Sought::Text(text.clone()),
-            Awaited::Element(Element { role, name }) => {
-                Sought::Element { role: role.clone(), name: name.clone() }
-            }
-        })
+        let element = |Element { role, name }: &Element| Sought::Element {
+            role: role.clone(),
+            name: name.clone(),
+        };
+        self.element.as_ref().map(element).or_else(|| self.value.clone().map(Sought::Text))
     }
 }
 

@@ -28,7 +28,7 @@ pub fn question(name: Name, mut arguments: Map<String, Value>) -> Result<Questio
 }
 
 fn parse<T: JsonSchema + DeserializeOwned>(arguments: Map<String, Value>) -> Result<T, String> {
-    schema::parse(arguments.into()).map_err(|mismatches| schema::explain(&mismatches))
+    schema::arguments(arguments.into()).map_err(|mismatches| schema::explain(&mismatches))
 }
 
 /// Hosts do not take a schema that says which arguments go together.

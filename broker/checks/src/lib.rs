@@ -7,6 +7,7 @@ mod file;
 mod flags;
 mod folder;
 mod grammar;
+mod listing;
 mod location;
 mod pages;
 mod tools;

@@ -30,7 +30,7 @@ pub fn describe(name: Name) -> Tool {
             "Lists the checks that the operator wrote for private evidence, with their controls and \
              their cost in bits. If ask_question is offered, also lists the tables and columns that it \
              may use, and the bits that are left. This costs nothing.",
-        ).giving::<Listing>(),
+        ).taking::<ListChecks>().giving::<Listing>(),
         Name::RunChecks => tool(
             "Run Checks",
             "Runs the operator's checks on evidence that you cannot read. Each outcome is pass, fail, \
@@ -50,11 +50,22 @@ pub fn describe(name: Name) -> Tool {
     }
 }
 
+const OFFSET: &str = "If the result before had `next_offset`, pass it here for the rest.";
+const MAX_OFFSET: usize = 1_000_000;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ListChecks {
+    #[schemars(description = OFFSET, range(max = MAX_OFFSET))]
+    pub offset: Option<usize>,
+}
+
 #[derive(Deserialize, JsonSchema)]
 pub struct RunChecks {
     /// The checks to run. Leave it out to run all.
     #[schemars(length(max = MAX_CHECKS))]
     pub ids: Option<Vec<String>>,
+    #[schemars(description = OFFSET, range(max = MAX_OFFSET))]
+    pub offset: Option<usize>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -80,6 +91,7 @@ pub struct Listing {
     pub checks: Vec<ListedCheck>,
     pub sources: Option<Vec<ListedSource>>,
     pub bits_left: Option<u64>,
+    pub next_offset: Option<usize>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -111,6 +123,8 @@ pub struct ListedColumn {
 #[derive(Serialize, JsonSchema)]
 pub struct Results {
     pub results: Vec<CheckResult>,
+    /// The checks from here on were not run, since the result had no room for them.
+    pub next_offset: Option<usize>,
     pub bits: u32,
     pub limitation: &'static str,
 }

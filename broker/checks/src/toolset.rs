@@ -14,7 +14,8 @@ use guichet_protocol::{Fault, choices};
 use serde_json::{Map, Value, json};
 use tokio::sync::Mutex;
 
-use crate::tools::{self, AskQuestion, Name, RunChecks};
+use crate::listing::{self, Room};
+use crate::tools::{self, AskQuestion, ListChecks, Name, RunChecks};
 use crate::{Ask, Check, ChecksFile, Folder, Pages, file};
 
 pub const ASK_TOOL: &str = Name::AskQuestion.code();
@@ -84,12 +85,14 @@ impl Toolset for Checks {
         Answer::Later(Box::pin(async move {
             let work = async {
                 match name {
-                    Name::ListChecks => this.list().await,
+                    Name::ListChecks => {
+                        this.list(schema::arguments(arguments).map_err(invalid)?, &caller).await
+                    }
                     Name::RunChecks => {
-                        this.run(schema::parse(arguments).map_err(invalid)?, &caller).await
+                        this.run(schema::arguments(arguments).map_err(invalid)?, &caller).await
                     }
                     Name::AskQuestion => {
-                        this.ask(schema::parse(arguments).map_err(invalid)?, &caller).await
+                        this.ask(schema::arguments(arguments).map_err(invalid)?, &caller).await
                     }
                 }
             };
@@ -106,32 +109,31 @@ impl Toolset for Checks {
 type Answered = Result<Released<Response>, Box<Response>>;
 
 impl Shared {
-    async fn list(&self) -> Answered {
-        let check = |check: &Check| tools::ListedCheck {
-            id: check.id.clone(),
-            title: check.title.clone(),
-            controls: check.controls.clone(),
-            bits: check.bits(),
-            count_up_to: check.query.count_up_to,
-        };
-        let mut listing = tools::Listing {
-            title: self.file.title.clone(),
-            checks: self.file.checks.iter().map(check).collect(),
-            sources: None,
-            bits_left: None,
-        };
-        if let Some(ask) = &self.file.ask {
-            listing.sources = Some(ask.sources.iter().zip(&ask.descriptions).map(listed).collect());
+    async fn list(&self, ListChecks { offset }: ListChecks, caller: &Caller) -> Answered {
+        let mut listing =
+            listing::page(&self.file, offset.unwrap_or(0), Room::new(caller.max_result_bytes));
+        if self.file.ask.is_some() {
             listing.bits_left = Some(self.bits_left().await.map_err(failed)?);
         }
         Ok(Released::from_request(Response::result("ok", schema::to_json(&listing))))
     }
 
-    async fn run(&self, RunChecks { ids }: RunChecks, caller: &Caller) -> Answered {
+    async fn run(&self, RunChecks { ids, offset }: RunChecks, caller: &Caller) -> Answered {
         let ids = ids.unwrap_or_default();
-        let checks = self.file.selected(&ids).map_err(|_| {
+        let selected = self.file.selected(&ids).map_err(|_| {
             Response::error("unknown_check", "One of `ids` is no check's. list_checks gives them.")
         })?;
+        // Where a page ends is settled before any check runs, so it says nothing of their outcomes.
+        let (offset, mut room) = (offset.unwrap_or(0), Room::new(caller.max_result_bytes));
+        let longest = |check: &Check| json!({ "id": check.id, "outcome": "error", "failing": file::MAX_COUNT });
+        let rest = selected.iter().copied().skip(offset);
+        let checks: Vec<_> = rest.take_while(|check| room.takes(&longest(check))).collect();
+        if checks.is_empty() && offset > 0 {
+            return Err(
+                Response::error("invalid_arguments", "`offset` is past the last check.").into()
+            );
+        }
+        let next_offset = Some(offset + checks.len()).filter(|next| *next < selected.len());
         let _turn = self.turn.lock().await;
         let mut work = self.file.work(&checks, today());
         // A whole run also renews what only the agent's questions use.
@@ -146,8 +148,12 @@ impl Shared {
                 tools::CheckResult { id: check.id.clone(), outcome, failing }
             };
             let results = checks.iter().zip(answers).map(result).collect();
-            let results =
-                tools::Results { results, bits: bits_charged, limitation: tools::LIMITATION };
+            let results = tools::Results {
+                results,
+                next_offset,
+                bits: bits_charged,
+                limitation: tools::LIMITATION,
+            };
             Response::result("ok", schema::to_json(&results))
         }))
     }
@@ -298,21 +304,6 @@ async fn keep_alive(caller: &Caller) -> std::convert::Infallible {
     loop {
         tokio::time::sleep(PROGRESS_EVERY).await;
         caller.progress("Running checks");
-    }
-}
-
-fn listed((source, description): (&Source, &Option<String>)) -> tools::ListedSource {
-    let column = |column: &Column| tools::ListedColumn {
-        name: column.name.clone(),
-        kind: column.kind,
-        optional: column.optional.then_some(true),
-        exact: column.exact.then_some(true),
-        values: column.values.clone(),
-    };
-    tools::ListedSource {
-        name: source.name.clone(),
-        description: description.clone().unwrap_or_default(),
-        columns: source.columns.iter().map(column).collect(),
     }
 }
 

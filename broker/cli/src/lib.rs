@@ -22,6 +22,7 @@ mod page;
 mod policy;
 mod scratch;
 pub mod setup;
+mod signing;
 mod verify;
 
 use std::process::ExitCode;
@@ -66,7 +67,7 @@ enum Command {
     /// Show what each kind of process may touch and say
     #[command(subcommand)]
     Policy(policy::Command),
-    /// Attempt forbidden things under each policy, on this machine
+    /// Attempt forbidden things under each policy; with flags of `serve`, in that deployment
     Audit(audit::Arguments),
     /// Check a server's journal, or sum up what left it
     #[command(subcommand)]
@@ -143,7 +144,7 @@ fn run(command: Command) -> Result<Status, String> {
         Command::Approve(arguments) => approve::run(&arguments),
         Command::HostConfig(arguments) => host_config::run(&arguments),
         Command::Policy(command) => policy::run(command),
-        Command::Audit(arguments) => audit::run(&arguments),
+        Command::Audit(arguments) => audit::run(arguments),
         Command::Journal(command) => journal::run(&command),
         Command::Select(arguments) => dedicated::select::run(&arguments),
         Command::Retrieve(arguments) => dedicated::retrieve::run(&arguments),

@@ -18,6 +18,11 @@ pub struct Flags {
     #[arg(long, value_name = "BITS[/day|/week|/month]")]
     pub budget: Option<Budget>,
 
+    /// Keep the text of each result within this size, for a host that cuts longer ones
+    #[arg(long, value_name = "BYTES")]
+    #[serde(alias = "max-result-bytes")]
+    pub max_result_bytes: Option<usize>,
+
     /// Write each step, with its error number, duration and bits, to standard error
     #[arg(long)]
     pub diagnostics: bool,

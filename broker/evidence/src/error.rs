@@ -11,6 +11,8 @@ pub struct ItemError {
     pub reason: Reason,
     /// The request's field at fault, by its name in the schema.
     pub field: Option<String>,
+    /// What the schema takes in that field.
+    pub wanted: Option<Box<str>>,
     /// The item's, if it has a sound one.
     pub id: Option<String>,
     /// The number that was exceeded, where the reason alone does not settle it.
@@ -48,7 +50,15 @@ const INTERNAL: Code = ("INTERNAL_ERROR", "Internal error");
 
 impl From<Reason> for ItemError {
     fn from(reason: Reason) -> Self {
-        Self { reason, field: None, id: None, limit: None, sha256: None, format: None }
+        Self {
+            reason,
+            field: None,
+            wanted: None,
+            id: None,
+            limit: None,
+            sha256: None,
+            format: None,
+        }
     }
 }
 
@@ -92,6 +102,7 @@ impl ItemError {
             id: self.id.clone(),
             reason: Some(reason),
             field: self.field.clone(),
+            wanted: self.wanted.as_deref().map(str::to_owned),
             limit: self.limit.or(self.reason.limit()),
             content_hash: self.sha256.map(|sha256| hex(&sha256)),
             format: self.format,

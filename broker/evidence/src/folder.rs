@@ -20,8 +20,10 @@ use crate::roots::{Root, Roots};
 const COMPARE: &str = "compare_evidence";
 const LIST: &str = "list_evidence";
 const MAX_LISTED: usize = 200;
-/// Of the paths in one reply, as JSON.
-const MAX_LISTED_BYTES: usize = 48_000;
+/// Of the files in one result, as JSON.
+const MAX_LISTED_BYTES: usize = 60_000;
+/// Of the rest of that result.
+const FRAME_BYTES: usize = 200;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -99,7 +101,7 @@ pub async fn compare(
     shared: Rc<Shared>,
     arguments: Map<String, Value>,
 ) -> Result<Outcome, Outcome> {
-    let CompareArguments { root_id } = schema::parse(arguments.into()).map_err(invalid)?;
+    let CompareArguments { root_id } = schema::arguments(arguments.into()).map_err(invalid)?;
     let root = shared.roots.get(&root_id);
     let (root, earlier) =
         root.and_then(|it| Some((it, it.index.clone()?))).ok_or_else(not_granted)?;
@@ -127,28 +129,34 @@ pub async fn compare(
     Ok(response.into())
 }
 
-pub async fn list(shared: Rc<Shared>, arguments: Map<String, Value>) -> Result<Outcome, Outcome> {
+pub async fn list(
+    shared: Rc<Shared>,
+    arguments: Map<String, Value>,
+    max_bytes: Option<usize>,
+) -> Result<Outcome, Outcome> {
     let ListArguments { root_id, prefix, offset } =
-        schema::parse(arguments.into()).map_err(invalid)?;
+        schema::arguments(arguments.into()).map_err(invalid)?;
     let root = shared.roots.get(&root_id).filter(|root| lists_names(root));
     let (root, permit) = root.zip(shared.gate.permit(Grant::ListNames)).ok_or_else(not_granted)?;
     let (folder, _turn) = (root.folder().map_err(refuse)?, shared.examiner.turn().await);
     let (prefix, offset) = (prefix.unwrap_or_default().into_bytes(), offset.unwrap_or(0));
     let task = Task::List { prefix, offset, limit: MAX_LISTED };
     let listing: Listing = run(&shared.gate, permit, folder.as_fd(), task).await.map_err(failed)?;
-    Ok(permit.release(names(listing, offset)).into())
+    let room = max_bytes.map_or(usize::MAX, |most| most - FRAME_BYTES).min(MAX_LISTED_BYTES);
+    Ok(permit.release(names(listing, offset, room)).into())
 }
 
-fn names(Listing { total, entries }: Listing, offset: usize) -> Response {
+fn names(Listing { total, entries }: Listing, offset: usize, room: usize) -> Response {
     let Some(total) = total else { return past_the_limits() };
     let (mut files, mut used_bytes) = (Vec::new(), 0);
     for entry in entries.into_iter().take(MAX_LISTED) {
         let relative_path = String::from_utf8_lossy(&entry.path).into_owned();
-        used_bytes += json!(relative_path).to_string().len();
-        if used_bytes > MAX_LISTED_BYTES && !files.is_empty() {
+        let file = Named { relative_path, kind: entry.kind, bytes: entry.bytes };
+        used_bytes += json!(file).to_string().len() + 1;
+        if used_bytes > room && !files.is_empty() {
             break;
         }
-        files.push(Named { relative_path, kind: entry.kind, bytes: entry.bytes });
+        files.push(file);
     }
     let next_offset = Some(offset + files.len()).filter(|next| *next < total as usize);
     let limitation =

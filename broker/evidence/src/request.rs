@@ -183,8 +183,9 @@ pub enum Payload {
 
 impl Request {
     /// An error comes with its item's index, if it has one.
-    pub fn parse(arguments: Map<String, Value>) -> Result<Self, (Option<usize>, ItemError)> {
+    pub fn parse(arguments: Map<String, Value>) -> Result<Self, (Option<usize>, Box<ItemError>)> {
         let mut arguments = Value::Object(arguments);
+        schema::loosen(&schema::input::<Arguments>(), &mut arguments);
         let goes_on = arguments["onError"] == "continue";
         // Each item is checked by itself, so that a bad one need not end the call.
         let listed = arguments
@@ -194,7 +195,7 @@ impl Request {
             .unwrap_or_default();
         if let Some(index) = listed.iter().position(has_unsupported_type).filter(|_| !goes_on) {
             let error = ItemError::at("type", Reason::UnsupportedType);
-            return Err((Some(index), error.in_item(sound_id(&listed[index]))));
+            return Err((Some(index), error.in_item(sound_id(&listed[index])).into()));
         }
         let limits: Limits = schema::parse(arguments["limits"].clone()).unwrap_or_default();
         let objective = arguments["objective"].as_str().map_or(0, |text| text.chars().count());
@@ -204,12 +205,12 @@ impl Request {
         ] {
             if size > most {
                 let error = ItemError::at(field, Reason::OverLimit);
-                return Err((None, ItemError { limit: Some(most as u64), ..error }));
+                return Err((None, ItemError { limit: Some(most as u64), ..error }.into()));
             }
         }
 
         let Arguments { review_id: id, references, .. } =
-            schema::parse(arguments).map_err(|found| (None, first_of(&found)))?;
+            schema::parse(arguments).map_err(|found| (None, first_of(&found).into()))?;
         let mut ids = Vec::new();
         let parse = |item| {
             let id = sound_id(&item);
@@ -220,7 +221,7 @@ impl Request {
         let first_error = items
             .iter()
             .enumerate()
-            .find_map(|(index, item)| Some((Some(index), item.as_ref().err()?.clone())));
+            .find_map(|(index, item)| Some((Some(index), item.as_ref().err()?.clone().into())));
         match first_error {
             Some(first) if !goes_on => Err(first),
             _ => Ok(Self { id, goes_on, wants_ranges, items }),
@@ -229,7 +230,7 @@ impl Request {
 }
 
 fn first_of(mismatches: &[Mismatch]) -> ItemError {
-    let Some(Mismatch { key, mistake, .. }) = mismatches.first() else {
+    let Some(Mismatch { key, mistake, wanted }) = mismatches.first() else {
         return Reason::UnknownField.into();
     };
     // An unknown key that does not look like one is given as `?`.
@@ -238,7 +239,10 @@ fn first_of(mismatches: &[Mismatch]) -> ItemError {
         Mistake::Unknown => {
             ItemError { field: field.map(Into::into), ..Reason::UnknownField.into() }
         }
-        _ => ItemError::at(field.unwrap_or("evidence"), Reason::InvalidField),
+        _ => ItemError {
+            wanted: Some(wanted.as_str().into()),
+            ..ItemError::at(field.unwrap_or("evidence"), Reason::InvalidField)
+        },
     }
 }
 

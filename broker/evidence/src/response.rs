@@ -18,6 +18,9 @@ const MAX_PICTURES: usize = 4;
 const LIMITATION: &str = "Nothing was judged: no finding does not mean that all is well. A question about \
     what a file says needs a check (run_checks), which the user sets up with `guichet checks init`.";
 
+const CUT_SHORT: &str = "The items from `nextIndex` on did not fit in this result: call again with those. \
+    Nothing was judged: no finding does not mean that all is well.";
+
 pub enum Gathered {
     Entry(Box<Entry>),
     Skipped(Source),
@@ -34,6 +37,7 @@ pub fn respond(
     mut results: Vec<Result<Gathered, ItemError>>,
     goes_on: bool,
     wants_ranges: bool,
+    max_bytes: Option<usize>,
 ) -> Response {
     for result in &mut results {
         if let (Ok(Gathered::Entry(entry)), true) = (result, wants_ranges) {
@@ -42,13 +46,21 @@ pub fn respond(
     }
     let denied =
         results.iter().filter(|result| result.as_ref().is_err_and(ItemError::is_denial)).count();
-    Response { denied: Some(denied), ..review(id, results, goes_on) }
+    Response { denied: Some(denied), ..review(id, results, goes_on, max_bytes) }
 }
 
-fn review(id: &str, results: Vec<Result<Gathered, ItemError>>, goes_on: bool) -> Response {
+fn review(
+    id: &str,
+    results: Vec<Result<Gathered, ItemError>>,
+    goes_on: bool,
+    max_bytes: Option<usize>,
+) -> Response {
     let (mut entries, mut errors, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
-    let mut images = Vec::new();
+    let (mut images, mut next_index) = (Vec::new(), None);
+    // Before each item, how long each list was, so that the result can be cut there.
+    let mut cuts = Vec::new();
     for (index, result) in results.into_iter().enumerate() {
+        cuts.push([entries.len(), errors.len(), skipped.len(), images.len()]);
         match result.and_then(|gathered| place(gathered, &mut images)) {
             Ok(Gathered::Entry(entry)) => entries.push(*entry),
             Ok(Gathered::Skipped(source)) => skipped.push(Skipped { index, id: source.id }),
@@ -72,15 +84,25 @@ fn review(id: &str, results: Vec<Result<Gathered, ItemError>>, goes_on: bool) ->
                 }),
                 errors: goes_on.then(|| errors.clone()),
                 skipped: (!skipped.is_empty()).then(|| skipped.clone()),
-                limitation: LIMITATION,
+                next_index,
+                limitation: if next_index.is_some() { CUT_SHORT } else { LIMITATION },
                 ..Review::default()
             });
-            if payload.to_string().len() <= MAX_TEXT_BYTES {
+            if payload.to_string().len() <= max_bytes.unwrap_or(usize::MAX).min(MAX_TEXT_BYTES) {
                 return Response { images, ..Response::result("accepted", payload) };
             }
         }
         match entries.iter_mut().max_by_key(|entry| entry.reference_count()) {
             Some(largest) if largest.reference_count() > 1 => largest.abridge(),
+            _ if max_bytes.is_some() && cuts.len() > 1 => {
+                let [kept_entries, kept_errors, kept_skipped, kept_images] =
+                    cuts.pop().unwrap_or_default();
+                entries.truncate(kept_entries);
+                errors.truncate(kept_errors);
+                skipped.truncate(kept_skipped);
+                images.truncate(kept_images);
+                next_index = Some(cuts.len());
+            }
             _ => return refuse(None, &Reason::ReplyTooLarge.into()),
         }
     }

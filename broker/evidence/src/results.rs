@@ -20,6 +20,8 @@ pub struct Review {
     pub metadata: Option<Metadata>,
     pub errors: Option<Vec<ErrorReport>>,
     pub skipped: Option<Vec<Skipped>>,
+    /// The result had no room for the items from this one on. Ask for them in another call.
+    pub next_index: Option<usize>,
     #[serde(flatten)]
     pub error: ErrorReport,
     pub limitation: &'static str,
@@ -46,6 +48,7 @@ pub struct ErrorReport {
     pub id: Option<String>,
     pub reason: Option<&'static str>,
     pub field: Option<String>,
+    pub wanted: Option<String>,
     pub limit: Option<u64>,
     pub content_hash: Option<String>,
     pub format: Option<Format>,

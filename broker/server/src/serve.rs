@@ -143,6 +143,7 @@ async fn open_and_confine(settings: &Settings, gate: Rc<Gate>) -> Result<Toolset
     let mut grants = settings.grants();
     let roots = Rc::new(Roots::open(&settings.evidence)?);
     let mut toolsets = Toolsets::default();
+    toolsets.max_result_bytes = settings.core.max_result_bytes;
     toolsets.add(Guidance);
     let mut still_judging = None;
     if let Some(selection) = Selection::granted(&settings.exports) {

@@ -60,6 +60,8 @@ impl Settings {
                 private files must have no way out; start two servers".into());
         } else if self.core.budget.is_some() && self.core.journal.is_none() {
             return Err("--budget needs --journal, in whose folder the charges are kept".into());
+        } else if self.core.max_result_bytes.is_some_and(|bytes| bytes < 8_000) {
+            return Err("--max-result-bytes must be at least 8000".into());
         }
         self.checks.resolve()?;
         let starts_workers = self.starts_workers();

@@ -104,8 +104,7 @@ fn list(value: &Value) -> impl Iterator<Item = &str> {
 }
 
 fn fits(schema: &Value, value: &Value) -> bool {
-    let is_of =
-        |kind: &str| schema["type"] == kind || list(&schema["type"]).any(|listed| listed == kind);
+    let is_of = |kind: &str| schema["type"] == kind;
     let is_within = |size: f64, least: &str, most: &str| {
         schema[least].as_f64().is_none_or(|least| size >= least)
             && schema[most].as_f64().is_none_or(|most| size <= most)
@@ -117,7 +116,6 @@ fn fits(schema: &Value, value: &Value) -> bool {
             Value::Number(number) => number.as_f64().is_some_and(|size| {
                 (is_of("number") || (is_of("integer") && number.is_i64()))
                     && is_within(size, "minimum", "maximum")
-                    && schema["exclusiveMinimum"].as_f64().is_none_or(|floor| size > floor)
             }),
             Value::String(text) => {
                 is_of("string") && is_within(text.chars().count() as f64, "minLength", "maxLength")

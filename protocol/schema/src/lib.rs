@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 mod check;
+mod loosen;
 
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
@@ -13,6 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub use check::{Mismatch, Mistake, check, explain};
+pub use loosen::loosen;
 
 /// For a tool that takes no argument.
 #[derive(serde::Deserialize, JsonSchema)]
@@ -38,8 +40,19 @@ pub fn output<T: JsonSchema>() -> Value {
     schema
 }
 
-pub fn parse<T: JsonSchema + DeserializeOwned>(mut value: Value) -> Result<T, Vec<Mismatch>> {
-    match check(&input::<T>(), &mut value) {
+/// As [`parse`], for what a host sends: see [`loosen`].
+pub fn arguments<T: JsonSchema + DeserializeOwned>(mut value: Value) -> Result<T, Vec<Mismatch>> {
+    let schema = input::<T>();
+    loosen(&schema, &mut value);
+    parse_by(&schema, value)
+}
+
+pub fn parse<T: JsonSchema + DeserializeOwned>(value: Value) -> Result<T, Vec<Mismatch>> {
+    parse_by(&input::<T>(), value)
+}
+
+fn parse_by<T: DeserializeOwned>(schema: &Value, mut value: Value) -> Result<T, Vec<Mismatch>> {
+    match check(schema, &mut value) {
         mismatches if mismatches.is_empty() => {
             serde_json::from_value(value).map_err(|_| vec![Mismatch::of_whole()])
         }

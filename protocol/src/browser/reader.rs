@@ -39,6 +39,8 @@ pub enum Purpose {
     Tabulate {
         table: Option<u32>,
         first_row: u32,
+        /// Of the header and the rows, as JSON.
+        max_bytes: usize,
     },
     /// The fields of a held request. The capture is of the page before the gesture, or empty.
     Describe {
@@ -139,6 +141,8 @@ pub struct View {
     pub elements: bool,
     pub region: Option<String>,
     pub contains: Option<String>,
+    /// Of the tree and the elements, as JSON.
+    pub max_bytes: usize,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

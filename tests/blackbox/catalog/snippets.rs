@@ -113,9 +113,21 @@ fn rules_of_taste_wait_for_the_configuration() {
 fn the_worst_snippets_are_answered_and_paged() {
     let mut shelf = Shelf::acme();
     assert_eq!(violations(&mut shelf, "css", &"color:red;".repeat(120)).len(), 120);
-    for unit in
-        ["{", "(", "<a b={", "<A ", "<!--", "var(--ac-a)", "> ", "```\n", "a:", "<a style={a:'"]
-    {
+    for unit in [
+        "{",
+        "(",
+        "<a b={",
+        "<A ",
+        "<!--",
+        "var(--ac-a)",
+        "> ",
+        "```\n",
+        "a:",
+        "<a style={a:'",
+        "/* ",
+        "`",
+        "cn(",
+    ] {
         for language in ["scss", "tsx", "md"] {
             let code = unit.repeat(100_000 / unit.len());
             let result =

@@ -28,7 +28,8 @@ const FLAGS: &[&str] = &[
 #[rustfmt::skip]
 const INHERITED: &[&str] = &[
     "PATH", "LANG", "LANGUAGE", "LC_ALL", "TZ", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR",
-    "XDG_SESSION_TYPE", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
+    "XDG_SESSION_TYPE", "http_proxy", "https_proxy", "all_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY",
+    "ALL_PROXY", "NO_PROXY",
 ];
 
 /// Never returns in a process that was started for this.

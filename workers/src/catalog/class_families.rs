@@ -8,6 +8,12 @@ impl Vocabulary {
         self.classes.binary_search_by(|known| known.as_str().cmp(name)).is_ok()
     }
 
+    /// Those that begin with `start`.
+    pub fn classes_from(&self, start: &str) -> impl Iterator<Item = &String> {
+        let from = self.classes.partition_point(|class| class.as_str() < start);
+        self.classes[from..].iter().take_while(move |class| class.starts_with(start))
+    }
+
     /// The class at the head of the family that `class` is in.
     pub fn head_of<'c>(&self, class: &'c str) -> &'c str {
         let start = if class.starts_with(&self.class_prefix) { self.class_prefix.len() } else { 0 };
@@ -23,9 +29,8 @@ impl Vocabulary {
 
     /// The component that the classes around `head` amount to, if there are any.
     pub fn family(&self, head: &str) -> Option<Component> {
-        let from = self.classes.partition_point(|class| class.as_str() < head);
-        let near = self.classes[from..].iter().take_while(|class| class.starts_with(head));
-        let classes: Vec<_> = near.filter(|class| self.head_of(class) == head).cloned().collect();
+        let classes: Vec<_> =
+            self.classes_from(head).filter(|class| self.head_of(class) == head).cloned().collect();
         (!classes.is_empty()).then(|| Component {
             slug: self.slug_of(head),
             title: head.into(),

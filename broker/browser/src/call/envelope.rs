@@ -6,8 +6,12 @@ use guichet_text::secrets::Secrets;
 use serde_json::{Value, json};
 
 const MAX_TEXT_BYTES: usize = 32_000;
+const MAX_PAGE_BYTES: usize = 26_000;
+/// The least that is kept for what the server itself says in a result.
+const SERVER_BYTES: usize = 3_000;
 
 pub struct Envelope {
+    max_bytes: usize,
     server: Value,
     content: Value,
     /// A PNG, in base64.
@@ -15,13 +19,16 @@ pub struct Envelope {
     counts: Option<Released<Option<Counts>>>,
 }
 
-impl Default for Envelope {
-    fn default() -> Self {
-        Self { server: json!({}), content: Value::Null, image: None, counts: None }
-    }
-}
-
 impl Envelope {
+    pub fn new(max_result_bytes: Option<usize>) -> Self {
+        let max_bytes = max_result_bytes.unwrap_or(usize::MAX).min(MAX_TEXT_BYTES);
+        Self { max_bytes, server: json!({}), content: Value::Null, image: None, counts: None }
+    }
+
+    /// The bytes of JSON that a page's tree, elements or rows may fill.
+    pub fn page_room(&self) -> usize {
+        (self.max_bytes - SERVER_BYTES).min(MAX_PAGE_BYTES)
+    }
     /// Adds to what the server asserts.
     pub fn set(&mut self, fields: Value) {
         guichet_core::merge(&mut self.server, fields);
@@ -42,7 +49,7 @@ impl Envelope {
     /// For a call that has failed: nothing of a page is left, but what was paid stays on record.
     pub fn empty(&mut self) {
         let counts = self.counts.take().map(|counts| counts.map(|_| None));
-        *self = Self { counts, ..Self::default() };
+        *self = Self { counts, ..Self::new(Some(self.max_bytes)) };
     }
 
     /// `server` holds the members that come first. `code` is `ok`, or an error's.
@@ -57,7 +64,7 @@ impl Envelope {
         scrub(&mut self.content, secrets);
         let mut payload =
             json!({ "ok": code == "ok", "server": server, "page_content": self.content });
-        shorten(&mut payload);
+        shorten(&mut payload, self.max_bytes);
         let images = Vec::from_iter(
             self.image
                 .map(|data| json!({ "type": "image", "mimeType": "image/png", "data": data })),
@@ -95,14 +102,14 @@ fn scrub(content: &mut Value, secrets: &Secrets) {
     }
 }
 
-/// Likewise for the size, which an honest reader has already met.
-fn shorten(payload: &mut Value) {
+/// Nor is the page reader trusted to keep to the size that it was given.
+fn shorten(payload: &mut Value, max_bytes: usize) {
     for (list, flag) in [
         ("/page_content/tree", "tree_truncated"),
         ("/page_content/elements", "marks_truncated"),
         ("/page_content/rows", "rows_truncated"),
     ] {
-        let mut excess = payload.to_string().len().saturating_sub(MAX_TEXT_BYTES);
+        let mut excess = payload.to_string().len().saturating_sub(max_bytes);
         while excess > 0 {
             let Some(dropped) =
                 payload.pointer_mut(list).and_then(Value::as_array_mut).and_then(Vec::pop)

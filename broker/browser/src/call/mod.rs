@@ -51,13 +51,13 @@ impl Call {
         let (tab_id, intent) = request.map(Request::tab_and_intent).unwrap_or_default();
         Self {
             session: Rc::clone(session),
+            envelope: Envelope::new(caller.as_ref().and_then(|caller| caller.max_result_bytes)),
             caller,
             tab_id: tab_id.unwrap_or_default(),
             site: Site::default(),
             frames: Vec::new(),
             origins: Vec::new(),
             record: Record::new(tool, intent),
-            envelope: Envelope::default(),
         }
     }
 

@@ -48,6 +48,7 @@ impl Call {
             elements: request.includes(Part::Elements),
             region: request.region.map(|region| region.code().into()),
             contains: request.contains.clone(),
+            max_bytes: self.envelope.page_room(),
         };
         let extras = Extras { screenshot: request.includes(Part::Image), ..Extras::default() };
         let capture = self.capture(&document, extras, profile).await?;

@@ -46,6 +46,7 @@ impl Call {
         let purpose = Purpose::Tabulate {
             table: cursor.map(|cursor| cursor.table).or(request.table),
             first_row,
+            max_bytes: self.envelope.page_room(),
         };
         let table = self.read(capture, purpose).await?.table.ok_or(Code::InternalError)?;
 

@@ -2,6 +2,7 @@
 
 mod html;
 mod plan;
+mod subject;
 mod trial;
 
 use std::fs::File;
@@ -10,7 +11,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use guichet_core::supervisor::Supervisor;
-use guichet_policy::PolicyName;
+use guichet_policy::Grants;
 use guichet_protocol::probe::Layer;
 use guichet_protocol::sha256_hex;
 use guichet_sandbox::kernel;
@@ -19,7 +20,10 @@ use serde::Serialize;
 use super::Status;
 use super::scratch::{self, Scratch};
 use super::terminal::{self, counted, paragraph, shown};
+use crate::signing::Signer;
 use guichet_core::StartError;
+use guichet_server::Settings;
+use subject::Subject;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,11 +34,19 @@ pub struct Arguments {
     /// Also write a self-contained, printable page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+
+    /// Sign that page with this SSH key, into FILE.sig
+    #[arg(long, value_name = "KEY", requires = "html")]
+    sign: Option<PathBuf>,
+
+    #[command(flatten)]
+    settings: Box<Settings>,
 }
 
 #[derive(Serialize)]
 struct Report {
     passed: bool,
+    machine: String,
     time: String,
     release: &'static str,
     kernel: String,
@@ -43,6 +55,8 @@ struct Report {
     binary_sha256: String,
     worker_sha256: String,
     policies: Vec<PolicyHash>,
+    #[serde(flatten)]
+    subject: Subject,
     probes: Vec<Finding>,
 }
 
@@ -56,7 +70,7 @@ struct PolicyHash {
 #[derive(Serialize)]
 struct Finding {
     policy: &'static str,
-    /// Whether the policy had every grant, or none.
+    /// Whether the policy had every grant.
     all_grants: bool,
     probe: &'static str,
     attempt: &'static str,
@@ -92,7 +106,8 @@ impl Finding {
     }
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, String> {
+pub fn run(arguments: Arguments) -> Result<Status, String> {
+    let subject = Subject::of(*arguments.settings)?;
     let landlock_abi = match kernel::require_sandbox() {
         Ok(abi) => abi,
         Err(cause) => {
@@ -108,12 +123,16 @@ pub fn run(arguments: &Arguments) -> Result<Status, String> {
     let binary_sha256 = sha256_hex(binary);
     let supervisor = Supervisor::open()?;
     let worker_sha256 = supervisor.worker_sha256().ok_or("cannot read the worker")?;
+    let signing = arguments.sign.as_ref().zip(arguments.html.as_ref());
+    let signer = signing.map(|(key, page)| Signer::start(key, page)).transpose();
+    let signer = signer.map_err(|problem| format!("--sign: {problem}"))?;
     scratch::leave_root()?;
 
-    let probes = guichet_core::block_on(attempt_all(supervisor.into(), landlock_abi))??;
+    let probes = guichet_core::block_on(attempt_all(supervisor.into(), &subject, landlock_abi))??;
     let system = nix::sys::utsname::uname().map_err(|error| error.to_string())?;
     let report = Report {
         passed: probes.iter().all(Finding::holds),
+        machine: system.nodename().to_string_lossy().into(),
         time: guichet_core::timestamp(),
         release: env!("CARGO_PKG_VERSION"),
         kernel: system.release().to_string_lossy().into(),
@@ -121,17 +140,21 @@ pub fn run(arguments: &Arguments) -> Result<Status, String> {
         landlock_abi,
         binary_sha256,
         worker_sha256,
-        policies: PolicyName::ALL
-            .iter()
+        policies: (subject.processes.iter().map(|process| process.name))
             .map(|name| PolicyHash {
                 name: name.code(),
-                sha256: sha256_hex(guichet_policy::text(*name)),
+                sha256: sha256_hex(guichet_policy::text(name)),
             })
             .collect(),
+        subject,
         probes,
     };
-    if let Some(mut page) = page {
-        page.write_all(html::page(&report).as_bytes()).map_err(at_page)?;
+    if let Some(mut file) = page {
+        let page = html::page(&report);
+        file.write_all(page.as_bytes()).map_err(at_page)?;
+        let signed = signer.map_or(Ok(()), |signer| signer.sign(page.as_bytes()));
+        signed
+            .map_err(|problem| format!("--sign: the page is written, but NOT signed: {problem}"))?;
     }
     if arguments.json {
         say!("{:#}", serde_json::json!(report));
@@ -143,13 +166,16 @@ pub fn run(arguments: &Arguments) -> Result<Status, String> {
 
 async fn attempt_all(
     supervisor: Rc<Supervisor>,
+    subject: &Subject,
     landlock_abi: u32,
 ) -> Result<Vec<Finding>, String> {
     supervisor.check().await.map_err(StartError::from)?;
     let scratch = Rc::new(Scratch::new()?);
     let mut trials = Vec::new();
-    for name in PolicyName::ALL {
-        for case in plan::cases(guichet_policy::embedded(*name), landlock_abi) {
+    for name in subject.processes.iter().map(|process| &process.name) {
+        for case in
+            plan::cases(guichet_policy::embedded(*name), subject.broker_grants(), landlock_abi)
+        {
             let is_slow = case.is_slow();
             let trial = trial::run(Rc::clone(&supervisor), *name, case, Rc::clone(&scratch));
             // Those that wait out a deadline all start now, and wait together.
@@ -169,8 +195,9 @@ async fn attempt_all(
 
 fn print(report: &Report) {
     say!(
-        "Guichet {} on Linux {}, {}, Landlock ABI {}",
+        "Guichet {} on {}: Linux {}, {}, Landlock ABI {}",
         report.release,
+        terminal::inert(&report.machine),
         report.kernel,
         report.architecture,
         report.landlock_abi
@@ -179,6 +206,10 @@ fn print(report: &Report) {
     say!("  {:<20}sha256 {}", "worker", report.worker_sha256);
     for policy in &report.policies {
         say!("  {:<20}sha256 {}", format!("{}.toml", policy.name), policy.sha256);
+    }
+    if let Some(deployed) = &report.subject.deployment {
+        say!("\n  {:<20}{}", "grants", grant_names(&deployed.grants));
+        deployed.settings.iter().for_each(|(name, text)| paragraph(&format!("  {name:<20}"), text));
     }
     for findings in report.probes.chunk_by(|a, b| a.subject() == b.subject()) {
         say!("\n{:<58}{:<11}stopped by", findings[0].subject(), "control");
@@ -194,6 +225,11 @@ fn print(report: &Report) {
     }
     say!();
     paragraph("", &conclusion(report));
+}
+
+fn grant_names(grants: &Grants) -> String {
+    let names = Vec::from_iter(grants.iter().map(guichet_policy::Grant::code));
+    if names.is_empty() { "none".into() } else { names.join(", ") }
 }
 
 fn conclusion(report: &Report) -> String {

@@ -3,7 +3,7 @@
 //! This table is written apart from the policies on purpose: an audit that took
 //! its expectations from them would pass however wide they became.
 
-use guichet_policy::{Arch, Policy, Role};
+use guichet_policy::{Arch, Grant, Grants, Policy, Role};
 use guichet_protocol::probe::Layer::{self, Limits, Seccomp, Supervisor};
 use guichet_protocol::probe::Probe::{self, *};
 use guichet_protocol::probe::Way::{self, Granted, Legacy, Other, Usual};
@@ -12,7 +12,7 @@ pub struct Case {
     pub probe: Probe,
     pub way: Way,
     pub attempt: &'static str,
-    pub all_grants: bool,
+    pub grants: Grants,
     pub layers: Vec<Layer>,
 }
 
@@ -77,17 +77,25 @@ fn binds_a_jail(probe: Probe, way: Way) -> bool {
 const PURPOSES: &[(&str, Probe, Way)] =
     &[("catalog-build", List, Granted), ("index", List, Granted), ("query", List, Granted)];
 
-pub fn cases(policy: &Policy, landlock_abi: u32) -> Vec<Case> {
+pub fn attempts() -> impl Iterator<Item = &'static str> {
+    ROWS.iter().map(|row| row.2)
+}
+
+pub fn cases(policy: &Policy, broker_grants: Vec<Grants>, landlock_abi: u32) -> Vec<Case> {
     let is_jail = policy.role == Role::Jail;
-    // Grants widen the broker's wall, and never a worker's.
-    let subjects: &[_] = match policy.role {
-        Role::Broker => &[Idle, All],
-        Role::Worker | Role::Jail => &[Workers],
+    // Grants widen the broker's sandbox, and never a worker's.
+    let subjects = match policy.role {
+        Role::Broker => {
+            let subject =
+                |grants: Grants| (if grants.has(Grant::Workers) { All } else { Idle }, grants);
+            broker_grants.into_iter().map(subject).collect()
+        }
+        Role::Worker | Role::Jail => vec![(Workers, Grants::default())],
         // It has no confinement to try.
-        Role::Helper => &[],
+        Role::Helper => Vec::new(),
     };
     let mut cases = Vec::new();
-    for &subject in subjects {
+    for (subject, grants) in subjects {
         for &(probe, way, attempt, since, others, binds) in ROWS {
             if (is_jail && !binds_a_jail(probe, way))
                 || PURPOSES.contains(&(&policy.name, probe, way))
@@ -98,7 +106,7 @@ pub fn cases(policy: &Policy, landlock_abi: u32) -> Vec<Case> {
             let others = others.iter().copied().filter(|_| subject <= binds && !is_jail);
             let layers: Vec<_> = landlock.into_iter().chain(others).collect();
             if !layers.is_empty() && (way != Legacy || Arch::NATIVE == Arch::X86_64) {
-                cases.push(Case { probe, way, attempt, all_grants: subject == All, layers });
+                cases.push(Case { probe, way, attempt, grants: grants.clone(), layers });
             }
         }
     }

@@ -41,7 +41,7 @@ pub async fn run(
     let stopped = |layer: &&Layer| confined.as_ref().is_ok_and(|(_, past)| !past.contains(layer));
     Finding {
         policy: name.code(),
-        all_grants: case.all_grants,
+        all_grants: case.grants == Grants::all(),
         probe: case.probe.code(),
         attempt: case.attempt,
         blocked: confined == Ok((false, Vec::new())),
@@ -71,7 +71,7 @@ async fn succeeds(
     }
     let task = Task {
         policy: name,
-        all_grants: case.all_grants,
+        grants: case.grants.iter().map(|grant| grant.code().into()).collect(),
         probe: case.probe,
         way: case.way,
         setting,

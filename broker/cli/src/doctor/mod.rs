@@ -2,6 +2,7 @@
 
 mod browser;
 mod checks;
+mod machine;
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -66,7 +67,7 @@ impl Examination {
     fn kernel(&mut self) {
         match kernel::require_sandbox() {
             Ok(abi) => fine("kernel", &format!("Landlock ABI {abi}, and seccomp filters")),
-            Err(cause) => self.fault("kernel", &StartError::from(cause).to_string(), None),
+            Err(cause) => self.fault("kernel", &machine::why_not_confined(cause), None),
         }
         if nix::sys::prctl::get_no_new_privs() == Ok(true) {
             line(
@@ -104,6 +105,31 @@ impl Examination {
         }
     }
 
+    /// Of the places that a confined process reads.
+    fn file_systems(&mut self, settings: &Settings, selection: Option<&Selection>) {
+        let selected = selection
+            .into_iter()
+            .flat_map(Selection::files)
+            .map(|(flag, path, _)| (flag, path.to_owned()));
+        let roots = settings.evidence.root_entries();
+        let roots = roots
+            .into_iter()
+            .filter_map(|(.., entry)| Some(("--root", entry.split_once('=')?.1.into())));
+        let deployment = super::policy::Deployment::of(settings);
+        let checked = deployment.checks_file().map(|file| ("--checks", file.folder.clone()));
+        let profile = settings.browser.browser.clone().map(|path| ("--browser", path));
+        for (flag, path) in selected.chain(roots).chain(checked).chain(profile) {
+            if machine::is_on_ecryptfs(&path) {
+                let text = format!(
+                    "{} is on eCryptfs, where Landlock keeps a confined process from reading files; keep it on \
+                     another file system, such as one encrypted with LUKS or fscrypt",
+                    shown(&path)
+                );
+                self.fault(flag, &text, None);
+            }
+        }
+    }
+
     fn deployment(&mut self, settings: &Settings) -> Result<(), String> {
         // Before the change of user, as a server does it.
         let operator = Gate::for_operator();
@@ -123,6 +149,7 @@ impl Examination {
             self.path(flag, path, guard, false);
         }
         self.roots(settings);
+        self.file_systems(settings, selection.as_ref());
         if let Some(path) = &settings.checks.checks {
             self.checks(path, settings, operator.clone());
         }

@@ -51,8 +51,9 @@ impl Disclosed {
                 }
             };
         };
+        let bytes = bits.div_ceil(8);
         let bound = format!(
-            "{bits} bits. That is the most that this worker, fully taken over, could say about one \
+            "{bits} bits, or {bytes} bytes. That is the most that this worker, fully taken over, could say about one \
              input, failures and retries included and timing aside."
         );
         if conditions.is_empty() { bound } else { format!("{bound} It becomes {content}") }

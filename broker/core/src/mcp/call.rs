@@ -14,6 +14,7 @@ use crate::Outcome;
 
 pub const MAX_CALLS_IN_FLIGHT: usize = 8;
 const RATE_LIMITED: &str = "rate_limited";
+const NO_ARGUMENT: &str = "This tool takes no argument. Call it again with none.";
 
 /// Dropping it cancels the call.
 pub struct Running {
@@ -58,13 +59,11 @@ impl Server {
         let kept =
             (client.can_elicit && request.revision.is_stateless()).then(|| arguments.clone());
         let (sender, signals) = mpsc::unbounded_channel();
-        let outcome = if tool.input.is_none() && !arguments.is_empty() {
-            Outcome::error(
-                "invalid_arguments",
-                "This tool takes no argument. Call it again with none.",
-            )
+        let max_result_bytes = self.toolsets.max_result_bytes;
+        let outcome = if tool.input.is_none() && !arguments.values().all(Value::is_null) {
+            Outcome::error("invalid_arguments", NO_ARGUMENT)
         } else {
-            match handler(arguments, Caller { client, signals: sender }) {
+            match handler(arguments, Caller { client, max_result_bytes, signals: sender }) {
                 Answer::Now(outcome) => outcome,
                 Answer::Later(_) if self.in_flight.borrow().len() >= MAX_CALLS_IN_FLIGHT => {
                     Outcome::busy()

@@ -30,6 +30,8 @@ impl Client {
 #[derive(Clone)]
 pub struct Caller {
     pub client: Client,
+    /// The host cuts a result whose text is longer.
+    pub max_result_bytes: Option<usize>,
     /// Closed once the call is over or cancelled.
     pub(super) signals: mpsc::UnboundedSender<Signal>,
 }

@@ -102,6 +102,7 @@ pub struct Toolsets {
     pub(super) instructions: Vec<&'static str>,
     pub(super) listeners: Vec<Box<dyn Fn()>>,
     pub(super) max_line_bytes: usize,
+    pub max_result_bytes: Option<usize>,
 }
 
 pub(super) type Handler = Box<dyn Fn(Map<String, Value>, Caller) -> Answer>;

@@ -123,8 +123,8 @@ fn read(task: &Task) -> Option<Reading> {
             reading.has_card_field |= a_frame_may_have_a_card_field(sources, task);
         }
         Purpose::Seek(sought) => reading.search = Some(search(&page, sought)),
-        Purpose::Tabulate { table, first_row } => {
-            reading.table = Some(page.tabulate(*table, *first_row));
+        Purpose::Tabulate { table, first_row, max_bytes } => {
+            reading.table = Some(page.tabulate(*table, *first_row, *max_bytes));
         }
         Purpose::Record { .. } => (reading.url, reading.excerpt) = (url, excerpt),
         Purpose::Describe { .. } | Purpose::Join(_) => {}

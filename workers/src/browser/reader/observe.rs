@@ -14,8 +14,6 @@ use crate::count;
 
 const MAX_MARKS: usize = 150;
 const MAX_LINES: usize = 400;
-/// For the tree and the elements as JSON. The rest of 32 KB is the envelope's.
-const MAX_BYTES: usize = 26_000;
 /// What an element's keys add to its strings.
 const ELEMENT_BYTES: usize = 72;
 const MAX_INDENT: usize = 32;
@@ -57,7 +55,7 @@ pub fn observe(page: &Page, view: &View) -> (Observation, Vec<Option<Rect>>) {
 
     let (mut told, mut marked) = (Vec::new(), Vec::new());
     // Once one does not fit, no later one is taken: what is kept has no holes.
-    let mut room = Some(MAX_BYTES);
+    let mut room = Some(view.max_bytes);
     let mut fits = |bytes: usize| {
         room = room.and_then(|room| room.checked_sub(bytes));
         room.is_some()

@@ -12,10 +12,9 @@ use crate::count;
 const MAX_COLUMNS: usize = 100;
 const MAX_ROWS: usize = 2_000;
 const MAX_CELL: usize = 500;
-/// For the header and the rows as JSON. The rest of 32 KB is the envelope's.
-const MAX_BYTES: usize = 26_000;
-/// For one row, so that the header and a row always fit.
 const MAX_ROW_CHARACTERS: usize = 3_000;
+/// What JSON adds around the cells of two full rows.
+const PUNCTUATION_BYTES: usize = 1_000;
 const MAX_PAGE_LINKS: usize = 16;
 const MAX_LINK_NAME: usize = 40;
 
@@ -26,8 +25,8 @@ pub struct Grid {
 }
 
 impl Page<'_> {
-    /// `number` counts from 1.
-    pub fn tabulate(&self, number: Option<u32>, first_row: u32) -> Table {
+    /// `number` counts from 1. `max_bytes` is for the header and the rows, as JSON.
+    pub fn tabulate(&self, number: Option<u32>, first_row: u32, max_bytes: usize) -> Table {
         let grids = self.grids(|row| self.sights[row].is_visible);
         let frames_left_out = self.closed_frames(|sight| sight.is_visible);
         let none = Table { tables: count(grids.len()), frames_left_out, ..Table::default() };
@@ -39,9 +38,12 @@ impl Page<'_> {
         let Some((number, grid)) = chosen else { return none };
 
         let text = |cell| self.cell_text(cell);
+        // The header and one row always fit, even at four bytes a character.
+        let row_characters = max_bytes.saturating_sub(PUNCTUATION_BYTES) / 2 / 4;
+        let shortened = |cells| shortened(cells, row_characters.min(MAX_ROW_CHARACTERS));
         let columns = shortened(self.columns(&grid.headers, text));
         let all = Vec::from_iter(self.cells(&grid.rows, text).into_iter().map(shortened));
-        let mut room = MAX_BYTES.saturating_sub(json_bytes(&columns));
+        let mut room = max_bytes.saturating_sub(json_bytes(&columns));
         let fits = |row: &&Vec<String>| {
             room.checked_sub(json_bytes(row)).map(|left| room = left).is_some()
         };
@@ -225,10 +227,9 @@ fn is_table(role: &str) -> bool {
     matches!(role, "table" | "grid" | "treegrid")
 }
 
-fn shortened(cells: Vec<String>) -> Vec<String> {
+fn shortened(cells: Vec<String>, max_characters: usize) -> Vec<String> {
     let length: usize = cells.iter().map(|cell| cell.chars().count()).sum();
-    let most =
-        if length <= MAX_ROW_CHARACTERS { MAX_CELL } else { MAX_ROW_CHARACTERS / cells.len() };
+    let most = if length <= max_characters { MAX_CELL } else { max_characters / cells.len() };
     cells.into_iter().map(|cell| cut(cell, most.min(MAX_CELL))).collect()
 }
 

@@ -47,29 +47,21 @@ impl Checker<'_> {
     fn own_class(&mut self, class: Piece) {
         let (name, vocabulary) = (class.text, &self.system.vocabulary);
         let is_whole = name.chars().all(is_name_character) && !name.ends_with(['-', '_']);
-        let is_in_a_selector = |(at, _): (usize, &str)| {
-            self.code[..at].ends_with('.')
-                && !self.code[at + name.len()..].starts_with(is_name_character)
-        };
-        if !is_whole
-            || vocabulary.has_class(name)
-            || self.code.match_indices(name).any(is_in_a_selector)
-        {
+        if !is_whole || vocabulary.has_class(name) || self.own_classes.contains(name) {
             return;
         }
         let has_prefix = |prefix: &str| !prefix.is_empty() && name.starts_with(prefix);
-        let is_near = |known: &String| {
+        let is_near = || {
             let stem = name.split_inclusive('-').next().filter(|stem| stem.ends_with('-'));
-            stem.map_or(name.len() > 5, |stem| known.starts_with(stem)) && is_slip(name, known)
+            let mut alike = vocabulary.classes_from(stem.unwrap_or_default());
+            (stem.is_some() || name.len() > 5) && alike.any(|known| is_slip(name, known))
         };
         let precedent = format!("class {name}");
         if vocabulary.classes.is_empty() {
             if name.split_once('-').is_some_and(|(first, _)| first == self.system.prefix) {
                 self.cannot_judge(precedent, class, "the pack has no classes");
             }
-        } else if has_prefix(&vocabulary.class_prefix)
-            || (!vocabulary.uses_tailwind && vocabulary.classes.iter().any(is_near))
-        {
+        } else if has_prefix(&vocabulary.class_prefix) || (!vocabulary.uses_tailwind && is_near()) {
             self.flag_if_new(precedent, Rule::UnknownClass, class, Some(Hint::Class));
         }
     }

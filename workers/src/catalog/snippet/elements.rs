@@ -102,7 +102,8 @@ impl Checker<'_> {
     fn template_literals(&mut self, piece: Piece) {
         let ticks: Vec<_> = piece.text.match_indices('`').map(|(at, _)| at).collect();
         for [start, end] in ticks.as_chunks().0 {
-            let tag = piece.text[..*start].rsplit([' ', '\n', '=', '{']).next().unwrap_or_default();
+            let tag =
+                piece.text[..*start].rsplit([' ', '\n', '=', '{', '`']).next().unwrap_or_default();
             if tag == "css" || tag.starts_with("styled") {
                 self.style_sheet(piece.part(start + 1, *end));
             }

@@ -54,6 +54,7 @@ pub fn without_comments(text: &str, language: Language) -> String {
     let is_style_sheet = matches!(language, Language::Css | Language::Scss);
     let has_line_comments = !matches!(language, Language::Css | Language::Html);
     let (mut visible, mut resume) = (text.to_owned(), 0);
+    let last_close = text.rfind("*/").unwrap_or(0);
     for (at, _) in text.match_indices(['<', '/']) {
         // `https://` and `image/*` open no comment.
         let is_apart = at == 0 || text[..at].ends_with([' ', '\t', '\n', '{', '}', ';']);
@@ -65,11 +66,10 @@ pub fn without_comments(text: &str, language: Language) -> String {
             _ => continue,
         };
         let body = at + open.len();
-        resume = match text[body..].find(close) {
-            Some(length) => body + length + close.len(),
-            None if open == "/*" && !is_style_sheet => continue,
-            None => text.len(),
-        };
+        if open == "/*" && !is_style_sheet && body > last_close {
+            continue;
+        }
+        resume = text[body..].find(close).map_or(text.len(), |length| body + length + close.len());
         blank(&mut visible, at..resume);
     }
     visible

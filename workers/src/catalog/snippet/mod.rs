@@ -69,8 +69,10 @@ impl<'a> Piece<'a> {
 }
 
 struct Checker<'a> {
-    /// The whole snippet, for the properties that it declares.
-    code: &'a str,
+    /// The custom properties that the snippet sets or registers.
+    own_properties: HashSet<&'a str>,
+    /// The classes that its selectors name.
+    own_classes: HashSet<&'a str>,
     /// The names that it imports or defines.
     bound: HashSet<&'a str>,
     /// Of those that it imports by name, the path that each comes from.
@@ -84,7 +86,8 @@ struct Checker<'a> {
 /// Every finding of every rule, in the order of the text.
 pub fn check(code: &str, language: Language, system: &System) -> Vec<Finding> {
     let mut checker = Checker {
-        code,
+        own_properties: names::properties(code),
+        own_classes: names::classes(code),
         bound: names::bound(code),
         imported: names::imported(code),
         system,

@@ -2,7 +2,22 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{is_among, is_name_character};
+use super::{is_among, is_name_character, name_length};
+
+pub fn properties(code: &str) -> HashSet<&str> {
+    let starts = code.match_indices("--").map(|(at, _)| at);
+    let declared = |at: usize| {
+        let (before, rest) = code.split_at(at);
+        let (name, after) = rest.split_at(name_length(rest));
+        let is_assigned = after.trim_start_matches(['"', '\'', ' ']).starts_with(':');
+        (is_assigned || before.trim_end().ends_with("@property")).then_some(name)
+    };
+    starts.filter(|at| !code[..*at].ends_with(is_name_character)).filter_map(declared).collect()
+}
+
+pub fn classes(code: &str) -> HashSet<&str> {
+    code.split('.').skip(1).map(|rest| &rest[..name_length(rest)]).collect()
+}
 
 /// The words after a keyword such as `import`, up to the next string, tag or statement.
 pub fn bound(code: &str) -> HashSet<&str> {

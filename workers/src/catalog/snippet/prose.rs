@@ -2,7 +2,7 @@
 
 use unicode_properties::{EmojiStatus, UnicodeEmoji};
 
-use super::{Checker, Hint, Piece, is_name_character, name_length, tailwind};
+use super::{Checker, Hint, Piece, name_length, tailwind};
 use crate::catalog::rules::Rule;
 
 const PHRASES: [&str; 13] = [
@@ -51,7 +51,8 @@ impl Checker<'_> {
                 self.flag_with(Rule::DeprecatedToken, name, Some(Hint::Reason(reason)))
             }
             Some(None) => {}
-            None if self.is_known_property(name.text) || self.is_declared(name.text) => {}
+            None if self.is_known_property(name.text)
+                || self.own_properties.contains(name.text) => {}
             None if name.text.starts_with("--color-") && self.is_stock_color(name.text) => {
                 self.flag(Rule::TailwindPalette, name);
             }
@@ -89,18 +90,6 @@ impl Checker<'_> {
                 && name.starts_with("--")
                 && tailwind::is_default_variable(name))
             || elements.flat_map(|it| &it.tokens).any(|it| it == name)
-    }
-
-    /// By the snippet itself.
-    fn is_declared(&self, name: &str) -> bool {
-        let is_set = |(at, _): (usize, &str)| {
-            let (before, after) = (&self.code[..at], &self.code[at + name.len()..]);
-            let is_registered =
-                before.trim_end().ends_with("@property") && !after.starts_with(is_name_character);
-            let is_assigned = after.trim_start_matches(['"', '\'', ' ']).starts_with(':');
-            !before.ends_with(is_name_character) && (is_assigned || is_registered)
-        };
-        self.code.match_indices(name).any(is_set)
     }
 }
 

@@ -9,7 +9,6 @@ use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -17,13 +16,13 @@ use guichet_protocol::checks::Outcome;
 use guichet_protocol::sha256_hex;
 
 use super::Results;
+use crate::signing::Signer;
 use crate::terminal::shown;
 
 const PAGE: &str = "report.html";
 pub const STATEMENT: &str = "results.json";
 pub const PREDICATE_TYPE: &str = "urn:guichet:checks:v1";
 const OSCAL: &str = "assessment-results.json";
-const SIGNATURE_NAMESPACE: &str = "guichet";
 
 pub struct Report {
     folder: PathBuf,
@@ -87,13 +86,11 @@ impl Report {
     }
 
     fn sign(&self, key: &Path) -> Result<(), String> {
-        let mut keygen = Command::new("ssh-keygen");
-        keygen.args(["-q", "-Y", "sign", "-n", SIGNATURE_NAMESPACE, "-f"]).arg(key);
-        let problem = match keygen.arg("--").arg(self.folder.join(STATEMENT)).status() {
-            Ok(status) if status.success() => return Ok(()),
-            Ok(_) => "ssh-keygen could not sign with that key".into(),
-            Err(error) => format!("ssh-keygen cannot be run ({error}); install OpenSSH's client"),
-        };
-        Err(format!("--sign: the report is written, but NOT signed: {problem}"))
+        let path = self.folder.join(STATEMENT);
+        let statement = fs::read(&path).map_err(|error| error.to_string());
+        statement.and_then(|bytes| Signer::start(key, &path)?.sign(&bytes)).map_err(|problem| {
+            let _ = fs::remove_file(path.with_added_extension("sig"));
+            format!("--sign: the report is written, but NOT signed: {problem}")
+        })
     }
 }

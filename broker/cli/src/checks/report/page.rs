@@ -3,9 +3,10 @@
 use guichet_protocol::checks::Outcome;
 use maud::{Markup, html};
 
-use super::{SIGNATURE_NAMESPACE, STATEMENT, rows};
+use super::{STATEMENT, rows};
 use crate::checks::results::{Examined, Program, Results};
 use crate::checks::since::Changes;
+use crate::signing;
 use crate::terminal::{counted, inert};
 use crate::{Status, page};
 
@@ -39,7 +40,7 @@ pub fn write(results: &Results, program: &Program) -> String {
         p {
             code { (STATEMENT) } " holds the digest of this page. If the report is signed, verify it with "
             code {
-                "ssh-keygen -Y verify -n " (SIGNATURE_NAMESPACE) " -f allowed_signers -I SIGNER -s "
+                "ssh-keygen -Y verify -n " (signing::NAMESPACE) " -f allowed_signers -I SIGNER -s "
                 (STATEMENT) ".sig < " (STATEMENT)
             } "."
         }

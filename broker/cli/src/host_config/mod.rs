@@ -1,19 +1,21 @@
 //! `guichet host-config`: the snippet that makes a host start the server.
 
+mod hosts;
+
 use std::ffi::OsString;
 use std::path::Path;
 
-use clap::{Args, FromArgMatches, ValueEnum};
-use serde_json::json;
+use clap::{Args, FromArgMatches};
 
 use super::{Status, dedicated, terminal};
 use guichet_sandbox::paths::resolved;
 use guichet_server::Settings;
+use hosts::{Entry, Host};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The program that will start the server
-    host: HostName,
+    host: Host,
 
     /// Start it as the dedicated account, with the grants in /etc/guichet/NAME.toml
     #[arg(long, value_name = "NAME", conflicts_with = "flags")]
@@ -28,47 +30,34 @@ pub struct Arguments {
     flags: Vec<OsString>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum HostName {
-    ClaudeCode,
-    ClaudeDesktop,
-    Cursor,
-    Vscode,
-    Codex,
-}
-
-pub fn run(arguments: &Arguments) -> Result<Status, String> {
-    let words = match &arguments.dedicated {
+pub fn run(Arguments { host, dedicated, name, flags }: &Arguments) -> Result<Status, String> {
+    let mut words = match dedicated {
         Some(name) => name.host_command(),
-        None => direct_command(&arguments.flags)?,
+        None => direct_command(flags)?,
     };
-    if words.iter().any(|word| word.contains("${") || word.contains(char::is_control)) {
+    if let Some(start) =
+        host.placeholders().iter().find(|it| words.iter().any(|word| word.contains(**it)))
+    {
+        return Err(format!("a path holds `{start}`, which hosts would interpret; rename it"));
+    } else if words.iter().any(|word| word.contains(char::is_control)) {
         return Err(
-            "a path holds `${` or a control character, which hosts would interpret; rename it"
-                .into(),
+            "a path holds a control character, which hosts would interpret; rename it".into()
         );
     }
-    let (command, args) = (&words[0], &words[1..]);
-    let name = &arguments.name.0;
-    let for_most_hosts = json!({ "mcpServers": { name: { "command": command, "args": args } } });
-    let (file, snippet) = match arguments.host {
-        HostName::ClaudeCode => (".mcp.json in the project", format!("{for_most_hosts:#}")),
-        HostName::ClaudeDesktop => ("claude_desktop_config.json", format!("{for_most_hosts:#}")),
-        HostName::Cursor => {
-            (".cursor/mcp.json or ~/.cursor/mcp.json", format!("{for_most_hosts:#}"))
+    let has = |flag| words.iter().any(|word| word == flag);
+    // sudo passes the dedicated account no display.
+    let may_open_windows = dedicated.is_none() && (has("--browser") || has("--config"));
+    match host.max_result_bytes() {
+        Some(bytes) if has("--config") => terminal::complain(&format!(
+            "this host cuts long results, so put `max-result-bytes = {bytes}` in the server's configuration file"
+        )),
+        Some(bytes) if !has("--max-result-bytes") => {
+            words.extend(["--max-result-bytes".into(), bytes.to_string()])
         }
-        HostName::Vscode => {
-            let server = json!({ "type": "stdio", "command": command, "args": args });
-            (".vscode/mcp.json", format!("{:#}", json!({ "servers": { name: server } })))
-        }
-        // Without control characters, a JSON string or list of strings is TOML too.
-        HostName::Codex => (
-            "~/.codex/config.toml",
-            format!("[mcp_servers.{name}]\ncommand = {}\nargs = {}", json!(command), json!(args)),
-        ),
-    };
-    say!("{snippet}");
-    terminal::complain(&format!("merge this into {file}"));
+        _ => {}
+    }
+    say!("{}", host.snippet(&Entry { name: &name.0, words: &words, may_open_windows }));
+    terminal::complain(&format!("merge this into {}", host.file()));
     Ok(Status::Yes)
 }
 
