@@ -8,11 +8,12 @@ use crate::{Arch, Grant, Grants, Policy, seccomp};
 
 #[derive(Serialize, Deserialize)]
 pub struct Compiled<'a> {
-    /// Without its `syscalls`.
+    /// The policy without its `syscalls`, which `filters` replaces.
     policy: Policy,
     /// The grants on which a syscall rule depends.
     deciding: Vec<Grant>,
-    /// The filters for each set of those grants. Bit N of the position stands for grant N.
+    /// The filters for each combination of the `deciding` grants. Bit N of the index stands for
+    /// grant N.
     #[serde(borrow)]
     filters: Vec<Vec<&'a [u8]>>,
 }
@@ -26,7 +27,7 @@ impl std::ops::Deref for Compiled<'_> {
 }
 
 impl Compiled<'_> {
-    /// In the order in which they must be installed.
+    /// The filters for `grants`, in the order in which they must be installed.
     pub fn filters(&self, grants: &Grants) -> impl Iterator<Item = seccompiler::BpfProgram> {
         let given = self.deciding.iter().enumerate().filter(|(_, grant)| grants.has(**grant));
         let position: usize = given.map(|(bit, _)| 1 << bit).sum();

@@ -27,7 +27,7 @@ impl fmt::Display for ArgumentTest {
 }
 
 impl Policy {
-    /// The names of those that can run on this machine, each once.
+    /// The names of the syscalls that the policy allows on this machine, without duplicates.
     pub fn allowed_syscalls(&self, grants: &Grants) -> Vec<&str> {
         let mut names = Vec::new();
         for rule in self.syscalls_in_effect(Arch::NATIVE, grants) {

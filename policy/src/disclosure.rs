@@ -22,8 +22,8 @@ pub fn bound(policy: &Policy, grants: &Grants) -> Option<u32> {
             endings.push(bits);
         }
     }
-    // A job has one ending, so their numbers of values add up. Next to a large
-    // one the others vanish in floating point: rounding down and adding a bit
+    // A job ends in exactly one reply or fault, so their numbers of possible values add up. In
+    // floating point a large term swallows the small ones. Rounding down and then adding one bit
     // keeps them counted.
     let largest = endings.iter().copied().fold(0.0, f64::max);
     let sum: f64 = endings.iter().map(|bits| (bits - largest).exp2()).sum();
@@ -32,7 +32,7 @@ pub fn bound(policy: &Policy, grants: &Grants) -> Option<u32> {
     Some((bits.floor() + 1.0) as u32)
 }
 
-/// A worker chooses how often it fails before its last run, and in which way each time.
+/// The bits that a worker can leak by choosing how often it fails before its last run, and how.
 fn retry_bits(policy: &Policy) -> f64 {
     let ways = Fault::ALL.iter().filter(|fault| fault.may_pass()).count() as f64;
     let histories = (0..=policy.retry_count()).map(|failures| ways.powi(failures.into()));

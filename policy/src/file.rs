@@ -29,7 +29,7 @@ pub enum Role {
     Worker,
     /// Another project's program, under Landlock alone.
     Jail,
-    /// A program of ours that is not confined. Its file says so, and why.
+    /// A Guichet program that is not confined. Its policy file says so, and why.
     Helper,
 }
 
@@ -59,24 +59,25 @@ pub struct PathRule {
     pub reason: String,
 }
 
-/// The process supplies a descriptor for each place, except for the system's own.
+/// What a filesystem rule applies to. The process supplies a descriptor for each place but
+/// `System`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Place {
     HandedDirectories,
     EvidenceRoots,
-    /// Those that have an index, or whose names may be listed.
+    /// The roots that have an index, or whose file names may be listed.
     WalkedRoots,
     /// The folder beneath which a checks file's sources lie.
     ChecksFolder,
     /// `guichet-worker`, and the dynamic loader.
     OwnProgram,
-    /// Those that `guichet-worker` is linked to, and the loader's index of them.
+    /// The libraries that `guichet-worker` is linked to, and the loader's cache of them.
     Libraries,
     NullDevice,
     /// The folder that holds the browser profile.
     ProfileFolder,
-    /// The folder in which the vault is mounted. A rule inside would die on a remount.
+    /// The folder in which the vault is mounted. A rule on the vault would not survive a remount.
     VaultParent,
     /// The mounted vault, where its parent folder holds too much to be granted.
     Vault,
@@ -102,9 +103,9 @@ pub enum Right {
     MakeLink,
     MakeSocket,
     Truncate,
-    /// From one folder to another.
+    /// Move a file from one folder to another.
     Move,
-    /// To a Unix socket, by its path.
+    /// Connect to a Unix socket by its path.
     Connect,
 }
 
@@ -112,13 +113,13 @@ pub enum Right {
 #[serde(deny_unknown_fields)]
 pub struct SyscallRule {
     pub name: String,
-    /// All must hold. Several rules for one name are alternatives.
+    /// All these tests must pass. Several rules for one syscall are alternatives.
     #[serde(default)]
     pub args: Vec<ArgumentTest>,
     /// Fail with this error instead of running the call.
     pub refuse: Option<Constant>,
     pub arch: Option<Arch>,
-    /// For a rule that the tests, on x86-64 with glibc, cannot show to be needed: what needs it.
+    /// What needs this rule, if the tests (on x86-64 with glibc) never exercise it.
     pub needed_by: Option<String>,
     pub when: Option<Grant>,
     pub reason: String,
@@ -195,7 +196,7 @@ pub struct Retries {
     pub reason: String,
 }
 
-/// Something that the driver may send to the browser. Our code holds it to this, not the kernel.
+/// Something that the driver may send to the browser. Our code enforces this; the kernel does not.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DevToolsRule {
@@ -209,7 +210,7 @@ pub struct DevToolsRule {
 pub struct ReplyRule {
     pub name: String,
     pub max_bytes: usize,
-    /// Sent ahead of another reply, instead of in its place.
+    /// Sent before the final reply, and not in place of it.
     #[serde(default)]
     pub precedes: bool,
     /// Sent any number of times. Every other reply is sent once at most.
@@ -267,7 +268,7 @@ pub enum Range<'a> {
     },
     /// 32 bytes.
     Digest,
-    /// Holds the fields whose paths begin with its own.
+    /// Contains the fields whose paths begin with this field's path.
     Group,
     /// Holds the fields of another reply.
     Like {

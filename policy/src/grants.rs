@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 guichet_protocol::closed_list! {
-    /// A rule with `when` waits for its grant.
+    /// A rule with `when` applies only while that grant is in effect.
     pub enum Grant {
         /// On unless `--disclose verdict`.
         Counters = "counters",
         Journal = "journal",
-        /// Comes with each toolset that starts workers after the wall is up.
+        /// Implied by each toolset that starts workers after the broker's sandbox is applied.
         Workers = "workers",
         Browser = "browser",
         Evidence = "evidence",

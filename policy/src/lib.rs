@@ -1,8 +1,9 @@
-//! The policy files beside this crate, and what follows from them. It makes no syscall:
+//! The policy files beside this crate, and what is computed from them. This crate makes no syscall:
 //! `policy/sandbox` applies a policy to a process.
 //!
-//! [`Policy`] is a parsed file, and [`embedded`] gives one as the build compiled it.
-//! [`reply`] holds a worker's words to its ranges, from which [`disclosure`] computes the bound.
+//! [`Policy`] is a parsed file, and [`embedded`] returns one as the build compiled it. [`reply`]
+//! checks a worker's reply against the policy's ranges, and [`disclosure`] computes the disclosure
+//! bound from those ranges.
 
 #![forbid(unsafe_code)]
 
@@ -29,7 +30,7 @@ const COUNT: usize = PolicyName::ALL.len();
 static TEXTS: [&str; COUNT] = include!(concat!(env!("OUT_DIR"), "/texts.rs"));
 static COMPILED: [&[u8]; COUNT] = include!(concat!(env!("OUT_DIR"), "/compiled.rs"));
 
-/// One hash for the whole embedded set: that of its `sha256sum` listing.
+/// One hash for all the embedded policies: the SHA-256 of their `sha256sum` listing.
 pub const SHA256: &str = env!("POLICIES_SHA256");
 pub const GREETING: Greeting = *include_bytes!(concat!(env!("OUT_DIR"), "/greeting"));
 
@@ -41,12 +42,12 @@ pub fn embedded(name: PolicyName) -> &'static Compiled<'static> {
     DECODED[name as usize].get_or_init(decode)
 }
 
-/// The file from which that policy was compiled.
+/// The text of the file from which an embedded policy was compiled.
 pub fn text(name: PolicyName) -> &'static str {
     TEXTS[name as usize]
 }
 
-/// That file, parsed. Unlike the compiled policy, it has its syscall rules by name.
+/// An embedded policy's file, parsed. Unlike the compiled policy, it names its syscalls.
 pub fn parsed(name: PolicyName) -> Policy {
     Policy::parse(text(name)).expect("the build has parsed it")
 }

@@ -1,11 +1,11 @@
-//! Reads a policy file, and refuses a faulty one. The build does this, and no server.
+//! Reads a policy file, and refuses a faulty one. This happens at build time, never in a server.
 
 use crate::{Grants, Place, Policy, Range, ReplyRule, Resource, Role};
 
 const FORMAT_VERSION: u32 = 1;
 
 impl Policy {
-    /// Parses a policy, and checks all that enforcing it will not.
+    /// Parses a policy, and checks for the mistakes that enforcing it would not reveal.
     pub fn parse(text: &str) -> Result<Self, String> {
         let policy: Self = toml::from_str(text).map_err(|error| error.to_string())?;
         if policy.version != FORMAT_VERSION {
@@ -52,7 +52,7 @@ impl Policy {
             .chain(fields.map(|rule| &rule.reason))
     }
 
-    /// A `like` points at a reply that has none of its own, so that none can loop.
+    /// A `like` field must refer to a reply with no `like` field, so that references cannot loop.
     fn check_likes(&self) -> Result<(), String> {
         fn likes(reply: &ReplyRule) -> impl Iterator<Item = &str> {
             reply.fields.iter().filter_map(|field| match field.range() {

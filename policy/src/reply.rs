@@ -1,4 +1,4 @@
-//! Holds a worker's reply to the ranges in its policy.
+//! Checks a worker's reply against the ranges in its policy.
 
 use guichet_protocol::Reply;
 use serde_json::Value;
@@ -27,7 +27,7 @@ impl Checker<'_> {
 
     fn member(self, path: &str, value: &Value) -> bool {
         let Some(field) = self.rule.fields.iter().find(|field| field.path == path) else {
-            // A group that is always there says nothing, and needs no rule.
+            // A group that is always present carries no information, and needs no rule.
             return self.group(&format!("{path}."), value);
         };
         if value.is_null() {
@@ -48,7 +48,7 @@ impl Checker<'_> {
             Range::Flag => value.is_boolean(),
             Range::Number { max } => value.as_u64().is_some_and(|number| number <= max),
             Range::OneOf { values } => listed(values, value),
-            // In the policy's order, or the order would be a message too.
+            // The items must be in the policy's order, or their order could carry information.
             Range::SetOf { values } => value.as_array().is_some_and(|items| {
                 let mut remaining = values.iter();
                 items.iter().all(|item| remaining.any(|known| item == known))

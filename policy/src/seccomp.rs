@@ -72,7 +72,7 @@ fn filter(
     let mut alternatives: BTreeMap<i64, Vec<SeccompRule>> = BTreeMap::new();
     for rule in rules {
         let tested = alternatives.entry(number(&rule.name, arch)?).or_default();
-        // To seccompiler, no alternative means any arguments.
+        // seccompiler takes an empty list of alternatives to mean that any arguments match.
         if rules.iter().all(|other| other.name != rule.name || !other.args.is_empty()) {
             let conditions = rule.args.iter().map(condition).collect::<Result<_, _>>()?;
             tested.push(SeccompRule::new(conditions).map_err(|error| error.to_string())?);
@@ -102,8 +102,8 @@ fn condition(test: &ArgumentTest) -> Result<SeccompCondition, String> {
         (None, None, Some(bits)) => (SeccompCmpOp::MaskedEq(value(bits)?.into()), 0),
         _ => return Err("an argument test has exactly one of equals, has and lacks".into()),
     };
-    // Of each argument that a policy tests, the kernel ignores the upper half, or every tested
-    // bit is in the lower one.
+    // Comparing 32 bits is enough. For each argument that a policy tests, either the kernel ignores
+    // the upper half or every tested bit is in the lower half.
     SeccompCondition::new(test.index, SeccompCmpArgLen::Dword, operator, operand.into())
         .map_err(|error| error.to_string())
 }

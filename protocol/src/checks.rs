@@ -8,14 +8,14 @@ use crate::Reply;
 
 pub const MAX_SOURCE_BYTES: usize = 1 << 30;
 pub const MAX_SOURCE_ROWS: usize = 5_000_000;
-/// Of the failing rows of one check, how many the operator can have.
+/// The most failing rows of one check that the operator can list.
 pub const MAX_LISTED_ROWS: u32 = 10_000;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Task {
     /// Against empty tables, in a worker that is handed no folder. The reply is [`Compiled`].
     Compile(Vec<Source>, Query),
-    /// For the model. The reply is [`crate::choices::Chosen`].
+    /// For the agent. The reply is [`crate::choices::Chosen`].
     Answer(Work),
     /// For the operator. The replies are a [`Loaded`] for each source, then a [`Finding`] for each query.
     Examine { work: Work, listed_rows: u32, wants_digests: bool },
@@ -38,7 +38,7 @@ pub struct Source {
     pub name: String,
     /// A name or a glob, beneath the handed folder.
     pub file: String,
-    /// `None` for tables, each of which is read as its own extension says.
+    /// `None` for tables: each file's extension then decides how it is read.
     pub format: Option<Format>,
     pub sheet: Option<String>,
     pub rows: Option<String>,
@@ -220,7 +220,7 @@ impl Query {
         words.any(|word| word.eq_ignore_ascii_case(&name))
     }
 
-    /// `error`, `pass`, `empty`, and `fail` with each count.
+    /// The number of possible answers: `error`, `pass`, `empty`, and `fail` with each count.
     pub fn answer_count(&self) -> u16 {
         self.count_up_to.map_or(1, NonZeroU16::get).saturating_add(3)
     }
@@ -279,7 +279,7 @@ pub struct Finding {
     pub outcome: Outcome,
     pub examined: u64,
     pub failing: u64,
-    /// For an `error`: the place, the cause and the key that mends it.
+    /// For an `error`: the place, the cause, and the key of the checks file that fixes it.
     pub message: Option<String>,
     pub columns: Vec<String>,
     /// The first failing rows: a JSON list of [`FailingRow`].

@@ -6,7 +6,7 @@ use crate::Reply;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Chosen {
-    /// In the order of the questions. Answer 0 says that there is none.
+    /// In the order of the questions. 0 means that there is no answer.
     pub answers: Vec<u16>,
 }
 
@@ -14,7 +14,7 @@ impl Reply for Chosen {
     const NAME: &'static str = "chosen";
 }
 
-/// What it costs to tell which of `count` answers is the right one.
+/// The bits needed to tell one answer out of `count`.
 pub fn bits(count: u16) -> u32 {
     u32::from(count).next_power_of_two().ilog2()
 }

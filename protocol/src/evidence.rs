@@ -11,10 +11,10 @@ use crate::{FileName, PolicyName, Reply};
 
 /// The most locations that one result lists one by one.
 pub const MAX_LISTED: usize = 400;
-/// The most sheets that a result gives a range for, each by itself.
+/// The most sheets for which a result gives separate ranges.
 pub const MAX_LISTED_SHEETS: usize = 64;
 pub const MAX_PAGES: u32 = 10_000;
-/// In an image, or in a rendered page at one pixel a point.
+/// The most pixels in an image, or in a PDF page rendered at 72 dpi.
 pub const MAX_PIXELS: u64 = 100_000_000;
 /// A row of delimited text is held whole while it is counted.
 pub const MAX_ROW_BYTES: usize = 5_000_000;
@@ -151,7 +151,7 @@ closed_list! {
     pub enum Encoding {
         Utf8 = "utf-8",
         Utf16 = "utf-16",
-        /// Or any other encoding of one byte a character: the counts are the same.
+        /// Or any other single-byte encoding: the counts are the same.
         Windows1252 = "windows-1252",
     }
 }
@@ -233,7 +233,7 @@ closed_list! {
 }
 
 closed_list! {
-    /// Why a table may count more than a person would. Nothing is wrong with it.
+    /// Why a table's counts may be higher than a person would expect. These are not errors.
     pub enum TableRemark {
         EmptyRows = "counts_empty_rows",
         EmptyColumns = "counts_empty_columns",
@@ -254,9 +254,9 @@ closed_list! {
         Text = "text",
         /// Images or drawings, and no text: a scan, usually.
         Graphics = "graphics",
-        /// Comments, stamps or form fields, and nothing of its own.
+        /// Only comments, stamps or form fields.
         Annotations = "annotations",
-        /// It asks for something to be drawn, and the parser could not tell what.
+        /// The page draws something that the parser could not interpret.
         Undrawn = "undrawn",
         Blank = "blank",
     }
@@ -265,7 +265,7 @@ closed_list! {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct DocumentFacts {
     pub is_open_document: bool,
-    /// Those of the body that hold text, in tables too.
+    /// The paragraphs of the body that hold text, including those in tables.
     pub paragraphs: u32,
     pub words: u32,
     pub tables: u32,
@@ -278,11 +278,11 @@ pub struct ImageFacts {
     /// As stored, before any orientation.
     pub width: u32,
     pub height: u32,
-    /// EXIF's 1 to 8, or 0 for none.
+    /// The EXIF orientation from 1 to 8, or 0 for none.
     pub orientation: u8,
     /// The pages of a TIFF, or the frames of an animation. The other facts are about the first.
     pub frames: u32,
-    /// False for a coding that the decoder lacks.
+    /// False if the decoder does not support the image's encoding.
     pub is_decoded: bool,
 }
 
@@ -296,7 +296,7 @@ closed_list! {
     }
 }
 
-/// Content. It crosses only for a root named by `--show-pixels`.
+/// This is content. It is sent only for a root named by `--show-pixels`.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Pictures {
     pub pictures: Vec<Picture>,

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 pub type Header = [u8; 4];
 
 pub const MAX_JOB_BYTES: usize = 32 << 20;
-/// Outside text, one byte of a frame can take a hundred in memory.
+/// Outside strings, one byte of a frame can take a hundred bytes of memory once decoded.
 const MAX_REPLY_BYTES_OUTSIDE_TEXT: usize = 2 << 20;
 
 /// The frame for `message`, or `None` if it would not fit a header.
@@ -29,7 +29,7 @@ pub fn body_length(header: Header, limit: usize) -> Option<usize> {
     (length <= limit).then_some(length)
 }
 
-/// The one message that `body` holds, with no byte to spare.
+/// Decodes the one message in `body`. Fails if any byte is left over.
 pub fn decode<T: DeserializeOwned>(body: &[u8]) -> Option<T> {
     match postcard::take_from_bytes(body) {
         Ok((message, [])) => Some(message),
@@ -37,7 +37,7 @@ pub fn decode<T: DeserializeOwned>(body: &[u8]) -> Option<T> {
     }
 }
 
-/// As [`decode`], for the words of a worker, which may be meant to exhaust the broker.
+/// Like [`decode`], for a worker's reply, which may be crafted to exhaust the broker's memory.
 pub fn decode_reply<T: DeserializeOwned>(body: &[u8]) -> Option<T> {
     let rationed = Rationed { body: Slice::new(body), left: MAX_REPLY_BYTES_OUTSIDE_TEXT };
     let mut deserializer = postcard::Deserializer::from_flavor(rationed);
@@ -45,7 +45,7 @@ pub fn decode_reply<T: DeserializeOwned>(body: &[u8]) -> Option<T> {
     deserializer.finalize().ok()?.is_empty().then_some(message)
 }
 
-/// Postcard takes text whole, and all else a byte at a time.
+/// Limits the bytes outside strings. Postcard reads a string whole, and all else a byte at a time.
 struct Rationed<'a> {
     body: Slice<'a>,
     left: usize,

@@ -32,8 +32,8 @@ use sha2::{Digest as _, Sha256};
 /// The only argument of a `guichet-worker` that the broker has started.
 pub const WORKER_ARGUMENT: &std::ffi::CStr = c"__job";
 
-/// A worker's first bytes, which are no frame: the hash of the protocol and the policies that it
-/// was built with. A broker of another build stops there.
+/// A worker's first bytes, sent outside any frame: the hash of the protocol and the policies that
+/// it was built with. A broker from another build refuses the worker.
 pub type Greeting = [u8; 32];
 
 /// The exit status of a worker that had no job, or could not answer.
@@ -66,7 +66,8 @@ pub enum Task {
 }
 
 impl Task {
-    /// The policy under which the worker confines itself, and to which the broker holds its replies.
+    /// The policy that the worker confines itself with, and that the broker checks its replies
+    /// against.
     pub fn policy(&self) -> PolicyName {
         match self {
             Self::Export(_) => PolicyName::Export,
@@ -117,25 +118,25 @@ closed_list! {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct FileName {
     pub directory: u8,
-    /// Relative to it. No step may be a symbolic link.
+    /// The path relative to that directory. No component may be a symbolic link.
     pub name: Vec<u8>,
     pub guard: Guard,
 }
 
-/// What a file's owner and permissions must promise.
+/// What is required of a file's owner and permissions.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Guard {
     /// Nothing: the operator named the file at their own terminal.
     Ordinary,
     /// Nobody but the user or root can change it.
     Unalterable,
-    /// It has no other name, which could lie outside the handed directory.
+    /// The file has no second hard link, which could lie outside the handed directory.
     SingleName,
     /// Nobody but the user can reach it.
     Private,
 }
 
-/// The digest of each input, in the job's order. No parser has run yet, so no input can choose one.
+/// The digest of each input, in the job's order. No parser has run yet, so no input can forge one.
 pub type Opened = Result<Vec<Digest>, Refusal>;
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -153,7 +154,7 @@ pub struct Proceed;
 /// Sent once the worker is confined, and before any input is interpreted.
 pub type Opening = Result<(), Refusal>;
 
-/// Why a worker stopped short of parsing.
+/// Why a worker stopped before parsing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Refusal {
     /// The position of the file at fault in the job, if it is a file.
@@ -212,8 +213,8 @@ closed_list! {
 }
 
 closed_list! {
-    /// How an exchange ends without a reply. A worker can bring each one about,
-    /// so each counts towards its disclosure bound.
+    /// How an exchange ends without a reply. A worker can cause each fault on purpose, so each
+    /// counts towards its disclosure bound.
     pub enum Fault {
         NotStarted = "worker_not_started",
         Crashed = "worker_crashed",
@@ -223,7 +224,8 @@ closed_list! {
 }
 
 impl Fault {
-    /// Whether it also befalls an honest worker, on a machine that is busy or short of memory.
+    /// Whether the fault can be temporary: an honest worker also meets it on a machine that is busy
+    /// or short of memory.
     pub fn may_pass(self) -> bool {
         matches!(self, Self::Crashed | Self::TimedOut)
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{PolicyName, Reply};
 
-/// A longer deadline is cut to this for the trial, which would otherwise take minutes.
+/// The audit cuts a longer deadline to this, or testing it would take minutes.
 pub const MAX_TRIED_SECONDS: u64 = 35;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -33,11 +33,11 @@ pub enum Way {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Setting {
-    /// The control.
+    /// No sandbox, as the control case.
     Unconfined,
-    /// One layer alone, since one can hide a hole in another.
+    /// One layer alone, since one layer can hide a hole in another.
     Only(Layer),
-    /// As in service.
+    /// The full sandbox, as in normal use.
     Confined,
 }
 

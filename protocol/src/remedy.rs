@@ -1,5 +1,5 @@
-//! Says why something was refused, and what mends it. No sentence here holds a
-//! path, so each is fit for the server's stderr.
+//! Says why something was refused, and how to fix it. No message here holds a path, so each is safe
+//! for the server's stderr.
 
 use crate::{Cause, Fault};
 
@@ -31,7 +31,7 @@ pub fn path(cause: Cause, is_folder: bool) -> (&'static str, &'static str) {
     }
 }
 
-/// For the causes that lie with the machine.
+/// The message for a cause that is the machine's fault, and not a file's.
 pub fn sandbox(cause: Cause) -> Option<&'static str> {
     match cause {
         Cause::NoLandlock => Some(

@@ -81,7 +81,7 @@ fn is_secret_name(name: &str) -> bool {
         || words.iter().any(|word| WORDS.contains(&word.as_str()))
 }
 
-/// Whether it looks drawn at random instead of written.
+/// Whether `text` looks randomly generated.
 fn is_opaque(text: &str) -> bool {
     let text = plain(text);
     let runs = || text.split(|c: char| !c.is_ascii_alphanumeric());

@@ -1,4 +1,4 @@
-//! The tools, as the model is told of them.
+//! The tools, as the agent is told of them.
 
 use guichet_core::mcp::Tool;
 use guichet_core::schema::Nothing;

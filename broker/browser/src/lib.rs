@@ -1,8 +1,8 @@
-//! The browser toolset. Every decision is taken here: origins, ceilings, locks,
-//! confirmation, credentials and the journal.
+//! The browser toolset. Every decision is taken here: origins, limits, locks, approvals,
+//! credentials and the journal.
 //!
-//! A `request` takes its turn and becomes a `call`, which one of the `tools` carries out with the
-//! parts of the `session`.
+//! A `request` waits for its turn and becomes a `call`. One of the `tools` carries out the call,
+//! using the state in the `session`.
 
 #![forbid(unsafe_code)]
 
@@ -56,7 +56,7 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// Also returns the places that the broker's wall must leave open.
+    /// Also returns the places that the broker's sandbox must allow.
     pub fn start(
         profile: &Path,
         gate: &Rc<Gate>,
@@ -85,7 +85,8 @@ impl Browser {
             let _ = tell.send(sources::fetch(&mut call, &sources).await);
             sources::close_tabs(&call).await;
         });
-        // A server closes it while the checks run. The operator's command might have ended by then.
+        // A server closes the tab while the checks run. The operator's command might exit before
+        // that.
         if is_operators {
             let _ = fetching.await;
         }

@@ -10,7 +10,7 @@ use guichet_vault::{Origin, Profile};
 
 use crate::vocabulary::{Category, Wording};
 
-/// A longer label of a link, or a longer step of an address, names something and commands nothing.
+/// A link's label or an address segment with more words than this is a name, not a command.
 const MAX_COMMAND_WORDS: usize = 3;
 
 #[derive(Clone, Default)]
@@ -41,8 +41,8 @@ impl Signals {
         locked.into_iter().chain([format!("Signals: {names}")])
     }
 
-    /// What the profile adds. These always ask before the gesture, since they are for changes that
-    /// no request may show.
+    /// The locks that the profile adds. They always ask before the action, since they cover changes
+    /// that might not appear in any request.
     pub fn operators_rules<'a>(
         &mut self,
         texts: impl IntoIterator<Item = &'a str>,
@@ -77,7 +77,7 @@ impl Signals {
         self.question("dialog_question");
     }
 
-    /// One that asks the operator without being a lock, and so takes no capture.
+    /// Adds a signal that asks the operator but is not a lock, and so takes no capture.
     pub fn question(&mut self, name: &str) {
         self.names.insert(name.into());
     }

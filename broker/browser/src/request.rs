@@ -1,4 +1,4 @@
-//! The tools, and what each takes. A doc comment here is what the model reads.
+//! The tools, and what each takes. A doc comment here is what the agent reads.
 
 use guichet_core::mcp::Reach;
 use guichet_core::schema::{self, Nothing};

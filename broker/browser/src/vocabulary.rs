@@ -37,7 +37,7 @@ const PAYMENT: &[&str] = &[
     "confirmar el pedido", "finalizar compra", "finalizar la compra", "donar",
 ];
 
-/// On a button these pay. In a link they name a page, or a repository.
+/// On a button these words mean a payment. In a link they name a page, or a repository.
 const PAYMENT_NOUNS: &[&str] =
     &["payment", "checkout", "purchase", "paiement", "reglement", "zahlung", "pago"];
 
@@ -60,7 +60,7 @@ const GRANTING: &[&str] = &[
     "machen", "gewahren", "entziehen", "ubertragen", "einladen", "entfernen", "deaktivieren",
     "hacer", "conceder", "transferir", "invitar", "quitar", "desactivar",
 ];
-/// "2FA" reads as `fa`, since digits part words.
+/// "2FA" reads as `fa`, since digits separate words.
 #[rustfmt::skip]
 const ACCESS: &[&str] = &[
     "public", "private", "access", "admin", "administrator", "superuser", "owner", "ownership", "role",
@@ -154,7 +154,7 @@ const SIGNING_IN: &[&str] = &[
 pub struct Wording(pub Vec<String>);
 
 impl Wording {
-    /// Digits part words, so that "Delete3" reads as "delete".
+    /// Digits separate words, so that "Delete3" reads as "delete".
     pub fn of(text: &str) -> Self {
         Self(words(&text.replace(char::is_numeric, " ")))
     }

@@ -1,4 +1,4 @@
-//! Reads a checks file, and refuses all that can be seen to be wrong without its sources.
+//! Reads a checks file, and refuses every mistake that can be found without reading its sources.
 
 use std::collections::BTreeSet;
 use std::num::NonZeroU16;
@@ -46,7 +46,7 @@ pub struct Check {
 pub struct Ask {
     pub budget: u64,
     pub duration: Duration,
-    /// Those that the agent may use, with the open columns alone.
+    /// The sources that the agent may query, with only the columns that it may use.
     pub sources: Vec<Source>,
     /// One for each of those sources.
     pub descriptions: Vec<Option<String>>,
@@ -147,7 +147,8 @@ impl ChecksFile {
         Ok(Self { title, sha256, folder: file.folder.unwrap_or_default(), sources, checks, ask })
     }
 
-    /// Its sources are all of one kind. A server that has a browser has a way out, and so reads no file.
+    /// Requires sources of one kind: pages with a browser, and files without. A server with a
+    /// browser could leak data, so it reads no private file.
     pub fn require_kind(&self, has_browser: bool) -> Result<(), &'static str> {
         match self.sources.first().map(|source| source.page.is_some()) {
             Some(true) if !has_browser => {
@@ -346,7 +347,7 @@ fn read_column(name: &Spanned<String>, written: grammar::Column) -> Result<Colum
 
 fn read_check(written: grammar::Check) -> Result<Check, Mistake> {
     let grammar::Check { id, title, controls, each, must, count_up_to } = written;
-    // A report has a file of this name.
+    // The id must be safe as a file name, since a report has a file named after it.
     let is_plain = id.get_ref().starts_with(|c: char| c.is_ascii_alphanumeric())
         && id.get_ref().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
         && id.get_ref().len() <= MAX_NAME_BYTES;

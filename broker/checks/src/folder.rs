@@ -17,7 +17,7 @@ impl Folder {
     /// The error says what is wrong with the folder, without its path.
     pub fn open(path: &Path) -> Result<Self, &'static str> {
         let path = std::path::absolute(path).map_err(|_| "does not exist")?;
-        // By way of `.`, which only a folder has, and which takes the right to enter it.
+        // Opening `.` checks that the path is a folder, and that this user may enter it.
         let opened = File::open(path.join(".")).map_err(|error| match error.kind() {
             ErrorKind::NotFound => "does not exist",
             ErrorKind::NotADirectory => "is not a folder",
@@ -26,7 +26,7 @@ impl Folder {
         Ok(Self { path, opened })
     }
 
-    /// What the broker's wall must leave open, since workers inherit it.
+    /// What the broker's sandbox must allow, since workers inherit it.
     pub fn place(&self) -> Result<(Place, OwnedFd), &'static str> {
         let copy = self.opened.try_clone().map_err(|_| "--checks: too many files are open")?;
         Ok((Place::ChecksFolder, copy.into()))

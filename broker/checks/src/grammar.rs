@@ -10,7 +10,7 @@ use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-/// A table whose keys know their places, which give its order and the line of a mistake.
+/// A table whose keys record their positions, which give their order and the line of a mistake.
 pub type Named<T> = BTreeMap<Spanned<String>, T>;
 
 /// Read alone at first, since a later version may have keys that this one does not know.

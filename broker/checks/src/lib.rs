@@ -1,5 +1,5 @@
-//! The checks toolset: SQL that a confined worker runs on private files or pages, and of which
-//! the model learns one of four outcomes.
+//! The checks toolset: SQL that a confined worker runs on private files or pages, and of which the
+//! agent learns one of four outcomes.
 
 #![forbid(unsafe_code)]
 

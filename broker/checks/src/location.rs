@@ -15,11 +15,11 @@ pub struct Location {
     /// A name or a glob. For what the browser fetches, the name of its copy in the vault.
     pub file: String,
     pub page: Option<Page>,
-    /// What its name says that it is.
+    /// The format that the file's name suggests.
     pub format: Option<Format>,
 }
 
-/// The error goes on from the source's name.
+/// The error completes a sentence that begins with the source's name.
 pub fn read(written: &grammar::Source) -> Result<Location, &'static str> {
     let grammar::Source { next, max_pages, seconds, ignore_requests, format, .. } = written;
     let turns_pages = next.is_some() || max_pages.is_some() || ignore_requests.is_some();
@@ -75,7 +75,8 @@ pub fn read(written: &grammar::Source) -> Result<Location, &'static str> {
             "is a page, whose `format` is \"fields\", \"document\", or left out for a table; for a file, write `download`"
         }
         _ => {
-            // All that decides what the browser keeps, so that no other source's copy is taken for it.
+            // Covers everything that affects what is fetched, so that another source's copy is
+            // never reused.
             let headers = written
                 .columns
                 .iter()

@@ -1,4 +1,4 @@
-//! The three tools, as the model is told of them.
+//! The three tools, as the agent is told of them.
 
 use std::num::NonZeroU16;
 

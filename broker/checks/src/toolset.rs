@@ -134,7 +134,7 @@ impl Shared {
         })?;
         let _turn = self.turn.lock().await;
         let mut work = self.file.work(&checks, today());
-        // A whole run also renews what only the agent's questions use.
+        // A run of all checks also refetches the sources that only the agent's questions use.
         let open = self.file.ask.iter().flat_map(|ask| &ask.sources).filter(|_| ids.is_empty());
         let names = BTreeSet::from_iter(work.sources.iter().chain(open).map(|it| it.name.clone()));
         self.fetch(Name::RunChecks, &mut work, |source| names.contains(&source.name), caller)
@@ -195,7 +195,7 @@ impl Shared {
         Ok((chosen, self.bits_left().await.map_err(failed)?))
     }
 
-    /// Has the browser fetch the sources of which `is_wanted` holds, if `work` could be paid for.
+    /// Has the browser fetch the sources that `is_wanted` selects, if the budget covers `work`.
     async fn fetch(
         &self,
         tool: Name,
@@ -224,7 +224,7 @@ impl Shared {
         Ok(())
     }
 
-    /// The worker that finds it is handed no folder, so its words cost nothing.
+    /// Finds a mistake in the query. That worker is handed no folder, so its message costs nothing.
     async fn mistake_in(&self, query: &Query, open: &[Source]) -> Result<Option<String>, JobError> {
         let as_listed = |source: &Source| Source {
             name: source.name.clone(),
@@ -260,7 +260,7 @@ impl Shared {
                 in_the_vault.as_fd()
             }
         };
-        // Only a query that counts days is a new question tomorrow.
+        // Only a query that uses `age_days` can have a different answer tomorrow.
         let counts_days = work.queries.iter().any(|query| query.mentions("age_days"));
         // A free answer after a new capture would tell that the page has not changed.
         let captured = match &self.sources {
@@ -293,7 +293,7 @@ impl Shared {
     }
 }
 
-/// At fixed times, so that it tells nothing of the work.
+/// Sends progress at fixed intervals, so that the timing reveals nothing about the work.
 async fn keep_alive(caller: &Caller) -> std::convert::Infallible {
     loop {
         tokio::time::sleep(PROGRESS_EVERY).await;

@@ -1,5 +1,5 @@
-//! The operator's diagnostics, on standard error. Hosts store that, so an event has closed fields
-//! only: a step from the list below, and three numbers.
+//! The operator's diagnostics, on standard error. Hosts store that stream, so an event holds no
+//! free text: only a step from the list below, and three numbers.
 
 use std::fmt::{self, Write as _};
 use std::io::Write as _;
@@ -14,7 +14,7 @@ use tracing::{Event, Metadata, Subscriber};
 const PANICKED: i32 = 101;
 
 closed_list! {
-    /// Beside these, each step by which a process confines itself.
+    /// What an event is about. An event may also name a step by which a process confines itself.
     pub enum Activity {
         OpenWorker = "open_worker",
         Spawn = "spawn",
@@ -27,7 +27,8 @@ closed_list! {
     }
 }
 
-/// Events go nowhere unless `is_on`. A panic's message could quote private text, so it never does.
+/// Events are dropped unless `is_on`. A panic's message is always dropped, since it could quote
+/// private text.
 pub fn start(is_on: bool) {
     std::panic::set_hook(Box::new(|panic| {
         let (file, line) = panic.location().map_or(("", 0), |place| (place.file(), place.line()));
@@ -60,7 +61,7 @@ pub fn say(line: &str) {
     let _ = writeln!(std::io::stderr(), "{line}");
 }
 
-/// Drops every other field, whichever crate an event comes from.
+/// Prints only the step and the three numbers, whichever crate an event comes from.
 struct ClosedFields;
 
 struct Line(String);

@@ -1,4 +1,4 @@
-//! The core's two errors. Neither holds a path or a word of a document when it is displayed.
+//! The core's two error types. Neither displays a path or any text from a document.
 
 use std::fmt;
 
@@ -24,7 +24,7 @@ pub enum JobError {
     OutOfRetries(Fault),
     BudgetExhausted,
     LedgerUnavailable,
-    /// The server remembers as many inputs as it can.
+    /// The server has reached its limit on remembered inputs.
     TooManyInputs,
 }
 

@@ -1,8 +1,8 @@
-//! The trusted core. It knows no toolset.
+//! The trusted core. It depends on no toolset.
 //!
 //! [`mcp`] speaks to the host, and sends it nothing but an [`Outcome`]. The [`Gate`] is the only
-//! way to hear from a worker: it charges the [`ledger`], has the [`supervisor`] hold the worker to
-//! its policy, and wraps the reply with its cost.
+//! way to get a worker's reply. It charges the [`ledger`], has the [`supervisor`] check the reply
+//! against the worker's policy, and wraps the reply with its cost.
 
 #![forbid(unsafe_code)]
 
@@ -21,14 +21,14 @@ pub use gate::*;
 pub use guichet_protocol::remedy;
 pub use guichet_schema as schema;
 
-/// Runs `future` on this thread, which every worker it starts takes as its parent.
+/// Runs `future` on this thread, which is therefore the parent of every worker that it starts.
 pub fn block_on<T>(future: impl Future<Output = T>) -> Result<T, String> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().enable_time().build();
     let runtime = runtime.map_err(|error| format!("cannot start the event loop: {error}"))?;
     Ok(tokio::task::LocalSet::new().block_on(&runtime, future))
 }
 
-/// The present, in UTC, to the millisecond.
+/// The current time, in UTC, to the millisecond.
 pub fn timestamp() -> String {
     let now = std::time::SystemTime::now().max(std::time::UNIX_EPOCH);
     humantime::format_rfc3339_millis(now).to_string()

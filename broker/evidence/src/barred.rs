@@ -1,4 +1,4 @@
-//! The files that no root gives access to, however it reaches them.
+//! The files that the agent may not reach through any root, by any path.
 
 use std::ffi::{OsStr, OsString};
 use std::os::fd::{BorrowedFd, OwnedFd};
@@ -8,8 +8,9 @@ use guichet_sandbox::paths::is_same_file;
 use nix::fcntl::{AtFlags, OFlag, open};
 use nix::sys::stat::{Mode, fstatat};
 
-/// A file is known by its inode, which a new name does not change, and by its name in its folder,
-/// which a new selection does not change. Holding them open keeps their inode numbers from being reused.
+/// A barred file is recognised in two ways: by its inode, which survives a rename, and by its name
+/// in its folder, which survives a new selection. Keeping the descriptors open stops the inode
+/// numbers from being reused.
 pub struct Barred {
     files: Vec<OwnedFd>,
     names: Vec<(OwnedFd, OsString)>,

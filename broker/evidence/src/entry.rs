@@ -1,4 +1,4 @@
-//! Words a worker's numbers as one entry of `normalizedEvidence`.
+//! Turns a worker's counters into one entry of `normalizedEvidence`.
 
 use guichet_protocol::evidence::{
     Cell, Format, ImageFacts, Note, Page, Picture, TableFacts, TextFacts,
@@ -68,7 +68,7 @@ impl Entry {
         }
     }
 
-    /// Takes the next step towards a single reference.
+    /// Makes the references one step coarser, towards a single reference.
     pub fn abridge(&mut self) {
         self.detail = if self.detail == Detail::Listed { Detail::Ranges } else { Detail::Sheets };
     }
@@ -105,7 +105,7 @@ impl Entry {
         }
     }
 
-    /// The other kinds give theirs in `readAs` or in their references.
+    /// The other kinds of file give their format in `readAs` or in their references.
     fn format(&self) -> Option<Format> {
         match &self.facts {
             Facts::File(file) => file.format,

@@ -1,4 +1,4 @@
-//! Why an item or a request gives no result. Every word here is fixed.
+//! Why an item or a request gives no result. Every message here is fixed text.
 
 use guichet_core::JobError;
 use guichet_protocol::evidence::{Format, FormatError, Kind, MAX_PAGES, MAX_PIXELS, MAX_ROW_BYTES};
@@ -11,11 +11,11 @@ pub struct ItemError {
     pub reason: Reason,
     /// The request's field at fault, by its name in the schema.
     pub field: Option<String>,
-    /// The item's, if it has a sound one.
+    /// The item's id, if it has a valid one.
     pub id: Option<String>,
-    /// The number that was exceeded, where the reason alone does not settle it.
+    /// The limit that was exceeded, if the reason alone does not say which.
     pub limit: Option<u64>,
-    /// Of a file that could be read, and not counted.
+    /// The hash of a file that could be read but not counted.
     pub sha256: Option<[u8; 32]>,
     pub format: Option<Format>,
 }
@@ -34,7 +34,7 @@ pub enum Reason {
     AccessDenied,
     RootReplaced,
     Format(FormatError),
-    /// Of a file that a worker refuses, only the operator is told more than that access was denied.
+    /// When a worker refuses a file, the agent learns only that access was denied.
     Job(JobError),
 }
 
@@ -65,7 +65,7 @@ impl ItemError {
         Self { id, ..self }
     }
 
-    /// Whether a worker that only hashes may do what the one that counts could not.
+    /// Whether the file might still be hashed, although counting it failed.
     pub fn could_have_hash(&self) -> bool {
         match self.reason {
             Reason::TooLarge | Reason::Job(JobError::OutOfRetries(_)) => true,

@@ -25,7 +25,7 @@ pub enum Subject {
 }
 
 impl Subject {
-    /// From its folder. Empty for an inline item.
+    /// The path relative to the file's folder. Empty for an inline item.
     pub fn path(&self) -> String {
         match self {
             Self::Inline(_) => String::new(),
@@ -33,7 +33,8 @@ impl Subject {
         }
     }
 
-    /// The same file, to be hashed alone. The caller holds an inline item already.
+    /// The same file, for a worker that only hashes it. `None` for an inline item, which the caller
+    /// has.
     fn for_hashing(&self) -> Option<Self> {
         let Self::File { folder, name, guard, .. } = self else { return None };
         let (folder, name) = (Rc::clone(folder), name.clone());
@@ -173,7 +174,7 @@ impl Facts {
         if let Self::Image(image) = self { Some(image.format) } else { None }
     }
 
-    /// The policy bounds each field alone. They must also agree.
+    /// Whether the fields agree with each other. The policy only checks each field by itself.
     pub fn are_coherent(&self) -> bool {
         match self {
             Self::Text(_) | Self::File(_) => true,

@@ -65,8 +65,8 @@ impl Evidence {
         }))
     }
 
-    /// Items run side by side, and are gathered in order: which failure ends the
-    /// call does not depend on which came first.
+    /// Items run in parallel but are collected in order, so the failure that ends the call does not
+    /// depend on timing.
     async fn review(self, Request { id, goes_on, wants_ranges, items }: Request) -> Outcome {
         let mut running = JoinSet::new();
         let mut results: Vec<Option<Released<ItemResult>>> = items.iter().map(|_| None).collect();
@@ -135,7 +135,8 @@ impl Evidence {
     }
 }
 
-/// Holds a file to what the request says of it. That it is another file outranks any other fault.
+/// Checks a file against the hash and format that the request declares. A hash mismatch is reported
+/// before any other error.
 fn as_declared(
     examined: Result<Examined, ItemError>,
     expected_hash: Option<[u8; 32]>,

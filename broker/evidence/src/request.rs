@@ -232,7 +232,7 @@ fn first_of(mismatches: &[Mismatch]) -> ItemError {
     let Some(Mismatch { key, mistake, .. }) = mismatches.first() else {
         return Reason::UnknownField.into();
     };
-    // An unknown key that does not look like one is given as `?`.
+    // An unknown key that does not look like a field name is reported as `?`.
     let field = key.rsplit('.').next().filter(|field| !["", "?"].contains(field));
     match mistake {
         Mistake::Unknown => {
@@ -363,7 +363,7 @@ fn stays_beneath(path: &str) -> bool {
         && path.split('/').all(|step| step != "." && step != "..")
 }
 
-/// In any case, and behind any spaces or invisible characters.
+/// Ignores letter case, and any leading spaces or invisible characters.
 fn claims_a_file(reference: &str) -> bool {
     let visible =
         reference.bytes().filter(u8::is_ascii_graphic).map(|byte| byte.to_ascii_lowercase());

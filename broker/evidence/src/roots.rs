@@ -27,7 +27,7 @@ pub struct Roots(Vec<Root>);
 
 pub struct Root {
     pub id: String,
-    /// As it resolves, and as it was written: an absolute link may use either.
+    /// The root's path, resolved and as written. An absolute link may use either.
     paths: [PathBuf; 2],
     folder: Rc<OwnedFd>,
     shows_pixels: bool,
@@ -66,7 +66,7 @@ impl Roots {
         } else if !path.starts_with('/') {
             return Err("the path is not absolute".into());
         }
-        // It would count as added, being in no index.
+        // An index inside its root does not list itself, so it would count as an added file.
         if paths::resolved(path.as_ref()).starts_with(&root.paths[0]) {
             return Err("the index lies inside its root; keep it outside".into());
         }
@@ -102,7 +102,7 @@ impl Roots {
         if self.0.iter().any(|root| root.paths[0] == real) {
             return Err("an earlier root is the same folder");
         }
-        // By way of `.`, which takes the right to enter it as well as to read it.
+        // Opening `.` checks the right to enter the folder as well as to read it.
         let folder = File::options()
             .read(true)
             .custom_flags(nix::libc::O_DIRECTORY)
@@ -112,7 +112,7 @@ impl Roots {
         Ok(Root { id, paths, folder, shows_pixels: false, lists_names: false, index: None })
     }
 
-    /// Of the roots that have this grant.
+    /// The ids of the roots that have this grant.
     pub fn ids(&self, is_granted: fn(&Root) -> bool) -> Vec<&str> {
         self.0.iter().filter(|root| is_granted(root)).map(|root| root.id.as_str()).collect()
     }
@@ -121,14 +121,14 @@ impl Roots {
         self.0.iter().find(|root| root.id == id)
     }
 
-    /// What the broker's wall must leave open to workers.
+    /// What the broker's sandbox must allow to workers.
     pub fn places(&self) -> impl Iterator<Item = (Place, BorrowedFd<'_>)> {
         let walked = self.0.iter().filter(|root| root.lists_names || root.index.is_some());
         let all = self.0.iter().map(|root| (Place::EvidenceRoots, root.folder.as_fd()));
         all.chain(walked.map(|root| (Place::WalkedRoots, root.folder.as_fd())))
     }
 
-    /// The ids of the roots beneath which `path` lies. It has no link in it.
+    /// The ids of the roots that contain `path`, which must have no symbolic link in it.
     pub fn around(&self, path: &Path) -> impl Iterator<Item = &str> {
         self.0
             .iter()

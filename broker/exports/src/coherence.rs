@@ -1,5 +1,5 @@
-//! The policy bounds each field of a judgement alone. This refuses fields that contradict each
-//! other, or the job.
+//! Refuses a judgement whose fields contradict each other or the job. The policy only checks each
+//! field by itself.
 
 use guichet_protocol::export::{
     Comparison, Judgement, Obstacle, RevocationState, Role, SignatureState, Verdict,

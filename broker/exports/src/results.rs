@@ -1,4 +1,4 @@
-//! Words a judgement as the two private tools' results.
+//! Turns the export worker's judgement into the results of the two private tools.
 
 use guichet_core::schema::to_json;
 use guichet_protocol::closed_list;
@@ -14,7 +14,8 @@ use crate::wording;
 const PREVIOUS_MISSING: &str = "previous_missing";
 
 closed_list! {
-    /// The first thing to say of an export. A revoked one is still intact, so its `valid` stays true.
+    /// The headline of an export's verdict. A revoked export is still intact, so `valid` stays
+    /// true.
     pub enum Heading {
         Revoked = "revoked",
         Valid = "valid",
@@ -130,7 +131,8 @@ closed_list! {
     }
 }
 
-/// It has no comparison when `--allow-missing` let the server start without its previous export.
+/// The judgement has no comparison if `--allow-missing` let the server start without a previous
+/// export.
 pub fn comparison(judgement: &Judgement) -> Value {
     let comparison = judgement.comparison.as_ref();
     let (reasons, mut advice): (Vec<_>, Vec<_>) = match comparison {
@@ -151,11 +153,11 @@ pub fn comparison(judgement: &Judgement) -> Value {
     })
 }
 
-/// Each with its sentence.
+/// The warnings that apply to a comparison, each with its message.
 pub fn comparison_warnings(judgement: &Judgement) -> Vec<(ComparisonWarning, &'static str)> {
     let comparison = judgement.comparison.as_ref();
     let pair = comparison.and_then(|found| found.pair).unwrap_or_default();
-    // Equal titles are weak evidence of one dossier, since there is a default title.
+    // Equal titles do not show that two exports share a dossier, since there is a default title.
     let few_match = |ChangeCounts { added, removed, changed, unchanged }| {
         changed + unchanged < added.min(removed)
     };

@@ -49,7 +49,7 @@ impl Selected {
             Err(ExportError::Job(error @ JobError::Fault(Fault::NotStarted))) => {
                 return Err(error.into());
             }
-            // The server stays up, so that the model can say what happened.
+            // The server stays up, so that the agent can say what happened.
             Err(ExportError::Job(error)) => Err(error),
         };
         let session = Rc::new(SetOnce::new());

@@ -13,7 +13,7 @@ use serde_json::json;
 use crate::coherence::is_coherent;
 use crate::{Detached, Flags};
 
-/// The ledger charges the one reply, which both private tools repeat, to this tool.
+/// Both private tools repeat one worker reply. The ledger charges that reply to this tool.
 pub const VERIFY: &str = "blackproof_verify_selected";
 pub const UNUSABLE_KEY: &str = "--trust-key: the file holds no P-256 public key; give a JWK, a PEM public key \
     (never a private one), or a signature file that you know to be the issuer's";
@@ -72,7 +72,7 @@ impl Selection {
         self
     }
 
-    /// Each file, with its flag and what is asked of its permissions.
+    /// Each file, with its flag and the permissions that it must have.
     pub fn files(&self) -> impl Iterator<Item = (&'static str, &Path, Guard)> {
         self.files.iter().map(|(role, path)| (flag(*role), path.as_path(), self.guard(*role)))
     }
@@ -80,13 +80,13 @@ impl Selection {
     fn guard(&self, role: Role) -> Guard {
         match role {
             _ if !self.is_guarded => Guard::Ordinary,
-            // A public key is no secret, and is best left in root's hands.
+            // A public key is not secret, and is safest when root owns it.
             Role::TrustKey => Guard::Unalterable,
             _ => Guard::Private,
         }
     }
 
-    /// For the model: pays for the judgement, and has a worker begin it.
+    /// For the agent: charges the judgement to the budget, and starts a worker on it.
     pub async fn ask(&self, gate: &Rc<Gate>) -> Result<Pending, ExportError> {
         let (task, folders) = self.task(Audience::Model { counters: gate.gives_counters() })?;
         let directories: Vec<_> = folders.iter().map(AsFd::as_fd).collect();

@@ -1,4 +1,4 @@
-//! Every sentence about a verdict. They are fixed: none is built from a document.
+//! Every message about a verdict. They are fixed text: none is built from a document.
 
 use guichet_protocol::export::{Obstacle, Reason, RevocationState, SignatureState, Warning};
 

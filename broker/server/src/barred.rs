@@ -1,4 +1,4 @@
-//! What the evidence toolset must not give, because of the other flags.
+//! The files that other flags put out of the evidence toolset's reach.
 
 use std::path::PathBuf;
 
@@ -7,8 +7,9 @@ use guichet_core::{journal, ledger};
 use crate::Settings;
 
 impl Settings {
-    /// The files that no evidence root may give, each with its flag. The journal and the ledger hold
-    /// outcomes and answers. An export has a row for each reference, which would give its counters away.
+    /// The files that the agent may not reach through any root, each with the flag that names it.
+    /// The journal and the ledger hold outcomes and answers. Exports are barred when their counters
+    /// are withheld, since counting an export's rows would reveal how many references it has.
     pub fn barred_paths(&self) -> Vec<(&'static str, PathBuf)> {
         let in_journal = |folder: &PathBuf| {
             [journal::FILE_NAME, ledger::FILE_NAME].map(|name| ("--journal", folder.join(name)))

@@ -11,7 +11,7 @@ use guichet_core::{Gate, Response, StartError};
 use guichet_policy::Place;
 use guichet_protocol::checks::Source;
 
-/// Adds to `opened` what the broker's wall must leave open.
+/// Adds to `opened` what the broker's sandbox must allow.
 pub fn start(
     flags: &Flags,
     browser: Option<Browser>,

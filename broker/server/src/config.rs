@@ -38,7 +38,7 @@ pub fn read(path: &Path) -> Result<Settings, StartError> {
         .map_err(|problem| format!("--config: {problem}").into())
 }
 
-/// The parser's own messages quote values, which may be paths, so none is passed on.
+/// The TOML parser's errors quote values, which may be paths, so they are never shown.
 struct File<'a> {
     text: &'a str,
     table: Spanned<DeTable<'a>>,
@@ -77,7 +77,7 @@ impl<'a> File<'a> {
         Ok(Settings { config: None, exports, evidence, checks, browser, catalog, core, user })
     }
 
-    /// Each toolset takes its own keys, and passes over the others.
+    /// Each toolset reads its own keys, and ignores the others.
     fn part<T: DeserializeOwned>(&self) -> Result<T, String> {
         let problem = "has a value that its key does not take; see `guichet serve --help`";
         T::deserialize(toml::Deserializer::from(self.table.clone()))

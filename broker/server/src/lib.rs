@@ -1,4 +1,4 @@
-//! `guichet serve`: joins the toolsets that are on, and confines itself.
+//! `guichet serve`: combines the toolsets that are on, and confines itself.
 
 #![forbid(unsafe_code)]
 

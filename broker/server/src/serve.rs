@@ -1,5 +1,4 @@
-//! A server's start: it opens what it was granted, and then confines itself. That confinement is
-//! called its wall.
+//! Starts a server: the broker opens what it was granted, and then applies its own sandbox.
 
 use std::convert::Infallible;
 use std::fs::File;
@@ -27,7 +26,8 @@ use serde_json::json;
 
 use crate::Settings;
 
-/// With room to spare, for every toolset. Below it, faults would look like those of the files.
+/// Enough for every toolset, with room to spare. With fewer, running out of descriptors would look
+/// like a problem with the input files.
 const MIN_DESCRIPTORS: u64 = 128;
 
 /// Returns only to say why the server could not start.
@@ -43,7 +43,8 @@ pub fn serve(settings: Settings) -> Result<Infallible, String> {
                 Err(error) => error.to_string(),
             }
         };
-        // It exits in place: dropping `serving` takes syscalls that the wall forbids.
+        // Exits without returning, because dropping `serving` needs syscalls that the sandbox
+        // forbids.
         let leaving = async {
             host.gone().await;
             os::exit_now(0)
@@ -63,7 +64,7 @@ fn prepare(settings: Settings) -> Result<(Settings, Supervisor), StartError> {
             format!("the server needs {MIN_DESCRIPTORS} open files; raise `ulimit -n`").into()
         );
     }
-    // Before the change of user, who may not be able to reach the folder of the executables.
+    // Done before switching user, since the new user may not be able to reach the executables.
     let supervisor = Supervisor::open()?;
     assume_user(settings.user.as_deref())?;
     confine::hide_memory().map_err(failed_at(Step::HideMemory)).map_err(not_confined)?;
@@ -75,7 +76,7 @@ fn not_confined(refusal: Refusal) -> StartError {
     refusal.into()
 }
 
-/// Leaves the process as `name` if one is given, and never as root.
+/// Switches to the user `name`, if one is given. Fails if the process would remain root.
 pub fn assume_user(name: Option<&str>) -> Result<(), String> {
     let is_root = || unistd::getuid().is_root() || unistd::geteuid().is_root();
     if let Some(name) = name {
@@ -123,7 +124,7 @@ async fn start(settings: &Settings, supervisor: Supervisor) -> Result<mcp::Serve
             .await
             .map_err(|error| format!("--journal: cannot write a line ({}); {advice}", error.kind()))
     };
-    // First, so that no file is read by a start that has left no line.
+    // Comes first, so that no file is read unless the journal has recorded this start.
     record("started").await?;
     let opened = async {
         let ledger = Ledger::new(
@@ -186,14 +187,14 @@ async fn open_and_confine(settings: &Settings, gate: Rc<Gate>) -> Result<Toolset
         Confinement::begin(guichet_policy::embedded(PolicyName::Broker), &grants, &places)
             .map_err(not_confined)?;
     drop(opened);
-    // Dropping it would close the ledger, with a syscall that the wall may forbid.
+    // Dropping it would close the ledger, with a syscall that the broker's sandbox may forbid.
     std::mem::forget(gate);
     confinement.seal().map_err(not_confined)?;
     diagnostics::done(Activity::Wall, Some(began.elapsed()), None);
     Ok(toolsets)
 }
 
-/// Waits for the export worker, and then gives up what was needed to supervise it.
+/// Waits for the export worker, and then gives up the rights that were needed to supervise it.
 async fn end_start(judging: Judging, gate: Rc<Gate>, grants: Grants) {
     let judged = judging.finish(&gate).await;
     let narrowed = confine::end_start(guichet_policy::embedded(PolicyName::Broker), &grants);

@@ -39,7 +39,7 @@ impl Settings {
             }
             self = crate::config::read(&path)?;
             self.user = user.or(self.user);
-            // Hosts start a server in any folder.
+            // A relative path is unreliable, since a host may start the server in any folder.
             let mut pack =
                 self.catalog.catalog.iter().filter(|it| !guichet_catalog::is_builtin(it));
             if pack.any(|pack| pack.is_relative()) {
@@ -48,7 +48,7 @@ impl Settings {
                 return Err("--config: `checks` and `checks-folder` must be absolute paths".into());
             }
         } else {
-            // A configuration file is the whole grant, so only flags take from the environment.
+            // A configuration file states every grant, so the environment is read only without one.
             self.evidence.take_environment();
         }
 
@@ -72,7 +72,7 @@ impl Settings {
         gives_content || self.evidence.is_on() || self.checks.is_on()
     }
 
-    /// Those that last as long as the server.
+    /// The grants that last as long as the server.
     pub fn grants(&self) -> Grants {
         let is_given = |grant: &Grant| match grant {
             Grant::Counters => self.exports.gives_counters(),
@@ -91,7 +91,8 @@ impl Settings {
     }
 
     /// Whether the handshake is answered while the export worker runs, under [`Grant::Starting`].
-    /// A trusted key that proves unusable must stop the server before that.
+    /// It is not with a trusted key, since an unusable key must stop the server before the
+    /// handshake.
     pub fn overlaps_start(&self) -> bool {
         self.exports.current.is_some()
             && self.exports.detached.trust_key.is_none()

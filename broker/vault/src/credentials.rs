@@ -16,7 +16,7 @@ use crate::{json, totp};
 pub const FOLDER: &str = "credentials";
 const MAX_BYTES: usize = 16 << 10;
 const MAX_FILES: usize = 200;
-/// The agent leaves room for the operator's own.
+/// The agent's limit is lower, to leave room for the operator's own credentials.
 const MAX_FILES_FOR_THE_AGENT: usize = 150;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -71,19 +71,19 @@ pub struct Credential {
     pub password: Option<String>,
     /// The seed, in base32.
     pub totp: Option<String>,
-    /// If there are any, it is typed only on these pages.
+    /// If this is not empty, the credential is typed only on these pages.
     pub sign_in_paths: Vec<PathPattern>,
-    /// Set on those that the agent had stored, which are never taken for the operator's own.
+    /// Set on credentials that the agent stored, so they are never mistaken for the operator's own.
     pub only_by_name: bool,
 }
 
 pub struct Stored {
     pub name: String,
-    /// Or the reason why it is refused.
+    /// The credential, or the reason why its file is refused.
     pub credential: std::result::Result<Credential, &'static str>,
     /// To be scrubbed, even from a file whose content is refused.
     pub secrets: Vec<String>,
-    /// Likewise.
+    /// Also scrubbed, even from a file whose content is refused.
     pub username: Option<String>,
 }
 
@@ -127,8 +127,8 @@ pub fn load(root: &Folder) -> Result<Vec<Stored>> {
     Ok(names.into_iter().map(stored).collect())
 }
 
-/// The credential for a page, whose `path` has its query. A name narrows the search, and never skips
-/// the binding.
+/// The credential for a page, whose `path` includes its query. A name narrows the search, but the
+/// credential must still be bound to the page's origin.
 pub fn resolve<'a>(
     stored: &'a [Stored],
     reference: &Reference,
@@ -196,7 +196,7 @@ pub fn require_free(stored: &[Stored], name: &str) -> Result<()> {
 }
 
 impl Credential {
-    /// What is typed for one part, if it has that part.
+    /// The text to type for one part of the credential, if it has that part.
     pub fn text(&self, part: Part) -> Option<String> {
         match part {
             Part::Username => self.username.clone(),

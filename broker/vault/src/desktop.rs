@@ -17,7 +17,7 @@ pub fn window_program() -> Option<PathBuf> {
     find_program(&["kdialog", "zenity"]).filter(|_| has_display())
 }
 
-/// The first of `names` that is on the PATH. The present folder never counts.
+/// The first of `names` that is on the PATH. The current directory is never searched.
 pub fn find_program(names: &[&str]) -> Option<PathBuf> {
     let path = std::env::var_os("PATH")?;
     let folders: Vec<_> =
@@ -35,7 +35,7 @@ pub fn process_start_time(pid: u32) -> Option<u64> {
     (status.state != 'Z').then_some(status.starttime)
 }
 
-/// The account's number, if it has no name.
+/// The user's name, or the numeric id if the account has no name.
 pub fn user_name() -> String {
     let account = User::from_uid(geteuid()).ok().flatten();
     account.map_or_else(|| geteuid().to_string(), |account| account.name)

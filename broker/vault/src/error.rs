@@ -1,4 +1,4 @@
-//! The closed codes of the browser toolset, each with a sentence that says what to do next.
+//! The browser toolset's error codes, each with a message that says what to do next.
 
 use guichet_protocol::browser::usher::ConnectError;
 use serde::Serialize;

@@ -8,7 +8,7 @@ use serde_json::Value;
 /// Fails if it is not JSON, or repeats a key. An editor's byte-order mark is ignored.
 pub fn parse(bytes: &[u8]) -> serde_json::Result<Value> {
     let decoded = guichet_text::decode::text(bytes);
-    // A password must not be mended in silence. The parser refuses the bytes, and says where.
+    // Replacing invalid bytes would silently alter a password. Let the parser report them instead.
     let bytes = if decoded.has_errors { bytes } else { decoded.text.as_bytes() };
     serde_json::from_slice::<NoRepeats>(bytes)?;
     serde_json::from_slice(bytes)

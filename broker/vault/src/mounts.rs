@@ -21,12 +21,13 @@ pub struct Mount {
 pub struct Unreadable;
 
 impl MountTable {
-    /// Holding it keeps no mount busy, and spares the server any right beneath /proc.
+    /// Keeping the table open keeps no mount busy, and the server then needs no right beneath
+    /// /proc.
     pub fn open() -> Self {
         Self(File::open("/proc/self/mountinfo").ok())
     }
 
-    /// What is uppermost at `point`, which has no link in it.
+    /// The topmost mount at `point`, which must contain no symbolic link.
     pub fn at(&self, point: &Path) -> Result<Option<Mount>, Unreadable> {
         let (mut file, mut table) = (self.0.as_ref().ok_or(Unreadable)?, Vec::new());
         file.rewind()

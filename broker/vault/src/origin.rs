@@ -187,7 +187,7 @@ fn canonical(host: &str) -> Option<String> {
                 && ascii.split('.').all(|label| label.len() <= MAX_LABEL_BYTES);
             fits.then_some(ascii)
         }
-        // A browser also takes an address in octal, hex or fewer than four parts.
+        // A browser also accepts octal, hex or fewer than four parts. Those forms are refused here.
         Host::Ipv4(_) | Host::Ipv6(_) => Some(host.parse::<Ipv4Addr>().ok()?.to_string()),
     }
 }

@@ -6,7 +6,8 @@ use guichet_sandbox::kernel::random_bytes;
 const GROUPS: usize = 3;
 const GROUP_LENGTH: usize = 6;
 
-/// As `q7RtZb-4mKwe2-Xc9vLp`: over 100 bits, in 20 characters of all the kinds that sites ask for.
+/// A password such as `q7RtZb-4mKwe2-Xc9vLp`: over 100 bits, in 20 characters of all the kinds that
+/// sites ask for.
 pub fn generate() -> String {
     let kinds = [char::is_lowercase, char::is_uppercase, char::is_numeric];
     loop {

@@ -85,7 +85,7 @@ pub enum OriginPolicy {
     Open,
 }
 
-/// What becomes of a request that may change something. The stricter is the greater.
+/// What happens to a request that may change something. A stricter rule compares as greater.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum WriteRule {
     Unguarded,
@@ -108,7 +108,7 @@ pub struct BrowserSettings {
     pub profile_dir: PathBuf,
     #[schemars(range(min = 1_024))]
     pub debug_port: Option<u16>,
-    /// The keeper's, in place of a port.
+    /// The keeper's socket, used in place of a port.
     #[schemars(length(min = 1, max = MAX_PATH_LENGTH))]
     pub socket: Option<PathBuf>,
 }
@@ -161,7 +161,7 @@ impl Profile {
         Self::from_json(Self::read_json(path)?)
     }
 
-    /// The file as JSON, not yet held to the schema.
+    /// The file as JSON, not yet checked against the schema.
     pub fn read_json(path: &Path) -> Result<Value> {
         let bytes =
             paths::read(path, Guard::Private, MAX_BYTES).map_err(|error| match error.cause() {
@@ -221,7 +221,7 @@ impl Profile {
         serde_json::from_value(json).map_err(|_| Code::ProfileInvalid.with("reason", "schema"))
     }
 
-    /// Writes `json` in the profile's place, if it is a valid one. The broker never does.
+    /// Replaces the profile with `json`, if that is a valid profile. The broker never calls this.
     pub fn write(path: &Path, json: &Value) -> Result<()> {
         Self::from_json(json.clone())?;
         let unwritable = || invalid("permissions", "it cannot be written");
@@ -233,7 +233,7 @@ impl Profile {
     pub fn add_origin(path: &Path, origin: &str) -> Result<()> {
         let origin = Origin::parse(origin).map_err(|_| Code::InternalError)?;
         let mut json = Self::read_json(path)?;
-        // Otherwise a site that is admitted in passing would be the least guarded of all.
+        // Otherwise a site that is admitted without being listed would be the least guarded of all.
         let is_guarding =
             ["ask_before_writes", "read_only_origins"].iter().any(|list| json.get(list).is_some());
         append(&mut json, "allowed_origins", &origin);
@@ -266,7 +266,7 @@ impl Profile {
         })
     }
 
-    /// Whether a list has this very origin, and not only a wildcard that covers it.
+    /// Whether a list names this exact origin, and not only a wildcard that covers it.
     pub fn writes_out(&self, origin: &Origin) -> bool {
         let mut entries = self.allowed_origins.iter().chain(&self.counted_origins);
         entries.any(|entry| !entry.is_wildcard && entry.matches(origin))

@@ -1,5 +1,5 @@
-//! A question for the operator, and the single-use files in `run/` through which
-//! `guichet approve` hears and answers it.
+//! An approval prompt, and the single-use files in `run/` through which `guichet approve` reads and
+//! answers it.
 
 use std::time::Duration;
 
@@ -25,7 +25,7 @@ pub struct Posted {
 #[derive(Serialize, Deserialize)]
 struct Reply {
     version: u32,
-    /// Of the very question that the operator read.
+    /// The hash of the exact prompt that the operator read.
     question_sha256: String,
     answer: Answer,
 }
@@ -89,7 +89,7 @@ impl Posted {
         Ok(waiting)
     }
 
-    /// Returns false if the question no longer stands.
+    /// Returns false if the prompt is no longer waiting for an answer.
     pub fn reply(&self, root: &Folder, answer: Answer) -> Result<bool> {
         let stands = Self::waiting(root)?.iter().any(|posted| posted.id == self.id);
         if stands {

@@ -6,7 +6,7 @@ use guichet_protocol::browser::driver::only_reads;
 
 use crate::origin::{Origin, Reason};
 
-/// A server may take each of these for the end of a step, and so reach another path than it seems.
+/// A web server may treat these as path separators, and so reach a different path than it appears.
 const HIDDEN_SEPARATORS: [&str; 3] = ["%2f", "%5c", ";"];
 
 /// A path in which `*` stands for any characters. It matches any query, unless it has one itself.

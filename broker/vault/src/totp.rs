@@ -15,7 +15,7 @@ pub fn code(seed: &str, unix_time: u64) -> Option<String> {
     Some(format!("{:06}", (u32::from_be_bytes(*four) & 0x7FFF_FFFF) % 1_000_000))
 }
 
-/// Sites print a seed in groups, and draw each of its letters at random, spare bits included.
+/// Lenient, since sites print a seed in groups and may leave its padding bits random.
 fn base32(seed: &str) -> Option<Vec<u8>> {
     let mut lenient = data_encoding::BASE32_NOPAD.specification();
     lenient.check_trailing_bits = false;

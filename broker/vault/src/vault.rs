@@ -59,7 +59,7 @@ impl Vault {
         Self { point: paths::resolved(secrets_dir), mounts: MountTable::open() }
     }
 
-    /// Whether anything at all is mounted there, be it dead.
+    /// Whether anything is mounted there, even a dead mount.
     pub fn is_occupied(&self) -> bool {
         self.mounts.at(&self.point) != Ok(None)
     }
@@ -71,8 +71,8 @@ impl Vault {
             .is_ok_and(|mount| mount.is_some_and(|it| it.is_private_gocryptfs))
     }
 
-    /// A rule on the parent folder outlasts a remount, and lets the server write in all of that
-    /// folder. It must never cover the profile or the home folder.
+    /// A rule on the parent folder survives a remount, but lets the server write anywhere in that
+    /// folder. It must therefore never cover the profile or the home folder.
     pub fn parent_is_too_wide(&self, profile_path: &Path) -> bool {
         let account = User::from_uid(geteuid()).ok().flatten();
         let homes = std::env::home_dir().into_iter().chain(account.map(|account| account.dir));
@@ -82,12 +82,13 @@ impl Vault {
             .is_none_or(|parent| protected.any(|path| paths::resolved(&path).starts_with(parent)))
     }
 
-    /// For a rule on the vault alone. A rule on a closed mount point would allow cleartext there.
+    /// For a rule on the vault alone. A rule on an unmounted mount point would allow unencrypted
+    /// writes there.
     pub fn mounted_folder(&self) -> Option<OwnedFd> {
         self.mounted(None).ok().map(|folder| folder.descriptor)
     }
 
-    /// Whether the wall refuses the vault, as it does once a rule on it has ended with a remount.
+    /// Whether the broker's sandbox blocks the vault, as it does when a remount has ended its rule.
     pub fn is_denied(&self) -> bool {
         let attempts = [
             (self.point.clone(), OFlag::O_RDONLY),
@@ -99,7 +100,7 @@ impl Vault {
         })
     }
 
-    /// The parent folder should hold nothing else, since the server's wall opens all of it.
+    /// The parent folder should hold nothing else, since the broker's sandbox allows all of it.
     pub fn is_alone(&self, profile: &Profile) -> bool {
         let siblings = self.point.parent().and_then(|parent| parent.read_dir().ok());
         let is_ours =
@@ -112,7 +113,7 @@ impl Vault {
     }
 
     fn mounted(&self, crypt_dir: Option<&Path>) -> std::result::Result<Folder, State> {
-        // The wall allows only the `at` calls, which musl does not use of itself.
+        // The broker's sandbox allows only the `*at` syscalls, which musl does not use by default.
         let open =
             |path: &Path, flags| openat(AT_FDCWD, path, flags | OFlag::O_CLOEXEC, Mode::empty());
         let absent = || match crypt_dir {
@@ -141,7 +142,7 @@ impl Vault {
         }
     }
 
-    /// Our folder, which only the setup assistant makes.
+    /// Opens our folder in the vault. Only `guichet-setup` creates it.
     pub fn open(&self, profile: &Profile) -> Result<Folder> {
         self.mounted(profile.secrets_crypt_dir.as_deref())?
             .existing(ROOT)?
@@ -153,7 +154,7 @@ impl Vault {
     }
 }
 
-/// A private folder on the vault's own device. Every name is one step, never a path.
+/// A private folder on the vault's own device. Every name is a single component, never a path.
 pub struct Folder {
     descriptor: OwnedFd,
     device: u64,
@@ -259,7 +260,7 @@ impl Folder {
         remove(UnlinkatFlags::NoRemoveDir) || remove(UnlinkatFlags::RemoveDir)
     }
 
-    /// In order.
+    /// The names of the folder's entries, sorted.
     pub fn names(&self) -> Result<Vec<String>> {
         let flags = OFlag::O_RDONLY | OFlag::O_DIRECTORY | OFlag::O_CLOEXEC;
         let listing = nix::dir::Dir::openat(&self.descriptor, ".", flags, Mode::empty())
@@ -272,7 +273,7 @@ impl Folder {
         Ok(names)
     }
 
-    /// Runs `work` while no other server that shares the vault does.
+    /// Runs `work` under a lock that excludes other servers that share the vault.
     pub async fn in_turn<T>(&self, work: impl AsyncFnOnce() -> Result<T>) -> Result<T> {
         let file = self.folder(RUN)?.file(LOCK, OFlag::O_RDWR | OFlag::O_CREAT)?;
         let _turn = Lock::take(&file, nix::libc::LOCK_EX).await.map_err(unwritable)?;

@@ -1,4 +1,4 @@
-//! Confines the calling process, for good. It must have a single thread.
+//! Confines the calling process, irreversibly. The process must have a single thread.
 
 use std::hash::RandomState;
 use std::os::fd::{AsFd, BorrowedFd};
@@ -79,8 +79,8 @@ impl<'a> Confinement<'a> {
         Ok(this)
     }
 
-    /// Installs the syscall filter. A worker first gives up root and every
-    /// filesystem right, having read what it came for.
+    /// Installs the syscall filter. A worker has read its input by now, so it first gives up root
+    /// and every filesystem right.
     pub fn seal(self) -> Result<(), Refusal> {
         if self.policy.role == Role::Worker {
             if unistd::geteuid().is_root() {
@@ -96,7 +96,7 @@ impl<'a> Confinement<'a> {
         // The first hash map draws a seed from the kernel, and later ones reuse it. A C library
         // that draws through the vDSO also sets that up now, with calls that no filter allows.
         std::hint::black_box(RandomState::new());
-        // On musl, so does the first thread-local value that has a destructor.
+        // On musl, the first thread-local value with a destructor also needs such calls.
         std::hint::black_box(std::thread::current());
         if self.setting.uses(Layer::Seccomp) && self.policy.role != Role::Jail {
             self.policy.filters(self.grants).try_for_each(|filter| install(&filter))?;
@@ -132,8 +132,8 @@ impl<'a> Confinement<'a> {
     }
 }
 
-/// Ends [`Grant::Starting`] in a sealed broker that opens no file. The kernel takes the strictest
-/// answer of all the filters, so those that only refuse a call are not installed again.
+/// Ends [`Grant::Starting`] in a sealed broker that opens no file. Filters that only refuse a call
+/// are not installed again, since the kernel applies the strictest answer of all filters.
 pub fn end_start(policy: &Compiled, grants: &Grants) -> Result<(), Refusal> {
     landlock::restrict(Outside::Nothing, []).map_err(failed_at(Step::Landlock))?;
     policy.filters(grants).last().iter().try_for_each(install)
@@ -166,7 +166,7 @@ pub fn hide_memory() -> nix::Result<()> {
     prctl::set_dumpable(false)
 }
 
-/// Gives up root for this user and group alone, with no way back.
+/// Switches from root to this user and this one group, irreversibly.
 pub fn become_user(user: Uid, group: Gid) -> nix::Result<()> {
     unistd::setgroups(&[])?;
     unistd::setresgid(group, group, group)?;

@@ -38,17 +38,17 @@ pub fn check(descriptor: BorrowedFd, guard: Guard) -> Result<(), Cause> {
     }
 }
 
-/// Why something that should be private, and that `owner` owns, would not open.
+/// The likely reason why a private file or folder that `owner` owns could not be opened.
 pub fn why_closed(owner: u32) -> Cause {
     if owner == geteuid().as_raw() { Cause::Unreadable } else { Cause::ForeignOwner }
 }
 
-/// The other name could lie anywhere, under other rules.
+/// A second hard link could be in any folder, with weaker protection.
 fn has_another_name(status: &FileStat) -> bool {
     status.st_mode & libc::S_IFMT == libc::S_IFREG && status.st_nlink != 1
 }
 
-/// In a sticky directory of root's, nobody can rename what is another user's.
+/// In a sticky directory that root owns, no user can rename another user's entries.
 fn is_like_tmp(status: &FileStat) -> bool {
     status.st_mode & libc::S_IFMT == libc::S_IFDIR
         && status.st_mode & libc::S_ISVTX != 0

@@ -20,13 +20,14 @@ pub struct Input {
     pub oversized: bool,
 }
 
-/// Something that a worker has read, and can name to the ledger.
+/// An input that a worker has read, and whose digest identifies it in the ledger.
 pub trait Digested {
     fn digest(&self) -> Digest;
 }
 
 impl Digested for Input {
-    /// What `sha256sum` gives, unless the file is oversized: then it differs from its sample's.
+    /// The hash that `sha256sum` gives. For an oversized file, it covers the sample and a marker,
+    /// so that it differs from the hash of a file that holds only the sample.
     fn digest(&self) -> Digest {
         let mark = if self.oversized { "oversized" } else { "" };
         Digest { sha256: Sha256::new_with_prefix(&self.bytes).chain_update(mark).finalize().into() }
@@ -40,7 +41,7 @@ pub fn read(directories: &[Dir], file: &FileName, limit: usize) -> Result<Input,
     with_open(directories, file, |opened, metadata| {
         let size = usize::try_from(metadata.len()).ok().filter(|size| *size <= limit);
         let wanted = size.unwrap_or(SAMPLE_BYTES);
-        // One byte more shows a file that is longer than it says.
+        // Asking for one more byte detects a file that is longer than its stated size.
         let asked = wanted + usize::from(size.is_some());
         let mut bytes = Vec::with_capacity(asked);
         let read = opened.as_ref().take(asked as u64).read_to_end(&mut bytes).map_err(cause)?;
@@ -48,7 +49,7 @@ pub fn read(directories: &[Dir], file: &FileName, limit: usize) -> Result<Input,
     })
 }
 
-/// What `read` makes of the file, if the file passes its checks and does not change meanwhile.
+/// Runs `read` on the file. Fails unless the file passes its checks and stays unchanged meanwhile.
 pub fn with_open<T>(
     directories: &[Dir],
     file: &FileName,
@@ -60,7 +61,7 @@ pub fn with_open<T>(
     let below = descend(handed, path)?;
     let directory = below.as_ref().unwrap_or(handed);
 
-    // Looking first spares a device the side effects of being opened.
+    // Checks the type first, since merely opening a device can have side effects.
     let named = directory.symlink_metadata(name).map_err(cause)?;
     if named.is_symlink() {
         return Err(Cause::SymbolicLink);
@@ -89,8 +90,8 @@ pub fn with_open<T>(
     after.iter().all(unchanged).then_some(made).ok_or(Cause::Changed)
 }
 
-/// The folder that holds `path`, if that is not `handed` itself. cap-std would
-/// follow a link that stays beneath it, so each step is checked to be none.
+/// The folder that holds `path`, or `None` if that is `handed` itself. cap-std would follow a link
+/// that stays beneath `handed`, so each component is checked not to be a link.
 fn descend(handed: &Dir, path: &Path) -> Result<Option<Dir>, Cause> {
     let mut below: Option<Dir> = None;
     for step in path.parent().into_iter().flatten() {
@@ -109,7 +110,7 @@ fn descend(handed: &Dir, path: &Path) -> Result<Option<Dir>, Cause> {
     Ok(below)
 }
 
-/// Which file this is, and everything that a write or a `chmod` would move.
+/// The file's identity, and all the metadata that a write or a `chmod` would change.
 fn state(file: &Metadata) -> impl Eq + use<> {
     let times = (file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec());
     (file.dev(), file.ino(), file.mode(), file.len(), times)

@@ -10,16 +10,15 @@ use landlock::{
 use guichet_policy::Right;
 use nix::errno::Errno;
 
-/// Every right that this ABI knows is denied, as far as the running kernel knows
-/// it too. What an older kernel leaves open, the syscall filter closes,
-/// except in a jail, which has none.
+/// Every right in this ABI is denied, if the running kernel supports it. The syscall filter blocks
+/// what an older kernel leaves open, except in the jail, which has no filter.
 const NEWEST: ABI = ABI::V10;
 
 /// What a process may still reach outside its sandbox, beside the files that it is allowed.
 #[derive(Clone, Copy)]
 pub enum Outside {
     Nothing,
-    /// For a broker that must be able to end a worker that it started before its wall.
+    /// For a broker that must be able to kill a worker that it started before its own sandbox.
     Signals,
     /// For a browser, which may reach its display through an abstract socket.
     NetworkAndDisplay,

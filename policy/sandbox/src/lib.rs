@@ -1,5 +1,5 @@
-//! Applies a policy to the calling process, and opens files under guard. [`os`] holds the only
-//! `unsafe` code that Guichet ships.
+//! Applies a policy to the calling process, and opens files after checking their permissions.
+//! [`os`] holds the only `unsafe` code that Guichet ships.
 
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
 compile_error!(

@@ -34,7 +34,7 @@ pub fn run(serve: impl FnOnce(Task, Unsealed) -> Result<(), Refusal>) -> ! {
         eprintln!("guichet-worker is started by guichet, and has no commands of its own");
         os::exit_now(WORKER_FAILED)
     }
-    // The process was executed by descriptor, and `ps` would call it by that number.
+    // The process was executed by descriptor, so `ps` would show that number as its name.
     let _ = nix::sys::prctl::set_name(c"guichet-worker");
     write(&GREETING);
     let Some(Job { directories, wants_digests, task }) = read_frame() else {
@@ -46,7 +46,7 @@ pub fn run(serve: impl FnOnce(Task, Unsealed) -> Result<(), Refusal>) -> ! {
         serve(task, Unsealed { policy, handed, wants_digests })
     });
     if let Err(refusal) = served {
-        // The same bytes as an `Opened` that refuses, whichever of the two the broker awaits.
+        // A refusal encodes the same as `Opening` and as `Opened`, so the broker can await either.
         send(&Opening::Err(refusal));
     }
     os::exit_now(0)
@@ -63,7 +63,8 @@ impl Unsealed {
         self.open_and_seal(|_| Ok(()))
     }
 
-    /// As [`Unsealed::open_and_seal`], for files whose digests the broker may want first.
+    /// Like [`Unsealed::open_and_seal`], but first sends the files' digests if the job asks for
+    /// them.
     pub fn read_and_seal<T: Digested>(
         self,
         read: impl FnOnce(&[Dir]) -> Result<Vec<T>, Refusal>,

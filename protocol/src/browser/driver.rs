@@ -17,7 +17,7 @@ pub enum Link {
 #[derive(Debug, Serialize, Deserialize)]
 #[expect(clippy::large_enum_variant, reason = "there is only ever one at a time")]
 pub enum Order {
-    /// Ends in one [`Report::Done`]. The next is not sent before that.
+    /// Runs a command, which ends in one [`Report::Done`]. The next command waits for that report.
     Run(Command),
     /// Answers a [`Report::Held`], at any time.
     Verdict { request: u32, verdict: Verdict },
@@ -27,7 +27,7 @@ pub enum Order {
 pub enum Verdict {
     Refused,
     Admitted,
-    /// A change that the gesture was made for, whose response is therefore waited for.
+    /// A write that the action was meant to cause, so the driver waits for its response.
     Approved,
     /// Answers a [`Need::Password`].
     SignIn {
@@ -38,25 +38,25 @@ pub enum Verdict {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Command {
-    /// The first command. Its detail is the browser's product and version.
+    /// The first command. [`Done::detail`] is the browser's product and version.
     Attach,
     /// Does nothing, so that the tabs are reported.
     List,
-    /// Its detail is the new tab.
+    /// Opens a tab. [`Done::detail`] is the new tab's id.
     Open {
         /// Its width and height, in place of the window's.
         view: Option<[u32; 2]>,
     },
-    /// A tab that an earlier server left. Its detail is the tab's origin.
+    /// Finds a tab that an earlier server left. [`Done::detail`] is the tab's origin.
     Find {
         tab: String,
     },
     Close {
         tab: String,
-        /// Whether its page must send nothing as it goes.
+        /// Whether the page must be kept from sending requests as it closes.
         is_guarded: bool,
     },
-    /// Its detail is the loader of the new document, if there is one.
+    /// Loads an address. [`Done::detail`] is the loader id of the new document, if there is one.
     Navigate {
         tab: String,
         url: String,
@@ -74,7 +74,7 @@ pub enum Command {
         screenshot: bool,
         /// Whether every frame is captured, to be searched for card fields.
         frames: bool,
-        /// Those that are read as parts of the page.
+        /// The frames that are read as parts of the page.
         shown: Vec<Frame>,
     },
     /// Waits until the page has loaded, and has asked for no data for `quiet_ms`.
@@ -89,17 +89,18 @@ pub enum Command {
     Stretch {
         document: Document,
         frames: Vec<Frame>,
-        /// Whether each is first scrolled to its end in the usual view, which makes some lists grow.
+        /// Whether each pane is first scrolled to its end at normal size, which makes some lists
+        /// grow.
         visits_ends: bool,
     },
-    /// Scrolls a pane that still hides something. There is no band once none does.
+    /// Scrolls a pane that still hides something. Once no pane does, the report has no band.
     Step(Place),
-    /// Undoes the two above.
+    /// Undoes `Stretch` and `Step`.
     Relax {
         document: Document,
         frames: Vec<Frame>,
     },
-    /// Its detail is the origin to which the node's form would be sent.
+    /// [`Done::detail`] is the origin to which the node's form would be sent.
     FormTarget {
         place: Place,
         node: NodeId,
@@ -108,7 +109,7 @@ pub enum Command {
         place: Place,
         gesture: Gesture,
         downloads: Option<Downloads>,
-        /// Whether the pages and data that the tab asks for meanwhile are held as writes are.
+        /// Whether requests for pages and data during the action are paused, as writes are.
         holds_reads: bool,
     },
     Answer {
@@ -135,7 +136,7 @@ pub struct Frame {
     /// The frame around it. A tab's main frame has the tab's id.
     pub parent: String,
     pub loader: String,
-    /// Its parent's, if it has no address of its own.
+    /// The frame's origin, or its parent's if the frame has no address of its own.
     pub origin: String,
 }
 
@@ -212,12 +213,12 @@ closed_list! {
     }
 }
 
-/// Where downloads go during one gesture.
+/// Where downloads go during one action.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Downloads {
     pub folder: String,
     pub max_bytes: u64,
-    /// Of the page on which the gesture is made.
+    /// The origin of the page on which the action is made.
     pub origin: String,
     /// Repeated in [`Report::Download`].
     pub operation: String,
@@ -226,7 +227,7 @@ pub struct Downloads {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Report {
-    /// A request, which is not sent before its verdict.
+    /// A paused request. It is not sent until the broker allows it.
     Held(Box<Held>),
     Download(Download),
     Done(Box<Done>),
@@ -305,7 +306,7 @@ pub struct Download {
     pub file: String,
     /// The name that the page suggests.
     pub name: String,
-    /// It comes from the page on which the gesture was made, whose text the model may read.
+    /// It comes from the page on which the action was made, whose text the agent may read.
     pub is_of_the_page: bool,
     pub is_complete: bool,
 }
@@ -313,9 +314,9 @@ pub struct Download {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Done {
     pub error: Option<DriverError>,
-    /// What the command or the error says that it is.
+    /// Text whose meaning depends on the command or the error. See their variants.
     pub detail: String,
-    /// The element got the press or the key, and the rest of the gesture was cancelled.
+    /// The element got the press or the key, and the rest of the action was cancelled.
     pub is_half_made: bool,
     /// The field that was filled now holds something other than the text.
     pub value_differs: bool,
@@ -327,16 +328,16 @@ pub struct Done {
     pub tabs: Vec<Tab>,
 }
 
-/// What a tab's page has asked for.
+/// The network requests of a tab's page.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Traffic {
     /// The HTTP status of the page itself, or 0.
     pub status: u16,
     /// How many requests for data it has begun.
     pub begun: u32,
-    /// The address of one that has not ended.
+    /// The address of a request that has not ended.
     pub pending: Option<String>,
-    /// The address of one that has failed, or was refused.
+    /// The address of a request that has failed, or was refused.
     pub failed: Option<String>,
 }
 
@@ -345,7 +346,7 @@ pub struct Tab {
     pub document: Document,
     pub is_adopted: bool,
     pub is_loading: bool,
-    /// The browser answers no question about the page until this is over.
+    /// The tab is waiting for a new page. The browser answers no question about it meanwhile.
     pub is_between_documents: bool,
     pub dialog: Option<Dialog>,
     /// Set while the tab shows the browser's own error page.
@@ -365,7 +366,7 @@ pub struct FailedLoad {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Dialog {
-    /// Tells it from the tab's next one.
+    /// Distinguishes this dialog from the tab's next one.
     pub number: u32,
     pub kind: DialogKind,
     pub origin: String,
@@ -388,7 +389,7 @@ closed_list! {
         Lost = "lost",
         /// The browser announces an address that is not its loopback port.
         NotLoopback = "not_loopback",
-        /// The keeper serves another server.
+        /// Another server is connected to the keeper.
         Taken = "taken",
         Silent = "silent",
         /// The browser answered with an error.
@@ -399,15 +400,15 @@ closed_list! {
         /// The tab holds another document, or is between two.
         Changed = "changed",
         TooLarge = "too_large",
-        /// Its detail is the browser's `net::` label.
+        /// [`Done::detail`] is the browser's `net::` label.
         Network = "network",
         NoNode = "no_node",
-        /// Its detail is the kind of node that was met, as `div` or `div::after`.
+        /// [`Done::detail`] is the kind of node in the way, such as `div` or `div::after`.
         Obscured = "obscured",
         Unsupported = "unsupported",
         TooLong = "too_long",
         NotANumber = "not_a_number",
-        /// Its detail is the type of the field.
+        /// [`Done::detail`] is the type of the field.
         WrongFormat = "wrong_format",
         NoOption = "no_option",
         NoEarlierPage = "no_earlier_page",

@@ -1,9 +1,9 @@
 //! The browser toolset's three workers.
 //!
-//! The [`driver`] holds the connection and interprets no page. It is the one worker
-//! that takes more than one job. The [`reader`] interprets what the driver captured,
-//! and has no power over the browser. The counter does the same for a page that the model
-//! may not read, and answers with [`Counts`] alone.
+//! The [`driver`] holds the connection and interprets no page. It is the one worker that takes more
+//! than one job. The [`reader`] interprets what the driver captured, and has no power over the
+//! browser. The counter does the same for a page that the agent may not read, and answers with
+//! [`Counts`] alone.
 
 pub mod driver;
 pub mod reader;
@@ -24,7 +24,7 @@ pub enum Task {
     Count(Box<Capture>),
 }
 
-/// What the model learns of a counted page. Each number stops at [`Counts::MAX`].
+/// What the agent learns of a counted page. Each number stops at [`Counts::MAX`].
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Counts {
     pub links: u16,
@@ -64,14 +64,14 @@ pub struct Capture {
     /// card fields.
     pub frames: Vec<String>,
     pub has_unread_frame: bool,
-    /// Device pixels to a thousand CSS pixels.
+    /// The number of device pixels per 1,000 CSS pixels.
     pub density: u32,
     pub is_pinched: bool,
     pub survey: Survey,
     pub shown_frames: Vec<ShownFrame>,
 }
 
-/// What a snapshot does not say of one document.
+/// Facts about one document that its snapshot lacks.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Survey {
     pub focused: Option<NodeId>,
@@ -92,7 +92,7 @@ pub struct ShownFrame {
 pub struct Screenshot {
     /// A PNG.
     pub base64: String,
-    /// Taken afterwards, to show that nothing masked has moved.
+    /// A second snapshot, taken after the screenshot, to check that nothing masked has moved.
     pub snapshot: String,
     pub frames: Vec<String>,
 }

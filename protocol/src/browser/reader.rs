@@ -9,9 +9,9 @@ use crate::Reply;
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Task {
     pub capture: Capture,
-    /// To be removed before any cut, and covered in the image.
+    /// Removed from text before it is shortened, and masked in the image.
     pub secrets: Known,
-    /// From earlier readings of this document.
+    /// The fields that earlier readings of this document found to be sensitive.
     pub sensitive: Vec<Token>,
     pub purpose: Purpose,
 }
@@ -27,7 +27,7 @@ pub struct Known {
     pub shown: Vec<String>,
 }
 
-/// Stands for a field, or for what identifies an element. It is only ever compared.
+/// Identifies a field, an element or some content. It is only ever compared for equality.
 pub type Token = u32;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -40,10 +40,10 @@ pub enum Purpose {
         table: Option<u32>,
         first_row: u32,
     },
-    /// The fields of a held request. The capture is of the page before the gesture, or empty.
+    /// The fields of a held request. The capture is of the page before the action, or empty.
     Describe {
         body: Body,
-        /// The nodes that gestures have reached in that page.
+        /// The nodes that actions have reached in that page.
         touched: Vec<NodeId>,
     },
     /// The masked view for the vault, and perhaps an excerpt for a check.
@@ -52,7 +52,7 @@ pub enum Purpose {
         pane: Option<(Band, Option<String>)>,
         wanted: Option<Wanted>,
     },
-    /// Puts masked pictures one beneath the other. The capture is empty.
+    /// Stacks masked pictures vertically. The capture is empty.
     Join(Vec<String>),
 }
 
@@ -68,7 +68,7 @@ pub struct Wanted {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Shape {
-    /// The one that has these headers.
+    /// The table that has these headers.
     Table(Vec<String>),
     Fields,
     Text,
@@ -83,7 +83,7 @@ pub struct Excerpt {
     /// Tells whether the rows have changed.
     pub digest: Token,
     pub trouble: Option<Trouble>,
-    /// For the operator's terminal: the headers that the page has, where the trouble is about them.
+    /// For the operator's terminal: the page's actual headers, if the problem concerns them.
     pub detail: String,
     /// With [`Trouble::WrongPage`], it leads to the first page instead.
     pub next: Option<Control>,
@@ -116,7 +116,7 @@ pub struct Control {
     pub frame: Option<String>,
 }
 
-/// What could be a step of signing in. Each field is given as [`Aim::Node`] takes it.
+/// A form that could be a step of signing in. Each field is given as [`Aim::Node`] takes it.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct SignInForm {
     pub username: Option<NodeId>,
@@ -151,7 +151,7 @@ pub enum Sought {
 pub struct Reading {
     pub sensitive: Vec<Token>,
     pub has_card_field: bool,
-    /// The view at full size, masked, as a PNG in base64. Absent if a mask is in doubt.
+    /// The view at full size, masked, as a PNG in base64. Absent if a mask might be misplaced.
     pub evidence: Option<String>,
     pub observation: Option<Observation>,
     pub target: Option<Target>,
@@ -161,22 +161,22 @@ pub struct Reading {
     pub table: Option<Table>,
     pub fields: Vec<SentField>,
     pub fields_omitted: u32,
-    /// Of a page that is recorded: whole or empty, for the broker to redact.
+    /// The address of a recorded page, for the broker to redact. It is whole or empty, never cut.
     pub url: String,
     pub excerpt: Option<Excerpt>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Table {
-    /// How many the page has.
+    /// How many tables the page has.
     pub tables: u32,
-    /// From 1. It is 0 if there is no such table.
+    /// The table's number, from 1. It is 0 if there is no such table.
     pub number: u32,
     pub name: String,
     pub columns: Vec<String>,
     pub rows: Vec<Row>,
     pub total_rows: u32,
-    /// The number that the page states, if it keeps only some rows in its document.
+    /// The row count that the page states, if its document holds only some of the rows.
     pub stated_rows: Option<u32>,
     pub digest: Token,
     /// The controls that lead to the table's other pages.
@@ -209,7 +209,7 @@ pub struct SentField {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Change {
     pub label: String,
-    /// Absent if the page has kept no trace of it.
+    /// The control's earlier value. Absent if the page has kept no trace of it.
     pub was: Option<String>,
 }
 
@@ -228,7 +228,7 @@ pub struct Observation {
     pub counters: Counters,
 }
 
-/// In CSS pixels. A page that is read from the right scrolls leftwards.
+/// In CSS pixels. A right-to-left page scrolls leftwards.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Viewport {
     pub width: u32,
@@ -272,7 +272,7 @@ pub struct Identity {
     pub node: NodeId,
     /// Its role, its name and where it links to.
     pub label: Token,
-    /// The text around it, if only that tells it from its like in other rows.
+    /// The text around the element, if only that tells it from identical elements in other rows.
     pub row: Option<Token>,
 }
 
@@ -303,12 +303,12 @@ closed_list! {
     }
 }
 
-/// The element that a gesture is about to reach.
+/// The element that an action is about to reach.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Target {
-    /// Always with its row.
+    /// Its `row` is always set.
     pub identity: Identity,
-    /// The browser's number for it, which only its own document knows it by.
+    /// The browser's number for the element, which is valid only within its own document.
     pub node: NodeId,
     /// The id of the frame that it is in.
     pub frame: Option<String>,
@@ -329,14 +329,15 @@ pub struct Target {
     pub withheld: String,
     /// Whether its page has a form or a script that can send a write.
     pub can_send: bool,
-    /// If it is one of a row of boxes that each take one character of a code, all of them.
+    /// If the element is one of several boxes that each take one character of a code: all the
+    /// boxes.
     pub code_boxes: Vec<NodeId>,
     /// Its name, text, value, title and link, and its form's name and action.
     /// This and the next five are not scrubbed, and are never shown as they are.
     pub wording: Vec<String>,
     /// Its legend, and the heading before it.
     pub headings: Vec<String>,
-    /// The address to which it leads, if it is a link and not a button made of one.
+    /// The address that the element links to. `None` for a link that serves as a button.
     pub link: Option<String>,
     /// The wording of the button that Enter would press.
     pub default_button: Vec<String>,
@@ -347,8 +348,8 @@ pub struct Target {
     pub amounts: Vec<String>,
 }
 
-/// What says the purpose of a button whose own label, such as "OK", does not.
-/// Prose is visible text without the labels of controls.
+/// Text that explains a button whose own label, such as "OK", does not. "Prose" here means visible
+/// text without the labels of controls.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Surroundings {
     /// Of the button that a click or Enter on the target presses.

@@ -13,9 +13,9 @@ pub const MAX_PACKET_BYTES: usize = 32 << 10;
 pub enum Request {
     Connect,
     Ask(Question),
-    /// Closes the window. It alone gets no response of its own.
+    /// Closes the window. This is the only request without a response of its own.
     Withdraw,
-    /// When a process started, which tells it from a later one with its number.
+    /// Asks when a process started, to tell it from a later process with the same id.
     StartTime(u32),
 }
 
@@ -39,7 +39,8 @@ pub enum ConnectError {
     Unreachable,
 }
 
-/// It says which of its lines a page wrote. Of the model's words it holds only an address to load.
+/// An approval prompt. It says which of its lines a page wrote. The only text in it from the agent
+/// is an address to load.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Question {
     pub lines: Vec<String>,
@@ -64,7 +65,8 @@ impl Question {
         Self { new_origin: Some(origin.into()), ..Self::new(lines.map(Into::into).into()) }
     }
 
-    /// Whoever adds an origin to the profile shows that very one, whatever the broker wrote.
+    /// The prompt to display. Whoever adds an origin to the profile shows that exact origin,
+    /// whatever text the broker wrote.
     pub fn as_shown(&self) -> Self {
         self.new_origin.as_deref().map_or_else(|| self.clone(), Self::about)
     }

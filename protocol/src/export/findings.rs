@@ -15,7 +15,7 @@ pub struct Findings {
     pub report_check: Option<ReportCheck>,
     /// The change report that was asked for.
     pub report: Option<Report>,
-    /// The RFC 7638 thumbprint of the key behind a sound signature.
+    /// The RFC 7638 thumbprint of the key that made a valid signature.
     pub signing_key: Option<String>,
     /// Present when the file to verify says that it is a signature or a revocation.
     pub claim: Option<Claim>,
@@ -38,7 +38,7 @@ impl Reply for Findings {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Details {
     pub fingerprint: Option<String>,
-    /// Present, as `generated_at` is, when the document has the published shape.
+    /// Present, like `generated_at`, when the document matches the format's schema.
     pub title: Option<String>,
     pub generated_at: Option<String>,
     pub questions_with_reservations: Vec<u32>,
@@ -72,7 +72,7 @@ pub struct Place {
     pub member: Option<String>,
 }
 
-/// `removed` numbers the previous export's questions; the others, the current one's.
+/// Question numbers. Those in `removed` refer to the previous export, the rest to the current one.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Changes {
     pub added: Vec<u32>,

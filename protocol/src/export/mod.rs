@@ -1,5 +1,5 @@
-//! The export worker's job, and its two replies: [`Judgement`] for the model,
-//! [`Findings`] for the operator.
+//! The export worker's job, and its two replies: [`Judgement`] for the agent, [`Findings`] for the
+//! operator.
 
 mod findings;
 mod judgement;
@@ -33,7 +33,7 @@ pub enum Role {
 pub enum Audience {
     /// Answer with a [`Judgement`].
     Model { counters: bool },
-    /// Answer with [`Findings`]. A worker has no clock, so asking for a change
-    /// report means giving the time to write in it.
+    /// Answer with [`Findings`]. `report_time` asks for a change report and gives its date, since a
+    /// worker has no clock.
     Operator { report_time: Option<String> },
 }

@@ -29,7 +29,7 @@ impl Index {
         for (path, sha256) in &self.0 {
             let name = escaped(path);
             let mark: &[u8] = if name == *path { b"" } else { b"\\" };
-            // Or `sha256sum` would read its standard input.
+            // A bare `-` would make `sha256sum` read its standard input.
             let folder: &[u8] = if path == b"-" { b"./" } else { b"" };
             text.extend(
                 [mark, hex::encode(sha256).as_bytes(), b"  ", folder, &name, b"\n"].concat(),
@@ -38,7 +38,7 @@ impl Index {
         text
     }
 
-    /// Also reads what `sha256sum` has written in that folder. An error quotes nothing.
+    /// Also accepts the output of `sha256sum` run in the folder. An error never quotes the file.
     pub fn parse(text: &[u8]) -> Result<Self, String> {
         let text = text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(text);
         let (mut index, mut has_heading) = (Self::default(), false);

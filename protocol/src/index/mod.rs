@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use crate::{Cause, Reply};
 pub use file::{Difference, Index, MAX_INDEX_BYTES, sha256_of_hex};
 
-/// Files and folders together.
+/// The most files and folders, counted together.
 pub const MAX_ENTRIES: usize = 100_000;
 pub const MAX_DEPTH: usize = 64;
-/// Of all the paths together, so that an index fits in a job.
+/// The most bytes in all the paths together, so that an index fits in a job.
 pub const MAX_PATH_BYTES: usize = 12_000_000;
 pub const LIMITS: &str =
     "A folder may hold 100,000 files and folders, 64 deep, whose paths have 12 MB in all.";
@@ -28,7 +28,7 @@ pub enum Task {
     Compare(Index),
 }
 
-/// Content, since names are.
+/// This is content, since it holds file names.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Listing {
     /// How many entries match, or `None` for a folder past the limits.
@@ -97,7 +97,7 @@ pub struct Counts {
     pub skipped: u32,
 }
 
-/// A policy knows content as text, and a path may be no text.
+/// Paths are sent in hex, since a policy describes content as text and a path may not be UTF-8.
 mod in_hex {
     use serde::de::Error;
     use serde::{Deserialize, Deserializer, Serializer};

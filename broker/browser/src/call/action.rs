@@ -12,14 +12,15 @@ use crate::locks::Signals;
 use crate::session::driver_errors;
 
 impl Call {
-    /// For an action in the call's tab. A refusal after this still counts. A call that never
-    /// reaches the browser does not.
+    /// Counts an action in the call's tab against the limits. It counts even if it is refused
+    /// later. A call that never reaches the browser does not count.
     pub async fn count_action(&self, profile: &Profile) -> Result<()> {
         self.with_tab(|_| ())?;
         self.session.ceilings.count_action(profile.limits).await
     }
 
-    /// `gesture` is a sentence of ours. Each of `details` says if a page wrote it.
+    /// Builds an approval prompt. `gesture` is our own text. Each of `details` says if a page wrote
+    /// it.
     pub fn question(&self, gesture: &str, details: &[String], signals: &Signals) -> Question {
         let mut lines = vec![
             "An agent asks for your approval.".into(),
@@ -35,7 +36,7 @@ impl Call {
         format!("Action: {gesture} ({})", self.record.tool())
     }
 
-    /// `before` is the capture that a locked gesture needs; loading an address needs none.
+    /// `before` is the capture that a locked action needs; loading an address needs none.
     pub async fn confirm(
         &mut self,
         signals: &Signals,
@@ -72,7 +73,7 @@ impl Call {
         // The call may have been cancelled while it waited for the journal.
         self.require_wanted()?;
         self.record.note_begun();
-        // It is not this action's doing.
+        // An earlier refusal must not be blamed on this action.
         if let Ok(Some(earlier)) = self.with_tab(|tab| tab.refusal.take()) {
             self.mention(&earlier);
         }
@@ -157,7 +158,7 @@ impl Call {
         }
     }
 
-    /// It holds nothing of the page, so its size does not grow with it.
+    /// The result holds nothing from the page, so its size does not depend on the page.
     pub fn report_action(&mut self, mark: Option<usize>, profile: &Profile) -> Result<()> {
         let tab = self.with_tab(|tab| tab.state.clone()).ok();
         match &tab {

@@ -38,7 +38,7 @@ impl Call {
         self.session.driver.run(command).await?.capture.ok_or(Code::InternalError.into())
     }
 
-    /// Those that could be read as pages, inside others that can.
+    /// The frames whose origins may be read, and whose parents may be read too.
     pub async fn readable_frames(&self, page: &Document, profile: &Profile) -> Result<Vec<Frame>> {
         let mut readable: Vec<Frame> = Vec::new();
         let is_for_a_check = self.session.counted.is_private(&page.tab);
@@ -64,7 +64,7 @@ impl Call {
         Ok(reading)
     }
 
-    /// Nothing is learnt from it that could change what other pages give, so the page may be counted.
+    /// This reading affects no other page's results, so it is safe on a counted page.
     pub async fn read_for_the_vault(&self, capture: Capture, purpose: Purpose) -> Result<Reading> {
         let secrets = self.session.scrubber.known_on(&self.origins);
         let sensitive = self.with_tab(|tab| tab.sensitive.clone())?;
@@ -104,7 +104,7 @@ impl Call {
         }
     }
 
-    /// Of any origin that may be loaded, since it goes only to the vault.
+    /// Works on any origin that may be loaded, since the picture goes only to the vault.
     pub async fn masked_view(&mut self, profile: &Profile) -> Result<String> {
         let document = self.locate_without_dialog(profile).await?;
         self.view(&document, None, None, profile)
@@ -127,7 +127,7 @@ impl Call {
         let purpose = Purpose::Record { pane, wanted };
         match standing {
             Standing::Readable => self.read(capture, purpose).await,
-            // This reader held the credentials, so the way in which it failed is not passed on.
+            // This page reader held the credentials, so the way it failed could leak them. Hide it.
             Standing::Counted => self
                 .read_for_the_vault(capture, purpose)
                 .await

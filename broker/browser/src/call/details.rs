@@ -1,4 +1,4 @@
-//! The lines of a question that tell the operator which page, which item and which element.
+//! The lines of an approval prompt that name the page, the item and the element.
 
 use guichet_protocol::browser::driver::{self, Command, Place};
 use guichet_protocol::browser::reader::Target;
@@ -56,7 +56,8 @@ impl Call {
         Ok(details)
     }
 
-    /// No field can be read behind a dialog, so a card number or a key in it is known only by its shape.
+    /// No field can be read while a dialog is open, so a card number or a key in the message can be
+    /// recognised only by its pattern.
     pub fn dialog_message(&self, dialog: &driver::Dialog) -> String {
         let scrubbed = without_keys(&self.session.scrubber.clean(&dialog.message, usize::MAX));
         let is_in_number = |c: char| c.is_ascii_digit() || " -".contains(c);

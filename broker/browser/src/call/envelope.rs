@@ -1,4 +1,4 @@
-//! A call's result: what the server asserts, apart from what a page wrote.
+//! A call's result. It keeps what the server asserts separate from what a page wrote.
 
 use guichet_core::{Outcome, Permit, Released, Response};
 use guichet_protocol::browser::Counts;
@@ -39,7 +39,7 @@ impl Envelope {
         self.counts = Some(counts);
     }
 
-    /// For a call that has failed: nothing of a page is left, but what was paid stays on record.
+    /// For a failed call: drops everything from the page, but keeps the cost on record.
     pub fn empty(&mut self) {
         let counts = self.counts.take().map(|counts| counts.map(|_| None));
         *self = Self { counts, ..Self::default() };
@@ -78,7 +78,7 @@ impl Envelope {
     }
 }
 
-/// The page reader has scrubbed its text already, but it is not trusted to.
+/// The page reader has already scrubbed its text, but the broker does not trust it to have done so.
 fn scrub(content: &mut Value, secrets: &Secrets) {
     match content {
         Value::String(text) => {
@@ -86,7 +86,8 @@ fn scrub(content: &mut Value, secrets: &Secrets) {
             *text = secrets.scrub(text);
         }
         Value::Array(items) => items.iter_mut().for_each(|item| scrub(item, secrets)),
-        // The address is made by the broker, of an origin that may be shown and a rest that is scrubbed.
+        // The broker builds the address itself, from an origin that may be shown and a scrubbed
+        // path.
         Value::Object(members) => members
             .iter_mut()
             .filter(|(key, _)| *key != "url")
@@ -95,7 +96,7 @@ fn scrub(content: &mut Value, secrets: &Secrets) {
     }
 }
 
-/// Likewise for the size, which an honest reader has already met.
+/// Enforces the size limit again. An honest page reader has already met it.
 fn shorten(payload: &mut Value) {
     for (list, flag) in [
         ("/page_content/tree", "tree_truncated"),

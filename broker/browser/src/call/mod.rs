@@ -32,16 +32,17 @@ pub struct Call {
     /// Empty for a call that names no tab.
     pub tab_id: String,
     pub site: Site,
-    /// Those that the call's latest capture shows.
+    /// The frames that the call's latest capture shows.
     pub frames: Vec<Frame>,
-    /// Of every page and frame that the call has met.
+    /// The origins of every page and frame that the call has met.
     origins: Vec<String>,
     pub record: Record,
     pub envelope: Envelope,
 }
 
 impl Call {
-    /// `tool` is `None` for the pages that checks read, and `request` if the arguments were refused.
+    /// `tool` is `None` for the pages that checks read. `request` is `None` if the arguments were
+    /// refused.
     pub fn new(
         session: &Rc<Session>,
         caller: Option<Caller>,
@@ -61,14 +62,14 @@ impl Call {
         }
     }
 
-    /// No journal, no action.
+    /// Fails if the journal cannot be written, since no action may happen without it.
     pub async fn prepare(&self, profile: &Profile) -> Result<()> {
         self.session.log.check(&self.session.store.root(profile)?, profile).await?;
         self.credentials(profile).map(drop)
     }
 
-    /// Whatever they hold is scrubbed from then on. They are read at every call, since
-    /// a page can echo what was typed under an earlier server, or by hand.
+    /// Reads the credentials, and scrubs their secrets from then on. This happens at every call,
+    /// since a page can echo what was typed by hand or under an earlier server.
     pub fn credentials(&self, profile: &Profile) -> Result<Vec<Stored>> {
         let stored = credentials::load(&self.session.store.root(profile)?)?;
         stored.iter().for_each(|file| self.session.scrubber.add_credential(file));
@@ -134,7 +135,8 @@ impl Call {
         }
     }
 
-    /// `result` is `requested` before a question, `begun` before a gesture, and otherwise the call's own.
+    /// `result` is `requested` before a question, `begun` before an action, and otherwise the
+    /// call's own.
     async fn journal(&self, result: &str, context: &Value, profile: &Profile) -> Result<()> {
         let origin = context.get("origin").unwrap_or(&self.site.shown);
         let fields = self.record.line(result, origin, &self.session.scrubber, profile);

@@ -37,7 +37,7 @@ pub struct Record {
     typed: Option<&'static str>,
     is_locked: bool,
     confirmation: Confirmation,
-    /// Its `begun` line is written, so a failure may follow a gesture that was made.
+    /// Its `begun` line is written, so a failure may follow an action that was made.
     has_begun: bool,
 }
 

@@ -13,7 +13,8 @@ use super::Call;
 use crate::address;
 use crate::session::store;
 
-/// Of one file. Viewers show no taller picture, and one job of the page reader holds no more.
+/// The tallest picture in one file. Viewers show no taller one, and a page reader's job holds no
+/// more.
 const MAX_SHEET_HEIGHT: u32 = 2 * Band::MAX_HEIGHT;
 const MAX_SHEET_BYTES: usize = 24 << 20;
 const MAX_PAGE_BYTES: usize = 256 << 20;
@@ -87,7 +88,7 @@ impl Call {
         self.session.driver.run(command).await.map(drop)
     }
 
-    /// Scrolls on. `None` once all has been in view.
+    /// Scrolls further. `None` once everything has been in view.
     pub async fn step(&self, document: &Document) -> Result<Option<Pane>> {
         for frame in self.frames.iter().cloned().map(Some).chain([None]) {
             let id = frame.as_ref().map(|frame| frame.id.clone());

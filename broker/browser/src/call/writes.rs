@@ -19,7 +19,7 @@ impl Call {
         });
     }
 
-    /// Fails if the call's gesture led to a request that was not sent. A page that writes by itself
+    /// Fails if the call's action led to a request that was not sent. A page that writes by itself
     /// can still be read.
     pub async fn close_writes(&mut self, profile: &Profile) -> Result<()> {
         let Some(call) = self.session.writes.close_call().await else { return Ok(()) };

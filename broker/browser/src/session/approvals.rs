@@ -25,14 +25,14 @@ const REMINDER: &str =
 pub enum Channel {
     Native,
     Elicitation,
-    /// Always open, beside the other two.
+    /// Always available, in addition to the other two channels.
     Terminal,
 }
 
 pub struct Approvals {
     store: Rc<Store>,
     usher: Rc<Usher>,
-    /// Questions take turns.
+    /// Only one prompt is shown at a time.
     turn: Mutex<()>,
     begun: Cell<u64>,
     /// Of the call in progress.
@@ -69,7 +69,7 @@ impl Approvals {
         self.begun.get() != then
     }
 
-    /// A client's word that a person agreed counts only if the profile vouches for that client.
+    /// A client's claim that a person approved counts only if the profile trusts that client.
     pub fn channel(&self, caller: Option<&Caller>, profile: &Profile) -> Channel {
         let can_elicit = caller.is_some_and(|caller| caller.client.can_elicit);
         match () {
@@ -96,7 +96,8 @@ impl Approvals {
             let message = question.lines.join("\n");
             tokio::select! {
                 biased;
-                // A question about an origin may be a page's, and outlive the call that it came in.
+                // A page may have caused a prompt about an origin, so that prompt can outlive the
+                // call.
                 () = caller.cancelled(), if question.new_origin.is_none() => Err(Code::Cancelled.into()),
                 answer = terminal => answer,
                 approves = caller.elicit_approval(&message), if elicits => {

@@ -1,7 +1,7 @@
-//! Keeps a counted page from writing to the model through the places that it sends its tab to.
+//! Keeps a counted page from passing text to the agent through the addresses that it loads.
 //!
-//! A page chooses every letter of the address that it loads next. So a tab that has met a counted
-//! page stays counted, wherever it goes, until the model itself loads a page in it.
+//! A page chooses every letter of the address that it loads next. So a tab that has shown a counted
+//! page stays counted, wherever it goes, until the agent itself loads a page in it.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
@@ -14,9 +14,9 @@ use guichet_vault::{Origin, Profile};
 pub struct CountedTabs {
     /// By the browser's id of the tab.
     tabs: RefCell<HashMap<String, Steered>>,
-    /// Those whose history holds a page that a counted one may have chosen.
+    /// The tabs whose history holds a page that a counted page may have chosen.
     once_counted: RefCell<HashSet<String>>,
-    /// A check's tabs, of which the model learns nothing at all.
+    /// A check's tabs, of which the agent learns nothing at all.
     private: RefCell<HashSet<String>>,
     is_checking: Cell<bool>,
 }
@@ -90,7 +90,7 @@ impl CountedTabs {
         }
     }
 
-    /// The page that the model asked for has taken the place of the one before.
+    /// The page that the agent asked for has taken the place of the one before.
     pub fn models_load_arrived(&self, tab: &str) {
         let mut tabs = self.tabs.borrow_mut();
         if tabs.get(tab) == Some(&Steered::BeforeTheModelsLoad) {
@@ -99,7 +99,7 @@ impl CountedTabs {
         }
     }
 
-    /// The browser may show an earlier page with no request, so nobody sees which page that is.
+    /// The browser may show an earlier page without a request, so we cannot tell which page it is.
     pub fn goes_back(&self, tab: &str) {
         if self.once_counted.borrow().contains(tab) {
             self.tabs.borrow_mut().insert(tab.into(), Steered::Since);

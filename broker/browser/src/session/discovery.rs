@@ -14,7 +14,7 @@ use super::log::Log;
 use super::scrubber::Scrubber;
 use super::store::Store;
 
-/// More would invite approval by habit.
+/// With more prompts, the operator might start approving out of habit.
 const MAX_QUESTIONS: usize = 5;
 
 pub struct Discovery {
@@ -69,7 +69,7 @@ impl Discovery {
         }
         let _turn = self.turn.lock().await;
         let shown = self.scrubber.shown(&origin.to_string(), profile);
-        // A host name that holds a secret is not one to ask about.
+        // Never ask about a host name that contains a secret.
         if remembered().is_some()
             || self.asked.get() >= MAX_QUESTIONS
             || shown != origin.to_string()

@@ -125,14 +125,15 @@ impl Driver {
         }
     }
 
-    /// While attached, the operator's own downloads are denied, so no driver idles.
+    /// Detaches when idle, since the operator's own downloads are denied while a driver is
+    /// attached.
     pub fn detach_if_idle(&self) {
         if self.tabs.own().is_empty() {
             self.detach();
         }
     }
 
-    /// Runs one command, and takes the driver's error for the call's.
+    /// Runs one command, and turns an error from the driver into the call's error.
     pub async fn run(&self, command: Command) -> Result<Done> {
         let done = self.attempt(command).await?;
         match done.error {
@@ -145,7 +146,7 @@ impl Driver {
     pub async fn attempt(&self, command: Command) -> Result<Done> {
         let link = self.link().ok_or(Code::BrowserUnreachable)?;
         let exchange = async {
-            // A driver that has given up has said why, and reads no more.
+            // A failed send is ignored: a driver that has stopped reading has already reported why.
             let _ = send(&link.orders, &Order::Run(command)).await;
             link.done.lock().await.recv().await
         };

@@ -1,4 +1,4 @@
-//! What the model is told of each error of the driver.
+//! What the agent is told of each error of the driver.
 
 use guichet_protocol::browser::driver::DriverError;
 use guichet_vault::{BrowserError, Code};

@@ -110,7 +110,7 @@ impl Log {
         ))
     }
 
-    /// A full file is set aside, and the next one begins by naming its last hash.
+    /// A full journal file is rotated. The next file begins with the old file's last hash.
     async fn open(&self, folder: &Folder) -> Result<Journal> {
         let open = || folder.file(JOURNAL_FILE, OFlag::O_RDWR | OFlag::O_APPEND | OFlag::O_CREAT);
         let file = open()?;

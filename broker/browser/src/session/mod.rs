@@ -49,14 +49,14 @@ pub struct Session {
     pub writes: Rc<writes::Writes>,
     /// The credentials whose password this server has generated.
     pub generated: RefCell<BTreeSet<String>>,
-    /// When a check last sent each secret, by its digest, without getting in.
+    /// When a check last failed to sign in with each secret, by the secret's digest.
     pub failed_sign_ins: RefCell<BTreeMap<String, Instant>>,
     pub driver: driver::Driver,
     pub tab_file: tab_file::TabFile,
 }
 
 impl Session {
-    /// Also returns what the broker's wall must leave open.
+    /// Also returns what the broker's sandbox must allow.
     pub fn start(
         profile: &Path,
         gate: &Rc<Gate>,

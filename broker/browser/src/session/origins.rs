@@ -1,4 +1,4 @@
-//! The origin policy. Every load, read and gesture is judged by [`Origins::standing`].
+//! The origin policy. Every load, read and action is judged by [`Origins::standing`].
 
 use std::rc::Rc;
 
@@ -119,8 +119,9 @@ impl Origins {
             self.counted.note_admitted(held, &profile);
             return Ok(());
         };
-        // During a call, that call's line has the origin, unless the model is not told it. Otherwise
-        // a tab gets one line until the model has heard of it, or a page could fill the vault.
+        // During a call, the call's journal line has the origin, unless it is hidden from the
+        // agent. Otherwise a tab gets only one line until the agent has been told, or a page could
+        // fill the vault.
         let is_news = (is_counteds || !self.approvals.is_in_call())
             && self.tabs.with_target(&held.tab, |tab| tab.refusal.is_none()) == Some(true);
         let changes = json!({ "origin": self.scrubber.shown(&held.origin, &profile), "result": refusal.code.word() });
@@ -139,7 +140,7 @@ impl Origins {
         Err(refusal)
     }
 
-    /// No page is counted, since the model sees that count.
+    /// These loads do not count against the page limit, since the agent can see that count.
     async fn judge_for_a_check(&self, held: &Held, profile: &Profile) -> Result<()> {
         if held.destination != held.tab {
             return Err(Code::OriginNotAllowed.saying("The page tried to open another tab."));
@@ -147,8 +148,8 @@ impl Origins {
         self.standing(&held.origin, Asking::Never, profile).await.map(drop)
     }
 
-    /// What the model is told of an origin that the tab of `page` has gone to. If a counted page
-    /// may have chosen it, that is null, unless the operator or the model wrote that very origin.
+    /// What the agent is told of an origin that the tab of `page` has gone to. If a counted page
+    /// may have chosen it, that is null, unless the operator or the agent wrote that very origin.
     pub fn told(&self, page: &Document, origin: &str, profile: &Profile) -> Value {
         let asked = self.tabs.with_target(&page.tab, |tab| tab.asked_origin.clone()).flatten();
         let is_known = |parsed: Origin| profile.writes_out(&parsed) || asked == Some(parsed);

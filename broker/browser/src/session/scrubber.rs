@@ -13,16 +13,16 @@ use crate::address;
 
 const MAX_SHOWN: usize = 256;
 const MAX_QUOTED: usize = 200;
-/// A user name of this length, or an e-mail address, means its owner on any site.
+/// A user name of this length, or an e-mail address, identifies its owner on any site.
 const SHORTEST_DISTINCTIVE_NAME: usize = 12;
-/// These tell nothing of anybody, and are what consoles call their roles.
+/// These names identify nobody, and admin consoles use them as role names.
 const COMMON_NAMES: &[&str] =
     &["admin", "administrator", "root", "user", "guest", "owner", "operator", "support", "test"];
 
 #[derive(Default)]
 pub struct Scrubber {
     secrets: RefCell<BTreeSet<String>>,
-    /// Each user name, with the origins on which it is withheld. None means all.
+    /// Each user name, with the origins on which it is withheld. An empty set means every origin.
     names: RefCell<BTreeMap<String, BTreeSet<String>>>,
     /// What pages have shown, the latest last.
     shown: RefCell<VecDeque<String>>,
@@ -96,7 +96,8 @@ impl Scrubber {
         self.quoted_up_to(text, MAX_QUOTED)
     }
 
-    /// For a question: on one line, and unable to end its own quotation.
+    /// Quotes text for an approval prompt: on one line, and unable to close its own quotation
+    /// marks.
     pub fn quoted_up_to(&self, text: &str, most: usize) -> String {
         format!("\"{}\"", self.clean(text, most).replace('"', "'"))
     }

@@ -1,4 +1,4 @@
-//! The way to the profile and the vault, as far as the broker's wall leaves it open.
+//! Access to the profile and the vault, as far as the broker's sandbox allows it.
 
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
@@ -12,9 +12,9 @@ use nix::sys::stat::Mode;
 
 pub struct Store {
     profile_path: PathBuf,
-    /// The wall is computed once, so it covers only the folders that were there at the start.
+    /// The broker's sandbox is built once, so it covers only the folders that existed at the start.
     sees_profile: bool,
-    /// What the wall opens for the vault, if anything.
+    /// What the broker's sandbox allows for the vault, if anything.
     vault_rule: Option<Place>,
     /// With `secrets_dir` as the profile then had it.
     vault: Option<(PathBuf, Vault)>,
@@ -25,7 +25,7 @@ pub fn decode(base64: Option<&str>) -> Result<Vec<u8>> {
 }
 
 impl Store {
-    /// Also returns what the broker's wall must leave open. A fault of the profile is for `status` to tell.
+    /// Also returns what the broker's sandbox must allow. A faulty profile is reported by `status`.
     pub fn open(profile_path: &Path) -> (Self, Vec<(Place, OwnedFd)>) {
         let json = Profile::read_json(profile_path).unwrap_or_default();
         let secrets_dir =

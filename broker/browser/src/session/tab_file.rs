@@ -17,7 +17,7 @@ const MAX_ENTRIES: usize = 200;
 pub struct Entry {
     pub target_id: String,
     pub pid: u32,
-    /// The process's start time, which a later one with its number does not share.
+    /// The process's start time, to tell it from a later process with the same id.
     pub started: u64,
     pub instance: String,
 }

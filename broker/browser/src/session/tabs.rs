@@ -33,18 +33,19 @@ pub struct Tab {
     pub has_card_field: bool,
     /// The page has a form or a script that can send a write.
     pub can_send: bool,
-    /// The nodes of this document that gestures have reached.
+    /// The nodes of this document that actions have reached.
     pub touched: Vec<NodeId>,
     pub sign_in: Option<SignIn>,
-    /// Of gestures in this document that have led to no request yet, as "Delete" does before its "Yes".
+    /// The locks of actions in this document that have caused no request yet, such as a "Delete"
+    /// that still awaits its "Yes".
     pub waiting_locks: Signals,
     /// For a dialog or a held request, behind which no capture can be taken.
     pub last_capture: Option<String>,
     /// For a dialog's question too: the line that names the page.
     pub page_line: Option<String>,
-    /// The origin that the model last asked for in this tab, and so knows already.
+    /// The origin that the agent last asked for in this tab, and so knows already.
     pub asked_origin: Option<Origin>,
-    /// A request that was stopped, and that no result has told of yet.
+    /// A request that was stopped, and that no result has reported yet.
     pub refusal: Option<BrowserError>,
     /// So that a page that keeps trying does not fail every read.
     pub last_told: Option<BrowserError>,
@@ -104,7 +105,7 @@ impl Tabs {
         self.own.borrow_mut().iter_mut().find(|tab| tab.state.document.tab == target).map(read)
     }
 
-    /// Takes these for all the tabs that are left over, and returns our ids for them, in order.
+    /// Replaces the list of leftover tabs with `targets`, and returns our ids for them, in order.
     pub fn set_left_over(&self, targets: impl Iterator<Item = String>) -> Vec<String> {
         let known = self.left_over.take();
         let named = |target| {

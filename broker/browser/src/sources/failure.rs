@@ -1,4 +1,4 @@
-//! Why a source could not be fetched. The model learns only the outcome `error`.
+//! Why a source could not be fetched. The agent learns only the outcome `error`.
 
 use guichet_protocol::browser::reader::Trouble;
 use guichet_vault::{BrowserError, Code};
@@ -10,9 +10,9 @@ const SIGNED_OUT: &str = "signed_out";
 pub struct Failure {
     /// For the journal.
     pub code: &'static str,
-    /// For the operator's terminal: the cause, and what mends it.
+    /// For the operator's terminal: the cause, and how to fix it.
     pub message: String,
-    /// Waiting may mend it.
+    /// The failure may be temporary.
     pub may_pass: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Fetches the sources of checks into the vault, in a tab of which the model learns nothing.
+//! Fetches the sources of checks into the vault, in a tab of which the agent learns nothing.
 //!
 //! The operator has written every address. The tab can send no write but a harmless one and a
 //! sign-in. What a page reader finds is stored unread, for the query worker.
@@ -27,7 +27,7 @@ use failure::{Failure, Result};
 
 /// In our folder of the vault. It holds what was last fetched of each source.
 const FOLDER: &str = "sources";
-/// Whatever the window's size: in a narrow view, consoles leave columns out.
+/// A fixed size, whatever the window's, since admin consoles hide columns in a narrow view.
 const VIEW: [u32; 2] = [1_280, 800];
 
 #[derive(Default)]
@@ -86,7 +86,7 @@ pub async fn close_tabs(call: &Call) {
     session.driver.detach_if_idle();
 }
 
-/// It must not be kept, or the vault could not be closed.
+/// The caller must drop the folder promptly, or the vault could not be unmounted.
 pub fn folder(session: &Session) -> guichet_vault::Result<Folder> {
     session.store.root(&session.store.profile()?)?.folder(FOLDER)
 }

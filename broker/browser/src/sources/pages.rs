@@ -14,7 +14,7 @@ const MAX_CONTENT_BYTES: usize = 256 << 20;
 /// How long a last page is watched for more rows, and how often some may come.
 const LINGER: Duration = Duration::from_millis(250);
 const MAX_LATE_CHANGES: usize = 5;
-/// Of a page that grows each time.
+/// The most times that a page which keeps growing is read again.
 const MAX_REREADS: usize = 100;
 
 #[derive(Default)]
@@ -83,7 +83,8 @@ impl Visit<'_> {
             if rows.next.is_some() || rows.is_last_page {
                 return Ok(rows);
             }
-            // A larger view hides nothing, so a list that grows when it is scrolled has not been.
+            // The enlarged view hides nothing, so a list that grows on scrolling has not been
+            // scrolled yet.
             let document = self.call.with_tab(|tab| tab.state.document.clone())?;
             self.call.stretch(&document, true, self.profile).await?;
             if self.stays_among(&rows.digests, false, wanted).await? {

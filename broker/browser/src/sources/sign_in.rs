@@ -17,7 +17,7 @@ use crate::tools::gesture::entering;
 const MAX_STEPS: usize = 3;
 const STEP_QUIET: Duration = Duration::from_millis(300);
 const STEP_WAIT: Duration = Duration::from_secs(10);
-/// A secret that did not get in is not sent again for so long, or runs would lock the account.
+/// After a failed sign-in, the secret is not sent again for this long, to avoid an account lockout.
 const PAUSE: Duration = Duration::from_secs(300);
 
 impl Visit<'_> {

@@ -14,7 +14,7 @@ use crate::call::whole_page::{Pane, Pictures};
 use crate::vocabulary::Wording;
 
 const RETRY_PAUSE: Duration = Duration::from_millis(200);
-/// Of one command of the driver, which has a deadline of its own.
+/// The longest wait in one driver command, since each command has its own deadline.
 const LONGEST_SETTLE: Duration = Duration::from_secs(2);
 /// A table may draw some of its header well before the rest, or before it asks for its rows.
 const EMPTY_WAIT: Duration = Duration::from_millis(1_500);
@@ -135,7 +135,7 @@ impl Visit<'_> {
         Ok((tab.document, done.traffic.ok_or(Code::InternalError)?))
     }
 
-    /// `is_astray` says that the address has led to another.
+    /// `is_astray` means that loading the address ended on a different address.
     pub(super) fn doubt_about_the_page(
         &self,
         view: &Reading,

@@ -33,7 +33,7 @@ impl Call {
         let (first, _) = proofs.first().ok_or(Code::CaptureUnavailable)?;
         let name = first.path.rsplit('/').next();
         self.envelope.set(json!({ "evidence_file": name, "evidence_path": first.path }));
-        // A counted page chooses its picture's digest, and its own length.
+        // A counted page could leak data through its picture's digest and its own length.
         if standing == Standing::Readable {
             self.envelope
                 .set(json!({ "evidence_sha256": first.sha256, "evidence_time": first.time }));

@@ -20,7 +20,7 @@ use crate::vocabulary::Wording;
 const CHOOSING_ROLES: &[&str] =
     &["checkbox", "radio", "switch", "tab", "option", "DisclosureTriangle"];
 
-/// What the model asks to be done to an element.
+/// What the agent asks to be done to an element.
 #[derive(Clone, Copy)]
 enum Action<'a> {
     Click(&'a Click),
@@ -29,19 +29,19 @@ enum Action<'a> {
     Press(Key),
 }
 
-/// A gesture that has passed every check but the operator's.
+/// An action that has passed every check but the operator's.
 struct Plan {
     place: Place,
     gesture: Gesture,
-    /// Those that the operator hears of before the gesture.
+    /// The signals that the operator is asked about before the action.
     signals: Signals,
-    /// Set if there are any.
+    /// Set if `signals` is not empty.
     question: Option<Question>,
     before: Option<String>,
     cause: Cause,
     touched: Option<NodeId>,
     sign_in: Option<SignIn>,
-    /// It may complete what an earlier gesture began, or turn that down.
+    /// The action may confirm or cancel what an earlier action began.
     ends_waiting_locks: bool,
 }
 
@@ -120,7 +120,7 @@ impl Call {
         self.make(command, marked.map(|(_, Mark(mark))| mark), profile).await
     }
 
-    /// With `screenshot`, there is a capture for a lock, or for a dialog that the gesture opens.
+    /// With `screenshot`, there is a capture for a lock, or for a dialog that the action opens.
     async fn plan(
         &mut self,
         action: Action<'_>,
@@ -227,13 +227,14 @@ impl Call {
         })
     }
 
-    /// Whether a lock can wait for the request that the gesture leads to, so that one change asks once.
+    /// Whether a lock can wait for the request that the action leads to, so that one change asks
+    /// once.
     pub fn shows_changes_in_requests(&self, origins: [&str; 2], profile: &Profile) -> Result<bool> {
         Ok(profile.write_rule(origins) != WriteRule::Unguarded
             && !self.with_tab(|tab| tab.state.has_socket)?)
     }
 
-    /// The gesture, how the operator's question words it, and the wording of what else it may reach.
+    /// The action, how the operator's question words it, and the wording of what else it may reach.
     fn choose_gesture(
         &self,
         action: Action,
@@ -284,7 +285,7 @@ impl Call {
     }
 }
 
-/// The gesture that puts `text` in a field of this kind.
+/// The action that puts `text` in a field of this kind.
 pub fn entering(text: String, target: &Target) -> Gesture {
     let (node, boxes) = (target.node, target.code_boxes.clone());
     match target.kind {
@@ -297,7 +298,7 @@ pub fn entering(text: String, target: &Target) -> Gesture {
     }
 }
 
-/// Where requests show what is done, only the words of the element itself are heeded.
+/// Where requests show what an action does, only the element's own words can trigger a lock.
 fn own_locks(
     action: Action,
     target: &Target,

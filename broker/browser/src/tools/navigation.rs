@@ -202,7 +202,7 @@ impl Call {
         rest: &str,
         profile: &Profile,
     ) -> Result<()> {
-        // Without spaces, the model cannot make it read as a sentence of ours.
+        // Without spaces, the agent cannot make the address look like a sentence from Guichet.
         let rest = rest.replace(char::is_whitespace, "%20");
         let mut signals = Signals::default();
         let address = format!("/{rest}");

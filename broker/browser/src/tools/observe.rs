@@ -69,7 +69,7 @@ impl Call {
         self.note_dialogs_origin(&tab.document, dialog, profile);
         self.envelope.set(json!({ "origin": self.site.told, "capture": "unavailable" }));
         self.tell_what_remains(tab);
-        // A frame's dialog is a frame's text.
+        // A dialog from a frame of another origin is that frame's text, so it is not shown.
         if dialog.origin == tab.document.origin
             && self.require_readable(&tab.document, profile).await.is_ok()
         {
@@ -127,7 +127,7 @@ impl Call {
             }
         }
 
-        // Scrubbed before it is redacted too, which could otherwise leave a part of a secret.
+        // Scrub first, since redacting could cut a secret and leave a part of it unrecognised.
         let secrets = self.page_secrets();
         let rest = address::redact_after_origin(&secrets.scrub(&url));
         let url = (self.site.shown.as_str().zip(rest))

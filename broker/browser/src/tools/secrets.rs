@@ -1,4 +1,4 @@
-//! What `fill` types, and `save_secret`. No secret passes through the model in either direction.
+//! What `fill` types, and `save_secret`. No secret passes through the agent in either direction.
 
 use guichet_protocol::browser::reader::{Kind, Target};
 use guichet_vault::credentials::{self, Part, Reference};

@@ -10,7 +10,7 @@ use crate::call::Call;
 use crate::call::capture::Extras;
 use crate::request::ReadTable;
 
-/// Where a reading goes on, in a table that has not changed.
+/// Where to resume reading a table, provided that it has not changed.
 #[derive(Clone, Copy)]
 struct Cursor {
     table: u32,

@@ -1,5 +1,5 @@
-//! Questions that each have a few numbered answers. A fault of the worker is one of those answers,
-//! so it tells nothing more, and the cost is exact.
+//! Questions that each have a few numbered answers. A worker's failure becomes one of those
+//! answers, so it reveals nothing extra, and the cost is exact.
 
 use std::os::fd::BorrowedFd;
 use std::time::Duration;
@@ -17,11 +17,11 @@ pub struct Choices<'a> {
     pub tool: &'static str,
     pub task: Task,
     pub folder: BorrowedFd<'a>,
-    /// All that decides the answers beside the files' bytes.
+    /// Everything that determines the answers, apart from the files' bytes.
     pub asked: Value,
-    /// How many answers each question has.
+    /// How many possible answers each question has.
     pub counts: Vec<u16>,
-    /// When the answers leave, however long the work takes.
+    /// If set, the answers are released after this fixed time, however long the work takes.
     pub duration: Option<Duration>,
 }
 
@@ -40,14 +40,15 @@ impl Gate {
     pub async fn choose(&self, question: Choices<'_>) -> Result<Released<Chosen>, JobError> {
         let Choices { tool, task, folder, asked, counts, duration } = question;
         let began = Instant::now();
-        // Ending a worker takes longer the more memory it holds, and that must not show.
+        // Stop early enough to hide the time it takes to kill a worker, which grows with its
+        // memory.
         let cutoff = began + duration.map_or(Duration::from_secs(u32::MAX.into()), |it| it * 4 / 5);
         let due = || sleep_until(began + duration.unwrap_or_default());
 
         let (folders, policy) = ([folder], task.policy());
         let started = self.supervisor.start(task, &folders, Grants::default(), true);
         let waiting = match timeout_at(cutoff, started).await {
-            // These depend on no file.
+            // These errors depend on no file, so they reveal nothing.
             Ok(Err(error @ (JobError::Refused(_) | JobError::Fault(Fault::NotStarted)))) => {
                 return Err(error);
             }
@@ -66,14 +67,16 @@ impl Gate {
             worker.answer::<choices::Chosen>().await.ok()
         };
         let heard = timeout_at(cutoff, hear).await.ok().flatten().map(|chosen| chosen.answers);
-        // Before the ledger is written: a server that is killed early must not show how far it got.
+        // Wait before the answer is stored in the ledger. Otherwise killing the server early would
+        // reveal how far the work got.
         due().await;
 
         let (cost, known) = paid?;
         let heard = held_to(&counts, heard);
         let settled = match known {
             Some(known) => known,
-            // The machine may be at fault, and the caller cannot reword the questions to try again.
+            // Every answer is an error, perhaps because of the machine. Do not remember that, since
+            // the caller cannot reword these questions to try again.
             None if duration.is_none() && heard.iter().all(|answer| *answer == 0) => {
                 self.memory.forget(&key);
                 Ok(Vec::new())
@@ -86,7 +89,7 @@ impl Gate {
     }
 }
 
-/// `answers`, if each is one that its question has. Otherwise answer 0 to every question.
+/// `answers`, if each is in range for its question. Otherwise answer 0 to every question.
 fn held_to(counts: &[u16], answers: Option<Vec<u16>>) -> Vec<u16> {
     let fit = |answers: &Vec<u16>| {
         answers.len() == counts.len() && answers.iter().zip(counts).all(|(it, count)| it < count)

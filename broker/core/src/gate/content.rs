@@ -1,4 +1,5 @@
-//! The ways through the gate that are not counters. A server for exports alone takes none of them.
+//! The ways through the gate for content, as opposed to counters. An exports-only server uses none
+//! of them.
 
 use std::os::fd::BorrowedFd;
 use std::rc::Rc;
@@ -50,7 +51,7 @@ impl Gate {
         Ok((waiting.proceed().await?.0, digest))
     }
 
-    /// As [`Gate::start`], for a worker that stays. The pipe takes its further orders.
+    /// Like [`Gate::start`], for a long-lived worker. Further orders go through the returned pipe.
     pub async fn start_resident(
         &self,
         permit: Permit,
@@ -64,7 +65,7 @@ impl Gate {
         Ok((worker, orders))
     }
 
-    /// For a name that the broker itself has read in a private folder, at eight bits a byte.
+    /// Releases a name that the broker itself read in a private folder. It costs eight bits a byte.
     pub async fn tell(
         &self,
         tool: &'static str,

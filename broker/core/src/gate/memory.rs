@@ -1,5 +1,6 @@
-//! What this server has paid for and heard. A worker that a private file has taken over gets one
-//! reply about it. Otherwise each call could carry away a little more.
+//! The questions that this server has paid for, and their replies. A worker gets only one reply for
+//! each private file. Otherwise a worker that the file took over could leak a little more at each
+//! call.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -9,7 +10,7 @@ use guichet_protocol::Fault;
 use super::Cost;
 use crate::JobError;
 
-/// Forgetting a question would let it be asked afresh, so past this new ones are refused.
+/// Beyond this many, new questions are refused. Forgetting an old one would let it be asked again.
 const MAX_REMEMBERED: usize = 20_000;
 
 /// A reply's bytes, or why there is none.
@@ -40,17 +41,17 @@ impl Memory {
         self.0.borrow_mut().entry(key.into()).or_insert(Record { cost, stopped: 0, settled });
     }
 
-    /// The question will be charged again.
+    /// Forgets a question, so that it is charged again the next time.
     pub fn forget(&self, key: &str) {
         self.0.borrow_mut().remove(key);
     }
 
-    /// What to tell, and whether it was settled just now. A crash or a time-out may be the
-    /// machine's doing, so it is final only after `retries` more.
+    /// The reply to give, and whether it became final just now. A busy machine can cause a crash or
+    /// a time-out, so those are final only after `retries` more attempts.
     pub fn settle(&self, key: &str, heard: Result<Vec<u8>, Fault>, retries: u8) -> (Settled, bool) {
         let mut records = self.0.borrow_mut();
         let record = records.entry(key.into()).or_default();
-        // Another worker may have held the same file meanwhile.
+        // Another worker may have answered for the same file meanwhile.
         if let Some(settled) = &record.settled {
             return (settled.clone(), false);
         }

@@ -1,5 +1,5 @@
-//! The one way from a worker to a toolset. A bounded reply is charged to the ledger before its
-//! parser runs. Any other reply needs the operator's grant.
+//! The gate: the only path from a worker to a toolset. A bounded reply is charged to the ledger
+//! before its parser runs. Any other reply needs the operator's grant.
 
 mod choices;
 mod content;
@@ -34,24 +34,24 @@ pub struct Gate {
 
 /// A job whose reply is bounded.
 pub struct Question<'a> {
-    /// For the ledger.
+    /// The tool's name, for the ledger.
     pub tool: &'static str,
     pub task: Task,
     pub about: About<'a>,
 }
 
 pub enum About<'a> {
-    /// One file beneath each directory. `asked` is all that decides the reply beside their bytes:
-    /// the same question on the same bytes is answered once.
+    /// One file beneath each directory. `asked` is everything else that determines the reply. The
+    /// same question on the same bytes is answered only once.
     Files { directories: &'a [BorrowedFd<'a>], asked: Value },
-    /// Something that changes by itself, so that each reply is charged.
+    /// A web page. It can change at any time, so each reply is charged.
     Page { origin: String },
     /// Bytes that came in the request. The caller knows them already, so nothing is charged.
     CallersOwnBytes,
 }
 
 pub struct Answered<R> {
-    /// Of the input, if the policy lets the model have it.
+    /// The input's digest, if the policy lets the agent have it.
     pub digest: Option<Digest>,
     pub reply: R,
 }
@@ -88,7 +88,7 @@ impl Gate {
         let directories = match &about {
             About::Files { directories, .. } => *directories,
             About::Page { origin } => {
-                // This worker has no file to name, and so does not wait.
+                // This worker has no file digest to send, so it does not wait for the charge.
                 (cost, _) =
                     self.pay(Charge { tool, subject: origin.clone(), key: None, bits }).await?;
                 &[]
@@ -119,12 +119,12 @@ impl Gate {
         Ok(Pending { gate: Rc::clone(self), policy, key, digest, cost, source })
     }
 
-    /// Those that can widen a bounded reply.
+    /// The grants that can widen a bounded reply.
     fn bounded_grants(&self) -> Grants {
         self.grants.iter().filter(|grant| *grant == Grant::Counters).collect()
     }
 
-    /// Also returns the answer, if this question has one already.
+    /// Charges for a question. Also returns its answer, if it already has one.
     async fn pay(&self, charge: Charge) -> Result<(Cost, Option<Settled>), JobError> {
         let key = charge.key.as_deref();
         if let Some(known) = key.map(|key| self.memory.recall(key)).transpose()?.flatten() {
@@ -147,11 +147,12 @@ impl Gate {
         Ok((cost, settled))
     }
 
-    /// The first answer to a question stands, and the ledger keeps it for later servers.
+    /// The first answer to a question is final, and the ledger keeps it for later servers.
     async fn settle(&self, key: &str, heard: Result<Vec<u8>, Fault>, retries: u8) -> Settled {
         let (settled, is_new) = self.memory.settle(key, heard, retries);
         if let (Some(ledger), Ok(answer), true) = (&self.ledger, &settled, is_new) {
-            // It has been paid for. If it cannot be kept, a later server pays again.
+            // The answer is paid for, so a failure to store it only means that a later server pays
+            // again.
             let _ = ledger.keep(key, answer).await;
         }
         settled
@@ -178,7 +179,7 @@ impl Pending {
     }
 }
 
-/// What was kept is held to the policy again, since the ledger is a file.
+/// Checks a stored reply against the policy again, since the ledger file could have been edited.
 fn decode<R: Reply>(settled: Settled, policy: &Policy, gate: &Gate) -> Result<R, JobError> {
     let reply = frame::decode_reply(&settled?)
         .filter(|reply| is_admitted(reply, policy, &gate.bounded_grants()));

@@ -40,8 +40,8 @@ impl Response {
 #[derive(Clone, Copy)]
 pub struct Permit(pub(super) Grant);
 
-/// A value made from what workers have said, with what it costs. The value cannot be taken out,
-/// except at the operator's terminal, and its cost follows it into the [`Outcome`].
+/// A value made from workers' replies, with its cost. Only the operator's commands can unwrap the
+/// value. In a server, its cost follows it into the [`Outcome`].
 #[derive(Clone)]
 pub struct Released<T> {
     pub(super) value: T,
@@ -50,7 +50,7 @@ pub struct Released<T> {
 
 #[derive(Clone, Default)]
 pub(super) struct Cost {
-    /// The most that the value says about private material, unless it holds content.
+    /// The most bits that the value reveals about private material, unless it holds content.
     pub bits: u32,
     pub content: Option<Grant>,
     /// What it is about, for the operator: a file's SHA-256, or an origin.
@@ -71,7 +71,8 @@ impl Permit {
 }
 
 impl<T> Released<T> {
-    /// For what is made from the caller's own request, or from what the operator wrote for it to read.
+    /// Wraps a value made only from the caller's request, or from text that the operator wrote for
+    /// the caller.
     pub fn from_request(value: T) -> Self {
         Self { value, cost: Cost::default() }
     }
@@ -92,13 +93,13 @@ impl<T> Released<T> {
         Released { value: (self.value, other.value), cost }
     }
 
-    /// For a decision about the value, such as to stop at an error. Its cost is paid already.
+    /// Tests the value, for example to stop at an error. The value is already paid for.
     pub fn holds(&self, test: fn(&T) -> bool) -> bool {
         test(&self.value)
     }
 }
 
-/// All that a toolset can hand to the host.
+/// The only thing that a toolset can hand to the host.
 pub struct Outcome {
     response: Response,
     /// `None` for fixed text.
@@ -118,7 +119,7 @@ impl Outcome {
         Self::error("busy", "Too many calls are in progress. Wait for one, then call again.")
     }
 
-    /// The members of its journal line. Nothing that a worker has written gets there.
+    /// The fields of this outcome's journal line. They hold nothing that a worker wrote.
     pub(crate) fn journal_fields(&self) -> Value {
         let Response { code, denied, asked, .. } = &self.response;
         let (disclosure, bits) = match &self.cost {

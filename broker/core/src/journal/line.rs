@@ -1,4 +1,4 @@
-//! One line of the journal, and how it hangs on the line before.
+//! One line of the journal, and how it is chained to the line before.
 
 use guichet_protocol::sha256_hex;
 use serde::Deserialize;
@@ -10,7 +10,7 @@ pub const VERSION: u32 = 1;
 pub struct Link {
     pub seq: u64,
     pub prev: String,
-    /// The hash of what a crash left between that line and this one.
+    /// The hash of any partial line that a crash left between the previous line and this one.
     pub torn: Option<String>,
 }
 
@@ -34,7 +34,7 @@ impl Line {
         Link { seq: self.link.seq.saturating_add(1), prev: self.hash, torn: None }
     }
 
-    /// Whether `text`, which this was read from, still has the hash that it states.
+    /// Whether `text`, from which this line was parsed, still matches the hash that it states.
     pub fn is_intact(&self, text: &[u8]) -> bool {
         let covered =
             text.strip_suffix(b"\n").unwrap_or(text).strip_suffix(closing(&self.hash).as_bytes());
@@ -58,7 +58,7 @@ pub fn write(link: &Link, fields: Value) -> String {
     format!("{covered}{}\n", closing(&sha256_hex(&covered)))
 }
 
-/// So that no character in it can steer a terminal, or pass for a line break.
+/// Escapes non-ASCII characters, so that none can control a terminal or look like a line break.
 fn in_ascii(json: &str) -> String {
     let escaped = |unit: u16| match u8::try_from(unit) {
         Ok(byte @ ..0x7F) => char::from(byte).to_string(),

@@ -1,4 +1,4 @@
-//! A turn at a file that several servers share.
+//! A lock on a file that several servers share.
 
 use std::fs::File;
 use std::io;

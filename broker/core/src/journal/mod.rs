@@ -27,21 +27,21 @@ pub use lock::Lock;
 
 pub const FILE_NAME: &str = "journal.jsonl";
 
-/// How far from the end the last whole line is looked for: at first, and at most.
+/// How many bytes from the end are searched for the last whole line: on the first try, and at most.
 pub const TAIL_BYTES: [u64; 2] = [16_384, 16 << 20];
 /// Each line that waits for the lock keeps its call in memory.
 const MAX_WAITING: usize = 32;
 
 pub struct Journal {
     file: File,
-    /// Read once, since the wall has no syscall for it.
+    /// Read once, since the broker's sandbox does not allow `getpid`.
     pid: u32,
     last_line: RefCell<Option<LastLine>>,
     waiting: Semaphore,
 }
 
-/// The last line that this server wrote. A file that has lost it was cut short or rewritten, and
-/// what is left of it would still verify.
+/// The last line that this server wrote. If the file no longer has it, the file was truncated or
+/// rewritten, which the hash chain alone would not show.
 #[derive(Clone)]
 pub struct LastLine {
     pub seq: u64,
@@ -56,7 +56,7 @@ impl LastLine {
     }
 }
 
-/// While this lasts, no other server writes to the file. Nothing may be awaited meanwhile.
+/// Holds the file's lock, so no other server can write. Nothing may be awaited while it is held.
 pub(crate) struct Turn<'a> {
     journal: &'a Journal,
     _lock: Lock<'a>,
@@ -69,7 +69,7 @@ impl Journal {
         let folder = paths::private_folder_or_new(path).map_err(at(true))?;
         let flags = OFlag::O_RDWR | OFlag::O_APPEND | OFlag::O_CREAT;
         let file = paths::open_file(&folder, name.as_bytes(), flags, Guard::Private)
-            // The file's name must survive a crash as its lines do.
+            // Sync the folder too, so that a new file's directory entry survives a crash.
             .and_then(|file| {
                 nix::unistd::fsync(&folder).map(|()| file).map_err(|_| Cause::Unreadable)
             })
@@ -117,7 +117,7 @@ impl Journal {
         self.file.read_exact_at(&mut bytes, start).map(|()| bytes)
     }
 
-    /// What must be written to end a torn line, and the link for the next one.
+    /// The text that ends a partial last line, if there is one, and the link for the next line.
     fn end_of_chain(&self, reach: u64) -> io::Result<(String, Link)> {
         let size = self.size()?;
         let start = size.saturating_sub(reach);

@@ -6,14 +6,14 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-/// Each period ends at the present, so that no midnight lets twice the budget through.
+/// Periods are rolling windows. A reset at midnight would let twice the budget through at once.
 const PERIODS: [(&str, u64); 3] = [("day", 1), ("week", 7), ("month", 30)];
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Written", into = "String")]
 pub struct Budget {
     pub bits: u64,
-    /// Its name and its days. `None` for a budget that is never renewed.
+    /// The period's name and its length in days. `None` for a budget that is never renewed.
     period: Option<(&'static str, u64)>,
 }
 
@@ -25,7 +25,7 @@ enum Written {
 }
 
 impl Budget {
-    /// The sum of the charges that still count. One dated in the future does.
+    /// The sum of the charges that still count. A charge dated in the future counts.
     pub fn spent(&self, charges: &[(SystemTime, u32)]) -> u64 {
         let period =
             self.period.map_or(Duration::MAX, |(_, days)| Duration::from_secs(days * 24 * 60 * 60));

@@ -21,15 +21,16 @@ use crate::journal::{Journal, Turn, line};
 pub use budget::Budget;
 
 pub const FILE_NAME: &str = "ledger.jsonl";
-/// A server with a budget reads all of it. This is about 70,000 questions.
+/// Bounded because a server with a budget reads the whole ledger. This is about 70,000 questions.
 pub const MAX_BYTES: u64 = 64 << 20;
 
 pub struct Ledger {
     file: Journal,
     budget: Option<Budget>,
-    /// A tool that has a limit of its own beside the budget, and its bits in all.
+    /// A tool that has its own limit in addition to the budget, and that limit in bits.
     pub allowance: Cell<Option<(&'static str, u64)>>,
-    /// An answer is repeated only for the executable that gave it, so an upgrade can correct one.
+    /// A stored answer is reused only with the same worker executable, so an upgrade can correct
+    /// it.
     worker_sha256: Option<String>,
     read: RefCell<Read>,
 }
@@ -47,7 +48,7 @@ struct Read {
 pub(crate) struct Charge {
     pub tool: &'static str,
     pub subject: String,
-    /// Stands for the question and its inputs. `None` for one that is never the same again.
+    /// Identifies the question and its inputs. `None` if the answer can never be reused.
     pub key: Option<String>,
     pub bits: u32,
 }
@@ -100,7 +101,8 @@ impl Ledger {
         of_budget.into_iter().chain(own).min().unwrap_or(u64::MAX)
     }
 
-    /// The sum and the new line are made in one turn at the file, so no two servers spend the same bits.
+    /// Sums the charges and appends the new one under one lock, so that two servers cannot spend
+    /// the same bits.
     pub(crate) async fn pay(
         &self,
         Charge { tool, subject, key, bits }: &Charge,
@@ -137,7 +139,7 @@ impl Ledger {
     fn catch_up(&self, turn: &Turn) -> io::Result<()> {
         let mut read = self.read.borrow_mut();
         let added = turn.read_from(read.bytes, MAX_BYTES)?;
-        // A charge that a crash cut short was never followed by a parser.
+        // A partial line can be skipped: no parser ran after a charge that a crash cut short.
         let lines = added
             .split(|byte| *byte == b'\n')
             .filter(|text| !text.is_empty() && !line::is_torn(text));

@@ -30,7 +30,8 @@ impl Server {
         let known = self.toolsets.tools.iter().find(|(tool, _)| Some(tool.name) == name);
         match self.rate.admit() {
             Admission::Admitted => {}
-            // One line for each run of refusals, or a flood would fill the disk all the same.
+            // Only the first of consecutive refusals is journaled, or a flood would still fill the
+            // disk.
             Admission::Refused => {
                 let reply = too_fast(&request);
                 return self.refuse(known.map(|(tool, _)| tool.name), RATE_LIMITED, reply);
@@ -154,8 +155,9 @@ impl Server {
         }))
     }
 
-    /// No outcome leaves before its line is in the journal. A tool that acts has its `begun` line
-    /// there already: if its result were refused now, the model might repeat the action.
+    /// Journals an outcome before it is sent, and withholds it if that fails. A tool that acts is
+    /// the exception: its `begun` line is already in the journal, and withholding its result might
+    /// make the agent repeat the action.
     async fn conclude(&self, request: &Request, tool: &'static str, mut outcome: Outcome) -> Value {
         if !self.record(Some(tool), &outcome).await && !self.acts(tool) {
             outcome = unrecorded();

@@ -41,7 +41,7 @@ pub(super) enum Signal {
 }
 
 impl Caller {
-    /// A static string, since progress would be one more way out for private text.
+    /// Takes a static string, so that progress messages cannot carry private text.
     pub fn progress(&self, message: &'static str) {
         let _ = self.signals.send(Signal::Progress(message));
     }

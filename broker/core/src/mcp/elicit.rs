@@ -1,4 +1,4 @@
-//! Puts a call's question to the person, through the host. Only the browser toolset asks any.
+//! Asks the operator for approval through the host. Only the browser toolset does this.
 
 use serde_json::{Map, Value, json};
 use tokio::sync::oneshot;
@@ -11,8 +11,8 @@ use super::message::Request;
 /// The key of our one form in a stateless client's `inputRequests`.
 const FORM: &str = "approval";
 
-/// A call that waits for a stateless client to repeat it with the answer to its form.
-/// The state is a random name for it, so there is nothing in it to forge.
+/// A call that waits for a stateless client to repeat it with the answer to its form. The request
+/// state is only a random id for the call, so it holds nothing to forge.
 pub struct Parked {
     state: String,
     running: Running,
@@ -47,7 +47,7 @@ impl Server {
         request.response(Ok(result))
     }
 
-    /// A state works once, and only for the very call that it was given to.
+    /// A request state works once, and only for the call that it was issued for.
     pub(super) fn resume(
         &self,
         request: &Request,
@@ -78,7 +78,7 @@ impl Server {
 impl Caller {
     /// Whether the person said yes, or `None` if the client could not ask.
     pub async fn elicit_approval(&self, message: &str) -> Option<bool> {
-        // Some clients accept a form that has no field by themselves.
+        // The form needs a field, since some clients accept an empty form without asking anyone.
         let approve = json!({ "type": "boolean", "title": "Approve", "default": false });
         let form = json!({ "type": "object", "properties": { "approve": approve }, "required": ["approve"] });
         let (sender, result) = oneshot::channel();

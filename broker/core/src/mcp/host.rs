@@ -1,4 +1,4 @@
-//! The pipes to the host. [`Host::send`] is the one way out for every byte.
+//! The pipes to the host. Every byte sent to the host goes through [`Host::send`].
 
 use std::cell::Cell;
 use std::io;
@@ -16,8 +16,8 @@ use tokio::net::unix::pipe::{Receiver, Sender};
 /// After the host closes our input, how long we wait for one more answer to leave.
 const GRACE: Duration = Duration::from_millis(1_500);
 
-/// The pipes stay in blocking mode, which they may share with other processes, so
-/// each read or write comes after `poll` has said that it will not wait.
+/// The pipes stay in blocking mode, since other processes may share that setting. Each read or
+/// write therefore comes after `poll` has said that it will not block.
 pub struct Host {
     /// Copies, for the event loop to watch. `None` for a regular file, which is
     /// always ready and cannot be watched.
@@ -31,8 +31,8 @@ pub struct Host {
 
 impl Host {
     pub fn attach() -> io::Result<Self> {
-        // The parent-death signal would fire when the spawning *thread* ends, and
-        // hosts do spawn from short-lived threads.
+        // A pidfd is used because the parent-death signal fires when the spawning *thread* ends,
+        // and hosts do spawn from short-lived threads.
         let parent = os::pidfd_open(unistd::getppid()).ok();
         Ok(Self {
             input: watch(io::stdin(), Receiver::from_owned_fd_unchecked)?,

@@ -11,7 +11,7 @@ use super::message::is_id;
 const CHUNK_BYTES: usize = 65_536;
 /// How much of each end of an overlong line is searched for its id.
 const END_BYTES: usize = 512;
-/// A parsed value takes many times the bytes of `0,`, so their number is bounded too.
+/// Limits the JSON values in a line, since a parsed value takes far more memory than `0,` does.
 const MAX_VALUES: usize = 32_768;
 
 pub enum Line {
@@ -24,7 +24,7 @@ pub enum Line {
 }
 
 pub struct Lines {
-    /// With the line feed.
+    /// The longest line in bytes, including the line feed.
     limit: usize,
     chunk: Vec<u8>,
     unread: std::ops::Range<usize>,
@@ -117,7 +117,8 @@ impl<'de> Visitor<'de> for IdFinder<'_> {
         while let Some(name) = members.next_key::<String>()? {
             if name == "id" {
                 let id = members.next_value()?;
-                // A number that the cut ends may be only its first digits.
+                // Require another key, since a number at the very end of the cut text may be
+                // incomplete.
                 members.next_key::<IgnoredAny>()?;
                 *self.0 = Some(id);
                 break;

@@ -11,13 +11,14 @@ const META_CLIENT: &str = "io.modelcontextprotocol/clientInfo";
 const META_SERVER: &str = "io.modelcontextprotocol/serverInfo";
 const MAX_ID_BYTES: usize = 256;
 
-/// Dates, so that they compare as text.
+/// A revision of MCP. Its name is a date, so revisions can be compared as text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Revision(&'static str);
 
 impl Revision {
     const STATELESS: Self = Self("2026-07-28");
-    /// The newest one with a handshake. It also serves a client that skips it.
+    /// The newest revision that has a handshake. It also applies to a client that skips the
+    /// handshake.
     pub const DEFAULT: Self = Self("2025-11-25");
     const WITH_BATCHES: Self = Self("2025-03-26");
     pub const ALL: [Self; 5] = [
@@ -61,12 +62,12 @@ pub enum Message {
         id: Option<Value>,
         error: RpcError,
     },
-    /// With a null result for an error.
+    /// A response to one of our requests. An error has a null result.
     Response {
         id: Value,
         result: Value,
     },
-    /// Another notification.
+    /// Any other notification.
     Ignored,
 }
 
@@ -122,7 +123,7 @@ fn named_revision(params: &Map<String, Value>) -> Result<Option<Revision>, RpcEr
         (None, None) => Ok(None),
         (Some(Value::String(name)), capabilities) => match Revision::named(name) {
             None => {
-                // The protocol wants the version repeated. Only a date is.
+                // MCP wants the version echoed in the error. Echo it only if it is a date.
                 let is_date =
                     name.len() == 10 && name.bytes().all(|b| b.is_ascii_digit() || b == b'-');
                 Err(RpcError::UnknownRevision(if is_date { name.clone() } else { String::new() }))
@@ -151,7 +152,7 @@ impl Request {
         Some(Client::new(&meta[META_CLIENT], &meta[META_CAPABILITIES]))
     }
 
-    /// The notification, if the client asked for any.
+    /// A progress notification, if the client asked for them.
     pub fn progress(&self, progress: u64, message: &str) -> Option<Value> {
         let token = self.params.get("_meta")?.get("progressToken").filter(|token| is_id(token))?;
         let params = json!({ "progressToken": token, "progress": progress, "message": message });
@@ -207,7 +208,7 @@ impl RpcError {
             response["error"]["data"] =
                 json!({ "supported": Revision::ALL, "requested": requested });
         }
-        // For an unknown id JSON-RPC writes null, and MCP since 2025-11-25 nothing.
+        // For an unknown id, JSON-RPC writes null. MCP omits the id since 2025-11-25.
         if id.is_some() || revision < Revision::DEFAULT {
             response["id"] = id.unwrap_or_default();
         }

@@ -1,4 +1,4 @@
-//! MCP on stdio. No error repeats anything that the host sent but a request's id.
+//! MCP on stdio. An error never echoes what the host sent, except for the request's id.
 
 mod call;
 mod caller;
@@ -89,7 +89,7 @@ impl Server {
         let mut reading = true;
         loop {
             let reply = tokio::select! {
-                // What a call has posted leaves before its result.
+                // Messages that a call has queued are sent before its result.
                 biased;
                 message = posted.recv(), if !later.is_empty() => message,
                 Some(done) = later.join_next() => done.ok().flatten(),
@@ -207,7 +207,7 @@ impl Server {
         self.toolsets.instructions.join("\n\n")
     }
 
-    /// Sends a message that is no reply.
+    /// Sends a message that is not a reply.
     fn post(&self, message: Value) {
         let _ = self.outbox.send(message);
     }

@@ -4,13 +4,13 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-/// What one call costs: 200 a second.
+/// The time that one call uses up, which allows 200 calls a second.
 const INTERVAL: Duration = Duration::from_millis(5);
 /// How many may come at once after a quiet time.
 const BURST: u32 = 2_000;
 
 pub struct Rate {
-    /// When the calls so far will have been paid for.
+    /// When the time used up by the calls so far will have passed.
     paid_at: Cell<Instant>,
     is_refusing: Cell<bool>,
 }

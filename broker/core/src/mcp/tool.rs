@@ -12,12 +12,12 @@ pub trait Toolset: 'static {
     /// An enum, so that no tool can be listed and then forgotten in a `match`.
     type Name: Copy;
 
-    /// Those that this server offers.
+    /// The tools that this server offers.
     fn names(&self) -> Vec<Self::Name>;
 
     fn describe(&self, name: Self::Name) -> Tool;
 
-    /// How the model is to act on each outcome. Hosts cut the whole at 2 KB.
+    /// Tells the agent how to act on each outcome. Hosts cut the combined instructions at 2 KB.
     fn instructions(&self) -> &'static str;
 
     fn call(&self, name: Self::Name, arguments: Map<String, Value>, caller: Caller) -> Answer;

@@ -1,4 +1,4 @@
-//! What a broker needs in order to start workers from behind its wall.
+//! The files that a broker needs in order to start workers from inside its sandbox.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -9,7 +9,7 @@ use guichet_policy::Place;
 use nix::fcntl::{OFlag, open};
 use nix::sys::stat::Mode;
 
-/// What the worker links and the broker may not.
+/// The worker links this library, but the broker might not.
 const MATH_LIBRARY: &str = "libm.so.6";
 
 /// The worker has the same loader and C library as this process.
@@ -34,7 +34,7 @@ pub fn places(worker: &File) -> Vec<(Place, OwnedFd)> {
             wanted.push((Place::OwnProgram, path.into()));
         } else if is_named(path, "lib") {
             wanted.push((Place::Libraries, path.into()));
-            // Ours may come from LD_LIBRARY_PATH, and a worker has no environment.
+            // Our copy may come from LD_LIBRARY_PATH, which a worker does not inherit.
             wanted.extend(path.file_name().and_then(|name| beside_libc(name.as_ref())));
         }
     }

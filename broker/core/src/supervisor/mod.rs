@@ -35,17 +35,17 @@ impl Supervisor {
         Ok(Self { program: Some(program::open_worker()?).into() })
     }
 
-    /// Starts a worker with no job, to learn now that it is of this build.
+    /// Starts a worker with no job, to check early that it comes from the same build.
     pub async fn check(&self) -> Result<(), JobError> {
         Ok(self.spawn(&[], GREETING_WAIT)?.0.greet().await?)
     }
 
-    /// Reads the executable through, so it is called once at most.
+    /// Reads the whole executable, so it is called once at most.
     pub fn worker_sha256(&self) -> Option<String> {
         self.program.borrow().as_ref().and_then(program::sha256)
     }
 
-    /// What the broker's wall must leave open for workers to start.
+    /// What the broker's sandbox must allow for workers to start.
     pub fn places(&self) -> Vec<(Place, OwnedFd)> {
         self.program.borrow().iter().flat_map(libraries::places).collect()
     }
@@ -54,7 +54,7 @@ impl Supervisor {
         self.program.take();
     }
 
-    /// Returns once the worker has its job, and has named its inputs if `wants_digests`.
+    /// Returns once the worker has its job, and has sent its inputs' digests if `wants_digests`.
     pub(crate) async fn start(
         &self,
         task: Task,

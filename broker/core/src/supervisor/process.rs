@@ -42,15 +42,15 @@ impl Process {
         let jobs = pipe::Sender::from_owned_fd_unchecked(our_job)?;
         let replies = pipe::Receiver::from_owned_fd_unchecked(our_reply)?;
 
-        // Not by `posix_spawn`, which on musl would use the `open` syscall.
+        // Opened here because musl's `posix_spawn` would open it with the `open` syscall.
         let null =
             openat(AT_FDCWD, "/dev/null", OFlag::O_WRONLY | OFlag::O_CLOEXEC, Mode::empty())?;
         let mut actions = PosixSpawnFileActions::init()?;
         actions.add_dup2(their_job.as_raw_fd(), 0)?;
         actions.add_dup2(their_reply.as_raw_fd(), 1)?;
         actions.add_dup2(null.as_raw_fd(), 2)?;
-        // The program comes after the handed descriptors, and the worker closes it. Each moves by
-        // way of a higher number, since one may sit where another is to go.
+        // The program's descriptor comes after the handed ones, and the worker closes it. Each is
+        // first copied to a higher number, since one may occupy the number that another needs.
         let sources: Vec<_> = handed.iter().chain([&program]).map(AsRawFd::as_raw_fd).collect();
         let first_spare = sources.iter().max().unwrap_or(&0) + 1;
         let moves = || sources.iter().zip((first_spare..).zip(os::FIRST_HANDED..));
@@ -69,7 +69,7 @@ impl Process {
         Ok((Self { pid, replies, deadline: Instant::now() + lifetime, status: None }, jobs))
     }
 
-    /// Sends the job while the worker loads, and makes sure that it is of this build.
+    /// Sends the job while the worker loads, and checks that the worker comes from the same build.
     pub(super) async fn begin(&mut self, jobs: &mut pipe::Sender, job: &Job) -> Result<(), Fault> {
         self.send(jobs, job).await?;
         self.greet().await
@@ -97,7 +97,7 @@ impl Process {
         message: &impl serde::Serialize,
     ) -> Result<(), Fault> {
         let frame = frame::encode(message).ok_or(Fault::NotStarted)?;
-        // A worker that does not read shows it by not answering.
+        // Errors are ignored: a worker that does not read its job will fail to answer.
         let _ = timeout_at(self.deadline, jobs.write_all(&frame)).await;
         Ok(())
     }
@@ -119,7 +119,7 @@ impl Process {
         read.map_err(|_| Fault::TimedOut)?.map(drop).map_err(|_| Fault::Crashed)
     }
 
-    /// Succeeds if the worker exits cleanly, with no byte to spare.
+    /// Succeeds if the worker exits cleanly, without sending anything more.
     pub(super) async fn finish(&mut self) -> Result<(), Fault> {
         match self.fill(&mut [0]).await {
             Ok(()) => Err(Fault::BadReply),
@@ -128,7 +128,7 @@ impl Process {
         }
     }
 
-    /// How the process ended. One that has begun to exit keeps its own status.
+    /// Kills the process and returns its status. If it was already exiting, its own status is kept.
     pub(super) fn end(&mut self) -> WaitStatus {
         *self.status.get_or_insert_with(|| {
             let _ = kill(self.pid, Signal::SIGKILL);

@@ -11,7 +11,7 @@ use crate::diagnostics::{self, Activity};
 pub const WORKER: &str = "guichet-worker";
 pub const OWN_EXECUTABLE: &str = "/proc/self/exe";
 
-/// It is run by this descriptor, so an upgrade cannot put another version in its place.
+/// Workers are run from this descriptor, so an upgrade cannot swap in another version.
 pub fn open_worker() -> Result<File, StartError> {
     let opened = std::env::current_exe().and_then(|own| File::open(own.with_file_name(WORKER)));
     opened.map_err(|error| {

@@ -1,4 +1,4 @@
-//! Holds a worker to its policy's replies: which may come, in what order, and within what ranges.
+//! Checks a worker's replies against its policy: which may come, in what order, and in what ranges.
 
 use std::time::Duration;
 
@@ -27,7 +27,7 @@ pub struct Worker {
 }
 
 impl Waiting {
-    /// `digests` is how many inputs the worker was asked to name, if it was.
+    /// `digests` is how many input digests the worker was asked to send, if any.
     pub(super) async fn new(
         (process, jobs): (Process, pipe::Sender),
         policy: &'static Policy,
@@ -48,7 +48,8 @@ impl Waiting {
         Ok(Self { worker, jobs, digests: Some(digests) })
     }
 
-    /// Lets it parse, and returns once it has confined itself. The pipe is for further orders.
+    /// Lets the worker parse, and returns once it has confined itself. The pipe is for further
+    /// orders.
     pub(crate) async fn proceed(self) -> Result<(Worker, pipe::Sender), JobError> {
         let Self { mut worker, mut jobs, digests } = self;
         if digests.is_some() {
@@ -72,7 +73,7 @@ impl Worker {
         Ok(reply)
     }
 
-    /// The last reply. It counts only if the worker then exits cleanly, in silence.
+    /// The last reply. It is accepted only if the worker then exits cleanly and sends nothing more.
     pub async fn answer<R: Reply>(mut self) -> Result<R, Fault> {
         if self.policy.reply(R::NAME, &self.grants).is_none_or(|rule| rule.precedes) {
             return Err(Fault::BadReply);
@@ -82,7 +83,7 @@ impl Worker {
         Ok(reply)
     }
 
-    /// For a worker that stays for further orders. The caller holds a deadline for each.
+    /// For a long-lived worker. The caller enforces a deadline for each order instead.
     pub(crate) fn lift_deadline(&mut self) {
         self.process.deadline += Duration::from_secs(u32::MAX.into());
     }

@@ -1,5 +1,5 @@
-//! The kernel calls for which no crate of ours has a safe form. This is the only
-//! `unsafe` code in the shipped binary.
+//! The syscalls for which none of our dependencies has a safe wrapper. This is the only `unsafe`
+//! code in the shipped binary.
 
 #![allow(unsafe_code)]
 
@@ -59,8 +59,8 @@ pub fn reset_signals() -> nix::Result<()> {
     Ok(())
 }
 
-/// Makes a request to terminate exit with status 0, whatever the process is
-/// waiting for. Its workers die with it.
+/// Makes a termination signal exit the process with status 0, whatever it is waiting for. Its
+/// workers die with it.
 pub fn exit_on_termination() -> nix::Result<()> {
     extern "C" fn leave(_: c_int) {
         exit_now(0)

@@ -1,4 +1,4 @@
-//! For a folder that a server opens once, and hands to workers for as long as it runs.
+//! Detects that a folder was moved or replaced after the server opened it.
 
 use std::os::fd::AsFd;
 use std::path::Path;
@@ -11,8 +11,8 @@ pub fn is_same_file(opened: impl AsFd, named: Option<FileStat>) -> bool {
     fstat(opened).is_ok_and(|opened| named.map(identity) == Some(identity(opened)))
 }
 
-/// Whether `path` still leads to the folder that was opened. After a rename or a mount, that
-/// folder would go on answering for the old files.
+/// Whether `path` still leads to the folder that was opened. After a rename or a mount, the open
+/// descriptor would still give the old files.
 pub fn is_in_place(opened: impl AsFd, path: &Path) -> bool {
     is_same_file(opened, fstatat(AT_FDCWD, path, AtFlags::empty()).ok())
 }

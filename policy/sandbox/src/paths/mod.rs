@@ -1,6 +1,6 @@
 //! Turns a path that the operator wrote into a directory descriptor and a name.
 //!
-//! Each step is opened from the one before and judged on its descriptor, so that
+//! Each component is opened relative to the one before and checked on its descriptor, so that
 //! nothing can be swapped between a check and its use.
 
 mod identity;
@@ -47,8 +47,7 @@ impl PathError {
     }
 }
 
-/// The folder that holds `path`, and the name in it. The file itself is left to
-/// whoever opens it.
+/// The folder that holds `path`, and the file's name. Whoever opens the file must check it.
 pub fn locate(path: &Path, guard: Guard) -> Result<(OwnedFd, Vec<u8>), PathError> {
     let resolved;
     let path = if guard == Guard::Ordinary {
@@ -107,7 +106,7 @@ pub fn open_file(
     Ok(file.into())
 }
 
-/// A whole file of settings.
+/// Reads a whole settings file.
 pub fn read(path: &Path, guard: Guard, max_bytes: usize) -> Result<Vec<u8>, PathError> {
     let (folder, name) = locate(path, guard)?;
     read_in(folder, &name, guard, max_bytes).map_err(|cause| PathError::in_file(path, cause))
@@ -148,8 +147,8 @@ fn steps(path: &Path) -> Result<Vec<&OsStr>, PathError> {
     if is_normal { Ok(steps) } else { Err(PathError::NotNormal) }
 }
 
-/// What is asked of a folder that lies `above` the one that must meet `guard`:
-/// that nobody else can rename or replace what is in it.
+/// The requirement for a folder `above` levels over the one that must meet `guard`. Nobody else may
+/// be able to rename or replace an ancestor's entries.
 fn guard_at(guard: Guard, above: usize) -> Guard {
     if above > 0 && guard == Guard::Private { Guard::Unalterable } else { guard }
 }

@@ -1,4 +1,4 @@
-//! For the files of the vault and the profile.
+//! Replaces a file atomically. Used for the vault's files and the profile.
 
 use std::io::Write;
 use std::os::fd::BorrowedFd;
@@ -9,7 +9,7 @@ use nix::unistd::{UnlinkatFlags, unlinkat};
 
 use super::open_file;
 
-/// Puts `bytes` in a private file's place, whole or not at all.
+/// Atomically replaces a private file's content with `bytes`.
 pub fn replace(folder: BorrowedFd, name: &[u8], bytes: &[u8]) -> Result<(), Cause> {
     let sibling = format!(".{}.new", crate::kernel::random_hex::<8>());
     let flags = OFlag::O_WRONLY | OFlag::O_CREAT | OFlag::O_EXCL;

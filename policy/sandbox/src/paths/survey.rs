@@ -8,8 +8,8 @@ use nix::fcntl::{AT_FDCWD, OFlag};
 
 use super::{PathError, guard_at, open_file, open_folder, steps};
 
-/// Every fault along `path`, where opening it stops at the first. It
-/// goes by names, so it is for diagnosis only.
+/// Every problem along `path`, whereas opening it stops at the first. It works on names and not on
+/// descriptors, so it is for diagnosis only.
 pub fn survey(path: &Path, guard: Guard, is_folder: bool) -> Vec<PathError> {
     if let Err(fault) = steps(path) {
         return vec![fault];

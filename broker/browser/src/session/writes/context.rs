@@ -23,21 +23,21 @@ pub struct OpenCall {
     pub cause: Option<Rc<Cause>>,
     /// The vault holds a capture from before its first question.
     pub has_capture: bool,
-    /// The different things that have become of its requests, in order.
+    /// The distinct outcomes of the call's requests, in order.
     pub fates: Vec<Fate>,
     pub questions: usize,
-    /// A request has been sent since its gesture.
+    /// A request has been sent since its action.
     pub are_locks_answered: bool,
 }
 
-/// A gesture that may lead to a request.
+/// An action that may lead to a request.
 pub struct Cause {
     pub document: Document,
     /// The lines of a question that name the action, the page and the control.
     pub lines: Vec<String>,
-    /// The locks that were left for its first request to answer.
+    /// The locks whose approval was deferred to the action's first request.
     pub signals: Signals,
-    /// Of the page before it, from which the changed fields are known.
+    /// A capture of the page before the action, used to find the changed fields.
     pub capture: Capture,
 }
 
@@ -71,7 +71,7 @@ impl OpenCall {
         self.fates.iter().any(|fate| fate.is_sent())
     }
 
-    /// Its gesture, while no request has answered for that gesture's locks.
+    /// The call's action, as long as its locks still await a request to be approved with.
     pub fn unanswered(&self) -> Option<&Cause> {
         self.cause.as_deref().filter(|_| !self.are_locks_answered)
     }

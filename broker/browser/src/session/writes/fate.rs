@@ -9,7 +9,7 @@ const GESTURE_WAS_MADE: &str =
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fate {
-    /// It is none of the guard's business, and is neither journaled nor reported.
+    /// The request guard does not apply, so the request is neither journaled nor reported.
     Free,
     /// The operator is being asked.
     Requested,
@@ -58,7 +58,7 @@ impl Fate {
         }
     }
 
-    /// For a gesture that led to the request.
+    /// For an action that led to the request.
     pub fn error(self) -> Option<BrowserError> {
         let (code, why) = match self {
             Self::Denied => (

@@ -29,11 +29,11 @@ pub use context::{Cause, OpenCall, SignIn};
 pub use fate::Fate;
 use write::Write;
 
-/// In one call. More would invite approval by habit.
+/// The most prompts in one call. With more, the operator might start approving out of habit.
 const MAX_QUESTIONS: usize = 5;
 const MAX_TOLD: usize = 10;
-/// Different refusals that were put to nobody, and are journaled in one run. A page could otherwise
-/// fill the vault.
+/// The most distinct automatic refusals that are journaled in one run. A page could otherwise fill
+/// the vault.
 const MAX_JOURNALED_REFUSALS: usize = 1_000;
 
 pub struct Writes {
@@ -45,7 +45,8 @@ pub struct Writes {
     notices: Rc<Notices>,
     approvals: Rc<Approvals>,
     reader: Reader,
-    /// Writes that may be put to the operator take turns, and a call ends only after its own.
+    /// Writes that may need approval are handled one at a time. A call ends only after its own
+    /// writes.
     turn: Mutex<()>,
     call: RefCell<Option<OpenCall>>,
     last_cause: RefCell<Option<Rc<Cause>>>,
@@ -87,7 +88,7 @@ impl Writes {
         self.call.replace(Some(call));
     }
 
-    /// The open call is about to make a gesture.
+    /// The open call is about to make an action.
     pub fn expect(&self, cause: Cause) {
         let cause = Rc::new(cause);
         self.last_cause.replace(Some(Rc::clone(&cause)));
@@ -122,7 +123,7 @@ impl Writes {
         self.call.borrow_mut().as_mut().filter(|call| call.concerns(held)).map(read)
     }
 
-    /// The locks of the gesture in progress, while no request has answered for them.
+    /// The locks of the action in progress, until they have been approved with a request.
     fn open_locks(&self, held: &Held) -> BTreeSet<&'static str> {
         let locks = |call: &mut OpenCall| Some(call.unanswered()?.signals.categories.clone());
         self.with_call_of(held, locks).flatten().unwrap_or_default()
@@ -158,7 +159,7 @@ impl Writes {
         if fate.is_sent() { Verdict::Approved } else { Verdict::Refused }
     }
 
-    /// `None` if it is for the operator to say.
+    /// `None` if the operator must decide.
     fn decide(&self, write: &Write, profile: &Profile) -> Option<Fate> {
         let locks = self.open_locks(write.held);
         let rule = profile.write_rule(write.origins());
@@ -194,7 +195,7 @@ impl Writes {
         }
     }
 
-    /// One typing of a credential pays for one request.
+    /// Typing a credential once allows one sign-in request.
     fn take_sign_in(&self, write: &Write) -> bool {
         let taken = self.tabs.with_target(&write.held.tab, |tab| {
             tab.sign_in.take_if(|sign_in| sign_in.is_made_by(write.held, write.sent))

@@ -26,7 +26,7 @@ impl Write<'_> {
         [self.held.origin.as_str()].into_iter().chain(self.held.sources())
     }
 
-    /// Such a request is held only during a gesture that a word has locked.
+    /// Such a request is held only during an action that a word has locked.
     pub fn only_reads(&self) -> bool {
         only_reads(&self.sent.method)
     }
@@ -49,9 +49,10 @@ impl Write<'_> {
         scrubber.clean(&redact_path(&scrubber.scrub(&self.sent.path)), MAX_PATH)
     }
 
-    /// The server asserts this, so it leaves a page no room for a sentence.
+    /// The result presents this as the server's own statement, so a page must not get a sentence
+    /// into it.
     pub fn for_the_model(&self, fate: Fate, scrubber: &Scrubber, profile: &Profile) -> Value {
-        // A frame that the model may not read chooses every letter of its request.
+        // A frame that the agent may not read chooses every letter of its request.
         let mut sources = self.held.sources().filter_map(|origin| Origin::parse(origin).ok());
         let is_readable = sources.all(|origin| lists(&profile.allowed_origins, &origin));
         let is_listed = Origin::parse(&self.held.origin).is_ok_and(|it| profile.writes_out(&it));
