@@ -124,7 +124,7 @@ fn the_workers_have_few_syscalls_and_the_driver_lists_its_methods() {
     assert_eq!(explained("counter")["disclosure_bits"], 51);
     lab.run(&["policy", "explain", "driver"])
         .says("a rule of our code")
-        .says("Fetch.failRequest Stop one")
+        .says("Fetch.failRequest Cancel a paused request")
         .says("script.fill");
 }
 
