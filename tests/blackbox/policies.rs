@@ -386,5 +386,8 @@ fn diff_reports_changes_of_authority_and_fails_on_a_widening() {
     diff("export", "Exit the", "End the").0.exits(0).says("No change of authority");
     diff("export", brk, r#"{ name = "no_such_call""#).0.exits(2).says("no syscall `no_such_call`");
     diff("export", "max = 16383", "max = 16383, maximum = 1").0.exits(2).says("export.toml");
-    diff("export", r#"reason = "Exit the process.""#, r#"reason = """#).0.exits(2).says("no reason");
+    diff("export", r#"reason = "Exit the process.""#, r#"reason = """#)
+        .0
+        .exits(2)
+        .says("no reason");
 }

@@ -65,8 +65,8 @@ fn a_configuration_file_has_the_keys_of_the_flags() {
 fn a_faulty_configuration_is_refused_by_its_line() {
     let lab = Lab::new();
     for (text, words) in [
-        ("\ncurent = \"/CANARY-7f3a\"".into(), "line 2 has a key that is no flag"),
-        ("config = \"/CANARY-7f3a\"".into(), "line 1 has a key that is no flag"),
+        ("\ncurent = \"/CANARY-7f3a\"".into(), "line 2 has a key that is not a flag"),
+        ("config = \"/CANARY-7f3a\"".into(), "line 1 has a key that is not a flag"),
         ("\n\ndisclose = \"CANARY-7f3a\"".into(), "line 3 has a value"),
         ("current = /CANARY-7f3a".into(), "line 1 is not valid TOML"),
         ("catalog = \"CANARY-7f3a\"".into(), "`catalog` must be an absolute path"),

@@ -130,7 +130,11 @@ impl ChecksFile {
             if let Some(ask) = ask.as_mut().filter(|_| is_open) {
                 let mut open = source.clone();
                 open.columns.retain(|column| !closed_columns.contains(&column.name));
-                require(!open.columns.is_empty(), &name, "has `ask = true`, and no open column")?;
+                require(
+                    !open.columns.is_empty(),
+                    &name,
+                    "has `ask = true`, but no column that the agent may query",
+                )?;
                 ask.sources.push(open);
                 ask.descriptions.push(description);
             }
@@ -219,7 +223,11 @@ fn in_order<T>(
              (a column's header goes in `from`)"
         );
         require(is_plain, entry, &form)?;
-        require(name != "rowid" && !name.starts_with("sqlite_"), entry, "is a name of SQLite's")?;
+        require(
+            name != "rowid" && !name.starts_with("sqlite_"),
+            entry,
+            "is a name that SQLite reserves",
+        )?;
         require(seen.insert(name), entry, "differs from an earlier name only by its case")?;
         require(seen.len() <= most, entry, &format!("is past the limit of {most} {noun}s"))?;
     }
@@ -263,7 +271,7 @@ fn read_source(
     };
     let is_one_of = |formats: [Format; 2]| format.is_none_or(|format| formats.contains(&format));
     let has_sheets = is_one_of([Format::Xlsx, Format::Ods]);
-    require(sheet.is_none() || has_sheets, name, "has `sheet`, and is no workbook")?;
+    require(sheet.is_none() || has_sheets, name, "has `sheet`, but is not a workbook")?;
     let is_json = is_one_of([Format::Json, Format::Jsonl]);
     require(rows.is_none() || is_json, name, "has `rows`, and is not JSON")?;
 
@@ -351,7 +359,11 @@ fn read_check(written: grammar::Check) -> Result<Check, Mistake> {
     let is_plain = id.get_ref().starts_with(|c: char| c.is_ascii_alphanumeric())
         && id.get_ref().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
         && id.get_ref().len() <= MAX_NAME_BYTES;
-    require(is_plain, &id, "is no id: an id has up to 64 letters, digits, `-`, `_` and `.`")?;
+    require(
+        is_plain,
+        &id,
+        "is not a valid id: an id has up to 64 letters, digits, `-`, `_` and `.`",
+    )?;
     let fits = each.len().max(must.len()) <= MAX_SQL_BYTES;
     require(fits, &id, "has an `each` or a `must` of over 20,000 bytes")?;
     let is_in_range = count_up_to.is_none_or(|most| (1..=MAX_COUNT.into()).contains(&most));

@@ -130,7 +130,10 @@ impl Shared {
     async fn run(&self, RunChecks { ids }: RunChecks, caller: &Caller) -> Answered {
         let ids = ids.unwrap_or_default();
         let checks = self.file.selected(&ids).map_err(|_| {
-            Response::error("unknown_check", "One of `ids` is no check's. list_checks gives them.")
+            Response::error(
+                "unknown_check",
+                "One of `ids` matches no check. list_checks gives the valid ids.",
+            )
         })?;
         let _turn = self.turn.lock().await;
         let mut work = self.file.work(&checks, today());

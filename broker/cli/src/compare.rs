@@ -152,7 +152,7 @@ pub fn report_text(report: &Report) -> Result<&str, String> {
     match report {
         Report::Text(text) => Ok(text),
         Report::Unfit(rule) => Err(format!(
-            "these exports hold more, or longer or blanker text, than a change report can (rule {}: {})",
+            "a change report cannot hold these exports: there is too much, or a text is too long or blank (rule {}: {})",
             rule.code(),
             findings::rule(*rule)
         )),

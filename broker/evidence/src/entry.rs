@@ -269,7 +269,7 @@ impl Entry {
             (Facts::Pdf(pdf), _) => warnings.extend(counted(NO_TEXT, "Pages without text", pdf.without_text.into())),
             (Facts::Image(image), _) if !image.is_decoded => warnings.push(warning(
                 "IMAGE_NOT_DECODED",
-                "The decoder lacks this coding. The size is the header's, and the pixels were not checked.",
+                "This encoding is not supported. The size comes from the header, and the pixels were not checked.",
             )),
             _ => {}
         }

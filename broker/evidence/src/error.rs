@@ -104,7 +104,9 @@ impl ItemError {
         Some(match self.format.filter(|_| is_mistyped)?.counted_as() {
             Some(Kind::Pdf) => "The file is a PDF. Give it the type `pdf`.",
             Some(Kind::Image) => "The file is an image. Give it the type `image`.",
-            Some(Kind::Document) => "The file is a word processor's. Give it the type `document`.",
+            Some(Kind::Document) => {
+                "The file is a word-processor document. Give it the type `document`."
+            }
             Some(Kind::Table(_)) => "The file is a workbook. Give it the type `table`.",
             Some(Kind::Text | Kind::File) | None => {
                 "Files of this format are not counted. Cite it by its hash, or give it the type `file`."
@@ -223,7 +225,7 @@ impl Reason {
             Self::Job(JobError::Fault(fault)) if fault.may_pass() => (
                 INTERNAL,
                 fault.code(),
-                "The confined worker was stopped before it answered. That can be passing, as on a busy \
+                "The confined worker was stopped before it answered. That can be temporary, as on a busy \
                  machine, and says nothing of the file. Try again.",
             ),
             Self::Job(JobError::OutOfRetries(fault)) => (

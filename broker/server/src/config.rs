@@ -67,7 +67,7 @@ impl<'a> File<'a> {
             return Err(at_line(
                 self.text,
                 Some(key.span()),
-                "has a key that is no flag of `serve`",
+                "has a key that is not a flag of `serve`",
             ));
         }
         let mut exports: guichet_exports::Flags = self.part()?;

@@ -176,7 +176,7 @@ pub fn keep(root: &Folder, name: &str, origin: &Origin, part: Part, secret: &str
     });
     Credential::from_json(json.clone()).map_err(|reason| {
         Code::CredentialInvalid
-            .saying("This value is not one of that kind, and was not stored.")
+            .saying("This value is not a valid secret of that kind, and was not stored.")
             .with("reason", reason)
     })?;
     root.folder(FOLDER)?.create(&format!("{name}.json"), format!("{json:#}\n").as_bytes())

@@ -68,7 +68,7 @@ fn a_mistake_in_the_file_is_named_with_its_line() {
         ("count_up_to", "count_upto", "line 20: unknown field `count_upto`"),
         ("\"boolean\"", "\"bool\"", "line 6"),
         ("\"guests\"", "\"Paid\"", "is the id of an earlier check"),
-        ("\"guests\"", "\"../guests\"", "is no id"),
+        ("\"guests\"", "\"../guests\"", "is not a valid id"),
         ("\"users.csv\"", "\"../users.csv\"", "not beneath `folder`"),
         ("= 13", "= 0", "from 1 to 10,000"),
         ("version = 1", "version = 1\nfolder = 'absent'", "does not exist"),

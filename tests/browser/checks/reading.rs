@@ -246,5 +246,8 @@ fn downloads_join_with_pages_whether_the_browser_saves_or_shows_them() {
     let results = desk.run_checks(&["--json"]).exits(2).json_lines();
     assert_eq!([&results[1]["failing"], &results[2]["failing"]], [1, 2], "{results:?}");
     assert!(results[3]["message"].as_str().unwrap().contains("HTTP status 404"), "{results:?}");
-    assert!(results[4]["message"].as_str().unwrap().contains("a page, and no file"), "{results:?}");
+    assert!(
+        results[4]["message"].as_str().unwrap().contains("a page instead of a file"),
+        "{results:?}"
+    );
 }

@@ -161,7 +161,7 @@ impl Call {
         if let Err(error) = journaled.await {
             session.log.note_missed();
             if self.record.has_begun() {
-                session.notices.add("The gesture was begun before the vault failed, and has probably been made. Do not repeat it unseen.");
+                session.notices.add("The action began before the vault failed, and was probably made. Check the page before repeating it.");
             }
             if self.record.tool() != Name::Status.code() {
                 result = result.and(Err(error));

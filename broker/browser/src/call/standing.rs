@@ -7,7 +7,7 @@ use super::Call;
 use crate::session::driver_errors;
 use crate::session::origins::{Asking, Standing};
 
-pub const COUNTED: &str = "This page is counted: its origin is listed so, or a counted page led to it. \
+pub const COUNTED: &str = "This page is counted: its origin is listed as counted, or a counted page led to it. \
     To read an allowed page, load it yourself with navigate or open_tab.";
 
 impl Call {
@@ -28,7 +28,7 @@ impl Call {
         match self.standing(page, profile).await? {
             Standing::Readable => Ok(()),
             Standing::Counted => Err(Code::OriginNotAllowed
-                .saying(format!("{COUNTED} Here the operator works by hand."))
+                .saying(format!("{COUNTED} Only the operator can act on it."))
                 .with("origin", self.session.origins.told(page, &page.origin, profile))),
         }
     }

@@ -77,7 +77,7 @@ impl Store {
         match &self.vault {
             Some((stated, vault)) if *stated == profile.secrets_dir && is_within_reach(vault) => Ok(vault),
             _ => Err(Code::NotConfigured.saying(
-                "The vault was made, moved or mounted after this server raised its sandbox. The operator restarts the server, by reconnecting it in the host.",
+                "The vault was made, moved or mounted after this server applied its sandbox. The operator restarts the server, by reconnecting it in the host.",
             )),
         }
     }

@@ -61,7 +61,7 @@ impl Visit<'_> {
         match done.error {
             None => Ok(()),
             Some(DriverError::Unsupported) => {
-                Err(Failure::new("not_a_file", "it gives a page, and no file"))
+                Err(Failure::new("not_a_file", "it gives a page instead of a file"))
             }
             Some(_) => Err(Code::PageChangedDuringCapture.into()),
         }

@@ -30,7 +30,7 @@ impl Failure {
     }
 
     pub fn bad_address(reason: &str) -> Self {
-        Self::new("bad_address", format!("that is no web address ({reason})"))
+        Self::new("bad_address", format!("that is not a web address ({reason})"))
     }
 
     pub fn signed_out(address: &str) -> Self {
@@ -63,7 +63,7 @@ impl Failure {
             Trouble::NoRows => "it shows no rows; set `may_be_empty = true` if that can be right".into(),
             Trouble::UnreadFrame => "it has a frame that is not read; set `read_frames` in the profile, and list the frame's site".into(),
             Trouble::UnknownPager => "it has further pages, and the way to the next is not known; name that control in `next`".into(),
-            Trouble::WrongPage => "its pager marks another page than the one that is due; write the address of the first page".into(),
+            Trouble::WrongPage => "its pager shows a different page from the one expected; write the address of the first page".into(),
             Trouble::Misaligned => "a cell does not stand beneath its own header, so a column could be misread".into(),
             Trouble::Collapsed => "it has a group of rows that is folded away; write an address that shows them all".into(),
 Trouble::TooLarge => "one page may hold 5 MB of rows, and one cell 16 KB".into(),

@@ -154,6 +154,6 @@ impl Visit<'_> {
             holds_reads: false,
         };
         let clicked = self.call.session.driver.run(click).await;
-        clicked.map(drop).map_err(|error| Failure::from(error).at("the way to its next page"))
+        clicked.map(drop).map_err(|error| Failure::from(error).at("the control for its next page"))
     }
 }

@@ -78,7 +78,7 @@ impl Visit<'_> {
         let mut failed = self.call.session.failed_sign_ins.borrow_mut();
         failed.retain(|_, when| when.elapsed() < PAUSE);
         if secrets.iter().any(|digest| failed.contains_key(digest)) {
-            let message = "the stored credential did not get in a moment ago, and is not tried again for five minutes";
+            let message = "the stored credential failed to sign in a moment ago, and is not tried again for five minutes";
             return Err(Failure::new("sign_in_paused", message));
         }
         failed.extend(secrets.iter().map(|digest| (digest.clone(), Instant::now())));
@@ -92,7 +92,7 @@ impl Visit<'_> {
         content: Result<Vec<u8>>,
     ) -> Result<Vec<u8>> {
         if content.as_ref().is_err_and(Failure::is_signed_out) {
-            let message = "the stored credential did not get in; check its password and its seed, and that its \
+            let message = "the stored credential failed to sign in; check its password and its seed, and that its \
                 sign-in paths name every step, the one-time code's too";
             return Err(Failure::new("sign_in_failed", message));
         }

@@ -97,7 +97,7 @@ impl Earlier {
             serde_json::from_slice(&bytes).ok().filter(|it: &Statement| it.kind == PREDICATE_TYPE);
         let Predicate { time, results, files } = statement
             .ok_or_else(|| {
-                refuse(STATEMENT, &"it is not of a report of Guichet's, or has over 64 MiB")
+                refuse(STATEMENT, &"it is not from a Guichet report, or has over 64 MiB")
             })?
             .predicate;
         let failing_rows = |finding: &Finding| {

@@ -137,7 +137,7 @@ fn unpack(mut input: impl BufRead, folder: &Path) -> io::Result<usize> {
         input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)?;
         let item = serde_json::from_slice(&line);
         let item =
-            item.map_err(|_| io::Error::other("the transfer was cut short, or is no folder"))?;
+            item.map_err(|_| io::Error::other("the transfer was cut short, or is not a folder"))?;
         let Item::File { path, bytes, modified } = item else {
             return if files > 0 {
                 Ok(files)

@@ -181,7 +181,7 @@ fn admit(settings: &Settings, slot: Slot, incoming: &Path) -> Result<bool, Strin
         || provenance.revocation == RevocationState::Invalid
         || (slot == Slot::RevocationSignature && provenance.revocation != RevocationState::Signed)
     {
-        Err(format!("the file is not a sound {} for the current export", super::word(slot)))
+        Err(format!("the file is not a valid {} for the current export", super::word(slot)))
     } else {
         Ok(current.is_valid())
     }

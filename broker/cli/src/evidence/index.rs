@@ -202,7 +202,7 @@ fn require_place(target: &Path) -> Result<(), String> {
     let problem = if !paths::resolved(target).parent().is_some_and(Path::is_dir) {
         "its folder does not exist"
     } else if target.symlink_metadata().is_ok() && !is_own_index(target) {
-        "it exists, and is no index of Guichet's; name a new file"
+        "it exists, and is not a Guichet index; name a new file"
     } else {
         return Ok(());
     };

@@ -71,7 +71,7 @@ impl<'a> Deployment<'a> {
             }
         }
         if let Some(profile) = &settings.browser.browser {
-            let gets = "masked PAGES (content) of the origins that it admits, and gestures there";
+            let gets = "masked PAGES (content) of the origins that it admits, and actions there";
             rows.push(("browser", format!("{}: {gets}", shown(profile))));
         }
         if settings.evidence.is_on() {

@@ -155,8 +155,12 @@ fn start_keeper(launch: &Launch) -> Result<()> {
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
     let mut report = String::new();
     keeper.stdout.take().map(|output| BufReader::new(output).read_line(&mut report)).transpose()?;
-    let started = serde_json::from_str(&report)
-        .unwrap_or_else(|_| Err(refuse("browser_failed", "The keeper ended without a word.")));
+    let started = serde_json::from_str(&report).unwrap_or_else(|_| {
+        Err(refuse(
+            "browser_failed",
+            "The keeper, which starts the browser, exited without saying why.",
+        ))
+    });
     if started.is_err() {
         keeper.wait()?;
     }

@@ -60,7 +60,7 @@ pub fn run(profile: &Profile, command: Command) -> Result<()> {
             }
             say!("SHA-256 fingerprint: {}", sha256_hex(&certificate));
             if !agrees(
-                "Whoever holds its key can pass for any site in this browser. Trust it?",
+                "Whoever holds its key can impersonate any site in this browser. Trust it?",
                 "no",
             )? {
                 return Err(refuse("cancelled", "It was not added."));
@@ -73,7 +73,7 @@ pub fn run(profile: &Profile, command: Command) -> Result<()> {
             if !root()?.folder(FOLDER)?.remove(&format!("{name}{EXTENSION}")) {
                 return Err(refuse(
                     "certificate_unknown",
-                    "There is none of that name. See `guichet-setup certificate list`.",
+                    "There is no certificate of that name. See `guichet-setup certificate list`.",
                 ));
             }
             say!("Removed. {RESTART}");

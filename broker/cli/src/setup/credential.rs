@@ -68,7 +68,7 @@ pub fn run(path: &Path, command: Command) -> Result<()> {
             if !is_stored(&name) {
                 return Err(refuse(
                     "credential_unknown",
-                    "There is none of that name. See `guichet-setup credential list`.",
+                    "There is no credential of that name. See `guichet-setup credential list`.",
                 ));
             } else if !agrees(&format!("Erase `{name}` for good?"), "no")? {
                 return Err(refuse("cancelled", "It was kept."));

@@ -48,8 +48,12 @@ pub fn run(path: &Path, command: Command) -> Result<()> {
                     choose(&refused(&profile)?)?
                 }
             };
-            if !agrees(&format!("Does {entry} never change anything, whatever it carries?"), "no")?
-            {
+            if !agrees(
+                &format!(
+                    "Are you sure that {entry} never changes anything, whatever data it sends?"
+                ),
+                "no",
+            )? {
                 return Err(refuse("cancelled", "The exception was not added."));
             }
             let mut json = Profile::read_json(path)?;

@@ -107,7 +107,7 @@ fn run(arguments: Arguments) -> Result<()> {
         } else if !std::io::stdin().is_terminal() {
             return Err(refuse(
                 "no_terminal",
-                "A person runs this, at their own terminal. Only `check` works without one.",
+                "A person must run this command at a terminal. Only `check` works without one.",
             ));
         }
         guichet_sandbox::confine::hide_memory()?;

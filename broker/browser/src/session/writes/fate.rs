@@ -75,7 +75,7 @@ impl Fate {
             ),
             Self::NotAsked => (
                 Code::LimitReached,
-                "The page made more requests than one call puts to the operator, and the rest were not sent.",
+                "The page made more requests than the operator is asked about in one call, and the rest were not sent.",
             ),
             Self::ReadOnly => return Some(Code::ReadOnlyOrigin.adding(GESTURE_WAS_MADE)),
             _ => return None,

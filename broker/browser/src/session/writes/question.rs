@@ -38,8 +38,7 @@ impl Writes {
             format!("Site: {}", shown(site.unwrap_or(&held.origin))),
         ];
         if own_cause.is_none() {
-            let earlier =
-                if cause.is_some() { " The last gesture on it was this one." } else { "" };
+            let earlier = if cause.is_some() { " The last action on it was this one." } else { "" };
             lines.push(format!(
                 "The page sends it by itself, during the agent's `{tool}`.{earlier}"
             ));
