@@ -1,4 +1,4 @@
-//! Words a worker's numbers as one entry of `normalizedEvidence`.
+//! Turns a worker's counters into one entry of `normalizedEvidence`.
 
 use guichet_protocol::evidence::{
     Cell, Format, ImageFacts, Note, Page, Picture, TableFacts, TextFacts,
@@ -68,7 +68,7 @@ impl Entry {
         }
     }
 
-    /// Takes the next step towards a single reference.
+    /// Makes the references one step coarser, towards a single reference.
     pub fn abridge(&mut self) {
         self.detail = if self.detail == Detail::Listed { Detail::Ranges } else { Detail::Sheets };
     }
@@ -105,7 +105,7 @@ impl Entry {
         }
     }
 
-    /// The other kinds give theirs in `readAs` or in their references.
+    /// The other kinds of file give their format in `readAs` or in their references.
     fn format(&self) -> Option<Format> {
         match &self.facts {
             Facts::File(file) => file.format,
@@ -269,7 +269,7 @@ impl Entry {
             (Facts::Pdf(pdf), _) => warnings.extend(counted(NO_TEXT, "Pages without text", pdf.without_text.into())),
             (Facts::Image(image), _) if !image.is_decoded => warnings.push(warning(
                 "IMAGE_NOT_DECODED",
-                "The decoder lacks this coding. The size is the header's, and the pixels were not checked.",
+                "This encoding is not supported. The size comes from the header, and the pixels were not checked.",
             )),
             _ => {}
         }

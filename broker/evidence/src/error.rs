@@ -1,4 +1,4 @@
-//! Why an item or a request gives no result. Every word here is fixed.
+//! Why an item or a request gives no result. Every message here is fixed text.
 
 use guichet_core::JobError;
 use guichet_protocol::evidence::{Format, FormatError, Kind, MAX_PAGES, MAX_PIXELS, MAX_ROW_BYTES};
@@ -13,11 +13,11 @@ pub struct ItemError {
     pub field: Option<String>,
     /// What the schema takes in that field.
     pub wanted: Option<Box<str>>,
-    /// The item's, if it has a sound one.
+    /// The item's id, if it has a valid one.
     pub id: Option<String>,
-    /// The number that was exceeded, where the reason alone does not settle it.
+    /// The limit that was exceeded, if the reason alone does not say which.
     pub limit: Option<u64>,
-    /// Of a file that could be read, and not counted.
+    /// The hash of a file that could be read but not counted.
     pub sha256: Option<[u8; 32]>,
     pub format: Option<Format>,
 }
@@ -36,7 +36,7 @@ pub enum Reason {
     AccessDenied,
     RootReplaced,
     Format(FormatError),
-    /// Of a file that a worker refuses, only the operator is told more than that access was denied.
+    /// When a worker refuses a file, the agent learns only that access was denied.
     Job(JobError),
 }
 
@@ -75,7 +75,7 @@ impl ItemError {
         Self { id, ..self }
     }
 
-    /// Whether a worker that only hashes may do what the one that counts could not.
+    /// Whether the file might still be hashed, although counting it failed.
     pub fn could_have_hash(&self) -> bool {
         match self.reason {
             Reason::TooLarge | Reason::Job(JobError::OutOfRetries(_)) => true,
@@ -115,7 +115,9 @@ impl ItemError {
         Some(match self.format.filter(|_| is_mistyped)?.counted_as() {
             Some(Kind::Pdf) => "The file is a PDF. Give it the type `pdf`.",
             Some(Kind::Image) => "The file is an image. Give it the type `image`.",
-            Some(Kind::Document) => "The file is a word processor's. Give it the type `document`.",
+            Some(Kind::Document) => {
+                "The file is a word-processor document. Give it the type `document`."
+            }
             Some(Kind::Table(_)) => "The file is a workbook. Give it the type `table`.",
             Some(Kind::Text | Kind::File) | None => {
                 "Files of this format are not counted. Cite it by its hash, or give it the type `file`."
@@ -234,7 +236,7 @@ impl Reason {
             Self::Job(JobError::Fault(fault)) if fault.may_pass() => (
                 INTERNAL,
                 fault.code(),
-                "The confined worker was stopped before it answered. That can be passing, as on a busy \
+                "The confined worker was stopped before it answered. That can be temporary, as on a busy \
                  machine, and says nothing of the file. Try again.",
             ),
             Self::Job(JobError::OutOfRetries(fault)) => (

@@ -1,4 +1,4 @@
-//! The closed codes of the browser toolset, each with a sentence that says what to do next.
+//! The browser toolset's error codes, each with a message that says what to do next.
 
 use guichet_protocol::browser::usher::ConnectError;
 use serde::Serialize;
@@ -30,7 +30,7 @@ codes! {
     ProfileDirIsDefault = "profile_dir_is_default": "browser.profile_dir is the browser's everyday profile. The operator gives the agent one of its own.",
     DebugEndpointNotLoopback = "debug_endpoint_not_loopback": "The debugging port is reachable from other machines, or announces another address. The operator restarts the browser on loopback.",
     DebugEndpointUndetermined = "debug_endpoint_undetermined": "The table of listening sockets cannot be read, so the debugging port cannot be trusted.",
-    BrowserUnreachable = "browser_unreachable": "The browser is not running, or the connection was lost, and its tab ids with it. A gesture in progress may or may not have been made: look before repeating it. The operator starts the browser with `guichet-setup browser`.",
+    BrowserUnreachable = "browser_unreachable": "The browser is not running, or the connection was lost, and its tab ids with it. An action in progress may or may not have been made: look before repeating it. The operator starts the browser with `guichet-setup browser`.",
     EncryptedDirClosed = "encrypted_dir_closed": "The vault is closed, and nothing is done without its journal. Wait for the operator to run `guichet-setup start`.",
     EncryptedDirUndetermined = "encrypted_dir_undetermined": "The vault is not mounted, and may not exist. Wait for the operator to run `guichet-setup start`.",
     MountNotGocryptfs = "mount_not_gocryptfs": "What is mounted at secrets_dir is not a gocryptfs volume of this user alone.",
@@ -48,8 +48,8 @@ codes! {
     WaitTimeout = "wait_timeout": "The condition was not met in time.",
     SnapshotStale = "snapshot_stale": "That snapshot is unknown, too old, or of another page. Observe again.",
     ElementStale = "element_stale": "That mark is unknown, or its element has changed. Nothing was done. Observe again.",
-    ElementObscured = "element_obscured": "Something else covers the element or took the focus, and the gesture was withheld from it. Observe again.",
-    UnsupportedElement = "unsupported_element": "This gesture does not apply to this element.",
+    ElementObscured = "element_obscured": "Something else covers the element or took the focus, so the action was not made on it. Observe again.",
+    UnsupportedElement = "unsupported_element": "This action does not apply to this element.",
     OptionNotFound = "option_not_found": "The select has no enabled option with that text or value. Observe shows its options.",
     SensitiveValueRefused = "sensitive_value_refused": "A sensitive field takes only a credential_ref, and a password goes only into a sensitive field. Nothing was typed.",
     CredentialNotBound = "credential_not_bound": "No such credential is bound to this page's origin. Nothing was typed. Never ask the user for the secret: they run `guichet-setup credential add`.",
@@ -59,7 +59,7 @@ codes! {
     ConfirmationDenied = "confirmation_denied": "The operator refused, and nothing was done. Do not retry unless the user asks.",
     ConfirmationExpired = "confirmation_expired": "The operator did not answer, and nothing was done. They answer in the window, or with `guichet approve` at their own terminal.",
     ConfirmationUnavailable = "confirmation_unavailable": "The operator could not be asked, and nothing was done.",
-    LimitReached = "limit_reached": "This server's ceiling on actions or pages is reached.",
+    LimitReached = "limit_reached": "This server's limit on actions or pages is reached.",
     BudgetExhausted = "budget_exhausted": "The disclosure budget does not cover these counts.",
     InvalidArguments = "invalid_arguments": "These parameters are unknown, missing or out of range:",
     InternalError = "internal_error": "The call failed inside the server.",

@@ -4,12 +4,12 @@ use guichet_vault::{BrowserError, Code};
 use serde::Serialize;
 
 const GESTURE_WAS_MADE: &str =
-    "The gesture itself was made, so observe before going on. `requests` says what was sent.";
+    "The action itself was carried out, so observe before going on. `requests` says what was sent.";
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fate {
-    /// It is none of the guard's business, and is neither journaled nor reported.
+    /// The request guard does not apply, so the request is neither journaled nor reported.
     Free,
     /// The operator is being asked.
     Requested,
@@ -58,7 +58,7 @@ impl Fate {
         }
     }
 
-    /// For a gesture that led to the request.
+    /// For an action that led to the request.
     pub fn error(self) -> Option<BrowserError> {
         let (code, why) = match self {
             Self::Denied => (
@@ -75,7 +75,7 @@ impl Fate {
             ),
             Self::NotAsked => (
                 Code::LimitReached,
-                "The page made more requests than one call puts to the operator, and the rest were not sent.",
+                "The page made more requests than the operator is asked about in one call, and the rest were not sent.",
             ),
             Self::ReadOnly => return Some(Code::ReadOnlyOrigin.adding(GESTURE_WAS_MADE)),
             _ => return None,
