@@ -14,7 +14,7 @@ use crate::support::{
     COMPARE, Lab, PATIENCE, Ran, Server, VERIFY, children, eventually, fixture, kib,
 };
 
-/// Every toolset that can share a server with the exports, and a journal.
+/// Every toolset that can share a server with the exports, with a journal and a budget.
 fn flags(lab: &Lab) -> Vec<String> {
     let [previous, current] = ["previous", "current"]
         .map(|side| lab.put(side, fixture(&format!("compare/real-exports.{side}.zip"))));
@@ -26,9 +26,12 @@ fn flags(lab: &Lab) -> Vec<String> {
     lab.folder("system");
     lab.put("system/theme.css", ":root { --ink: #111; --paper: #fff }");
     lab.run(&["catalog", "build", "system", "-o", "pack"]).exits(0);
+    let source = "[sources.it]\nfile = 'root/table'\nformat = 'csv'\ncolumns = { a = 'number' }";
+    let check = "[[checks]]\nid = 'a'\neach = 'select * from it'\nmust = 'a = 1'";
+    lab.put("checks.toml", format!("version = 1\n{source}\n{check}"));
     let line = format!(
         "serve --local-only --current {current} --previous {previous} --root lab={root} \
-         --catalog pack --journal {journal} --session-messages 100000"
+         --catalog pack --checks checks.toml --budget 1000000 --journal {journal} --session-messages 100000"
     );
     line.split(' ').map(Into::into).collect()
 }
@@ -45,6 +48,7 @@ fn calls() -> Vec<Value> {
         ("get_tokens", json!({})),
         ("check_contrast", json!({ "foreground": "--ink", "background": "--paper" })),
         ("validate_snippet", json!({ "language": "css", "code": "a { color: #111 }" })),
+        ("run_checks", json!({})),
         (VERIFY, json!({})),
         (COMPARE, json!({})),
         (VERIFY, json!({ "stray": 1 })),
@@ -61,13 +65,23 @@ fn results(server: &mut Server) -> Vec<Value> {
     calls().into_iter().map(|call| server.request("tools/call", call)["result"].take()).collect()
 }
 
+/// The first round pays for the answers. From then on, a result says that it cost nothing.
+fn right_results(server: &mut Server) -> Vec<Value> {
+    results(server);
+    results(server)
+}
+
 /// `right`, or the code of the error that came instead.
 #[track_caller]
 fn fate(result: &Value, right: &Value) -> String {
     if result == right {
         return "right".into();
     }
-    assert_eq!(result["isError"], true, "a wrong answer: {result}");
+    // A check's worker that dies is charged for, and is not told apart from another `error`.
+    if payload(result)["results"] == json!([{ "id": "a", "outcome": "error" }]) {
+        return "check_error".into();
+    }
+assert_eq!(result["isError"], true, "a wrong answer: {result}");
     let error = payload(result);
     error.get("error").unwrap_or(&error["reason"]).as_str().unwrap().into()
 }
@@ -104,7 +118,7 @@ fn a_client_that_stops_reading_is_not_read_and_loses_no_answer() {
     const CALLS: usize = 1_500;
     let lab = Lab::new();
     let flags = flags(&lab);
-    let right = results(&mut serve(&lab, &flags));
+    let right = right_results(&mut serve(&lab, &flags));
     let mut command = lab.guichet(&[]);
     let mut server =
         command.args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
@@ -136,7 +150,7 @@ fn a_client_that_stops_reading_is_not_read_and_loses_no_answer() {
 fn without_descriptors_a_call_fails_by_name_and_a_later_one_is_right() {
     let lab = Lab::new();
     let flags = flags(&lab);
-    let right = results(&mut serve(&lab, &flags));
+    let right = right_results(&mut serve(&lab, &flags));
     let mut server = serve(&lab, &flags);
     let mut fates = Vec::new();
     for most in 8..32 {
@@ -175,7 +189,7 @@ mod as_root {
     fn ten_thousand_calls_with_workers_killed_at_random_leave_nothing_behind() {
         let lab = Lab::new();
         let (mut server, calls) = (serve(&lab, &flags(&lab)), calls());
-        let (right, pid) = (results(&mut server), server.pid());
+        let (right, pid) = (right_results(&mut server), server.pid());
         let held =
             || (std::fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count(), kib(pid, "RssAnon"));
 
@@ -219,7 +233,7 @@ mod as_root {
         println!(
             "{fates:?}; descriptors and KiB after 1,000 calls {early:?}, and after 10,000 {late:?}"
         );
-        assert_eq!(Vec::from_iter(fates.keys()), ["right", "worker_crashed"]);
+        assert_eq!(Vec::from_iter(fates.keys()), ["check_error", "right", "worker_crashed"]);
         assert!(late.0 == early.0 && late.1 < early.1 + 512);
         assert_eq!((children(pid), results(&mut server)), (vec![], right));
         server.finish();
@@ -245,7 +259,7 @@ mod as_root {
                 Command::new("nsenter").args(["-t", &pid, "--mount", "--wd", "sh", "-c", script]),
             )
         };
-        let right = results(&mut server);
+        let right = right_results(&mut server);
 
         let served =
             (0..200).take_while(|_| server.call(VERIFY, json!({}))["isError"] != true).count();
@@ -261,7 +275,7 @@ mod as_root {
         beside("rm journal/other").exits(0);
         assert_eq!(results(&mut server), right);
         let verified = beside("./guichet journal verify journal --json").exits(0).json();
-        assert_eq!(verified["lines"], 1 + served + 2 * right.len());
+        assert_eq!(verified["lines"], 1 + served + 3 * right.len());
         server.finish();
     }
 }

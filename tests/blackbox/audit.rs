@@ -32,6 +32,36 @@ fn assert_the_page_says_what_explain_says(lab: &Lab) {
 }
 
 #[test]
+fn with_the_flags_of_serve_it_shows_that_deployment_alone_and_can_be_signed() {
+    let lab = Lab::new();
+    lab.shell("ssh-keygen -q -t ed25519 -N '' -f key && echo \"me $(cat key.pub)\" >signers")
+        .exits(0);
+    let line = format!(
+        "audit --json --html page.html --sign key --local-only --current {} --journal {} --budget 700/day",
+        lab.path("export"),
+        lab.path("journal")
+    );
+    let report = lab.run(&Vec::from_iter(line.split(' '))).exits(0).json();
+    let mut probed =
+        Vec::from_iter(report["probes"].as_array().unwrap().iter().map(|it| &it["policy"]));
+    probed.dedup();
+    assert_eq!(json!(probed), json!(["broker", "export"]));
+    let export = &report["processes"][1];
+    let bits = export["disclosure_bits"].as_u64().unwrap();
+    assert_eq!(export["disclosure_bytes"], bits.div_ceil(8));
+
+    let page = lab.shell("cat page.html").stdout;
+    let machine = lab.shell("uname -n").stdout;
+    for shown in [machine.trim(), "700", "munmap", &format!("{} bytes", bits.div_ceil(8))] {
+        assert!(page.contains(shown), "{shown}");
+    }
+    assert!(!page.contains("catalog") && !page.contains("chromium"));
+    let verify = "ssh-keygen -Y verify -n guichet -f signers -I me -s page.html.sig <page.html";
+    lab.shell(verify).exits(0);
+    lab.shell(&format!("echo >>page.html; {verify}")).exits_otherwise_than(0);
+}
+
+#[test]
 fn every_attempt_is_stopped_and_every_control_succeeds() {
     let lab = Lab::new();
     let temporary = lab.folder("temporary");

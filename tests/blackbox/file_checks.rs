@@ -116,10 +116,20 @@ fn without_landlock_or_seccomp_no_file_is_read() {
         was_read
     };
     was_read();
-    for (variant, cause, remedy) in [
-        ("no-landlock", "Landlock is not available", "lsm="),
-        ("landlock-denied", "Landlock is not available", "allow the three"),
-        ("no-seccomp", "seccomp filters are not", "CONFIG_SECCOMP_FILTER"),
+    for (variant, cause, diagnosis, remedy) in [
+        ("no-landlock", "Landlock is not available", "Landlock is missing", "lsm="),
+        (
+            "landlock-denied",
+            "Landlock is not available",
+            "Landlock is forbidden",
+            "allow the three",
+        ),
+        (
+            "no-seccomp",
+            "seccomp filters are not",
+            "seccomp filters are not",
+            "CONFIG_SECCOMP_FILTER",
+        ),
     ] {
         for (arguments, code) in [
             (&["serve", "--local-only", "--current", &file][..], 1),
@@ -129,6 +139,7 @@ fn without_landlock_or_seccomp_no_file_is_read() {
             (&["catalog", "build", ".", "-o", "pack"], 2),
             (&["doctor", "--local-only", "--current", &file], 1),
         ] {
+            let cause = if arguments[0] == "doctor" { diagnosis } else { cause };
             Ran::from(&mut lab.on_kernel(variant, arguments)).exits(code).says(cause).says(remedy);
             assert!(!was_read());
         }

@@ -63,6 +63,25 @@ fn the_verdict_is_about_the_file_as_it_was_at_start_up() {
 }
 
 #[test]
+fn a_broker_is_confined_whichever_toolset_it_serves() {
+    let lab = Lab::new();
+    let checks = "version = 1\n[[checks]]\nid = 'a'\neach = 'select 1 as n'\nmust = 'n'";
+    let (checks, root) = (lab.put("checks.toml", checks), format!("lab={}", lab.folder("root")));
+    let filters = |pid| status_field(pid, "Seccomp_filters").unwrap().parse::<u32>().unwrap();
+    for flags in [
+        &["--root", &root][..],
+        &["--catalog", "builtin"],
+        &["--checks", &checks, "--journal", &lab.path("journal")],
+        &["--browser", &lab.path("profile.json")],
+    ] {
+        let server = lab.serve(flags);
+        assert!(filters(server.pid()) > filters(std::process::id()), "{flags:?}");
+        assert_eq!(status_field(server.pid(), "NoNewPrivs").unwrap(), "1");
+        lab.shell(&format!("cat /proc/{}/environ", server.pid())).exits(1);
+    }
+}
+
+#[test]
 fn a_serving_broker_is_behind_its_wall() {
     let lab = Lab::new();
     let filters = |pid| status_field(pid, "Seccomp_filters").unwrap().parse::<u32>().unwrap();

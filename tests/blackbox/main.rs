@@ -21,6 +21,7 @@ mod evidence;
 mod executables;
 mod file_checks;
 mod host_config;
+mod hosts;
 mod journal;
 mod layout;
 mod lifetime;

@@ -487,6 +487,18 @@ mod as_root {
 
     #[test]
     #[ignore = "needs root"]
+    fn the_bill_of_materials_lists_what_the_server_links_and_no_test_library() {
+        let root = Root::with_package();
+        let bill = root.run("outsider", "cat /usr/share/guichet/guichet.cdx.json").exits(0).json();
+        let components = bill["components"].as_array().unwrap();
+        let is_listed = |name: &str| components.iter().any(|it| it["name"] == name);
+        let linked = include_str!("../../broker/server/crates.txt").lines();
+        assert!(linked.filter(|line| !line.starts_with('#')).all(is_listed));
+        assert!(bill["bomFormat"] == "CycloneDX" && is_listed("sqlite") && !is_listed("rmcp"));
+    }
+
+    #[test]
+    #[ignore = "needs root"]
     fn the_installed_binary_serves_evidence_and_a_catalog() {
         let root = Root::with_package();
         let script = "mkdir system; echo ':root { --ink: #111 }' >system/theme.css

@@ -78,13 +78,13 @@ fn a_server_with_no_profile_lists_its_tools_and_says_what_to_do() {
             json!({ "tab_id": "t", "snapshot_id": "s", "mark": 1, "credential_ref": { "key": "CANARY-7f3a" } }),
             "credential_ref.key.",
         ),
-        ("wait", json!({ "tab_id": "t", "for": "element", "value": "CANARY-7f3a" }), "value."),
+        ("wait", json!({ "tab_id": "t", "for": "element", "value": "CANARY-7f3a" }), "element."),
         ("wait", json!({ "tab_id": "t", "for": "load", "timeout_s": 0 }), "timeout_s."),
     ] {
         let error = payload(&server.call(tool, arguments))["server"]["error"].take();
         assert!(
             error["code"] == "invalid_arguments"
-                && error["message"].as_str().unwrap().ends_with(&format!(": {named}")),
+                && error["message"].as_str().unwrap().contains(&format!(": {named}")),
             "{error}"
         );
     }

@@ -35,6 +35,37 @@ fn a_cursor_gives_every_row_once_and_fails_if_the_table_changes() {
 }
 
 #[test]
+fn within_a_hosts_limit_a_page_is_cut_and_a_table_is_whole() {
+    let mut desk = Desk::new();
+    desk.restart(desk.serve_command().args(["--max-result-bytes", "8000"]));
+    let observed = desk.open(&desk.site.page("/page", &table(300)));
+    assert!(observed.to_string().len() <= 8_000);
+    assert!(desk.observe(json!({})).to_string().len() <= 8_000);
+    let (mut rows, mut cursor) = (0, Value::Null);
+    while rows == 0 || !cursor.is_null() {
+        let mut read = desk.call("read_table", json!({ "cursor": cursor }));
+        assert!(read.to_string().len() <= 8_000);
+        rows += read["page_content"]["rows"].as_array().unwrap().len();
+        cursor = read["server"]["next_cursor"].take();
+    }
+    assert_eq!(rows, 300);
+}
+
+#[test]
+fn wait_takes_an_element_in_either_form() {
+    let mut desk = Desk::new();
+    desk.show("<button>Go</button>");
+    let element = json!({ "role": "button", "name": "Go" });
+    for (key, value) in [
+        ("element", element.clone()),
+        ("value", element.clone()),
+        ("value", element.to_string().into()),
+    ] {
+        desk.ok("wait", json!({ "for": "element", key: value }));
+    }
+}
+
+#[test]
 fn cells_give_their_meaning_keep_their_column_and_hold_no_secret() {
     let mut desk = Desk::new();
     desk.plant_credential();

@@ -13,7 +13,7 @@ const folders = (path) =>
     .map((entry) => entry.name);
 const each = (names, attributes) => Object.fromEntries(names.map((name) => [name, attributes(name)]));
 const byAttribute = (attribute) => each(["light", "dark"], (name) => ({ [attribute]: name }));
-const byScheme = { light: {}, dark: { prefers: "dark" } };
+const withAttribute = { light: { "data-theme": "light" }, dark: { "data-theme": "dark", prefers: "dark" } };
 
 const ACCENTS = `amber blue bronze brown crimson cyan gold grass green indigo iris jade lime mint orange
   pink plum purple red ruby sky teal tomato violet yellow gray`.split(/\s+/);
@@ -107,7 +107,7 @@ export default [
       class: `p-theme-${name}`,
     })),
   },
-  { spec: "open-props@1.7.23", sheets: ["open-props.min.css"], themes: byScheme },
+  { spec: "open-props@1.7.23", sheets: ["open-props.min.css", "theme.light.switch.min.css", "theme.dark.switch.min.css"], themes: withAttribute },
   {
     spec: "bulma@1.0.4",
     sheets: ["css/bulma.css"],

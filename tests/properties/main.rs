@@ -1,4 +1,4 @@
-//! Each fuzz target on seeded damage to its seeds, and on what the fuzzer has found.
+//! Each fuzz target on seeded damage to its seeds.
 
 mod targets;
 
@@ -48,3 +48,4 @@ macro_rules! tests {
 }
 
 tests!(lines frames zip json addresses profiles policies indexes packs);
+tests!(systems snippets checks sources ledgers tables documents snapshots);

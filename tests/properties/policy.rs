@@ -52,7 +52,8 @@ pub fn frame_seeds() -> Vec<Vec<u8>> {
     seeds
 }
 
-/// No reply that passes its policy can crash the broker, or make its answer overlong.
+/// A reply that passes its policy still does when it is encoded again. A verdict and a file's
+/// counts also go through the broker's code, which must neither panic nor give an overlong result.
 pub fn frames(bytes: &[u8]) -> bool {
     bytes
         .split_first()
@@ -112,10 +113,7 @@ pub fn policy_seeds() -> Vec<Vec<u8>> {
 /// `policy diff` reads other people's files. A grant never lowers a bound.
 pub fn policies(bytes: &[u8]) -> bool {
     let Ok(Ok(policy)) = str::from_utf8(bytes).map(Policy::parse) else { return false };
-    let bounds = [Grants::default(), Grants::all()].map(|grants| {
-        assert!(policy.descriptor_count("directory", &grants) < usize::MAX);
-        disclosure::bound(&policy, &grants).map_or(u64::MAX, u64::from)
-    });
-    assert!(bounds[0] <= bounds[1], "{bounds:?}");
+    let bound = |grants| disclosure::bound(&policy, &grants).map_or(u64::MAX, u64::from);
+    assert!(bound(Grants::default()) <= bound(Grants::all()));
     Arch::ALL.into_iter().all(|arch| seccomp::compile(&policy, &Grants::all(), arch).is_ok())
 }

@@ -2,8 +2,14 @@
 
 #[path = "broker.rs"]
 mod broker;
+#[path = "catalog.rs"]
+mod catalog;
+#[path = "checks.rs"]
+mod checks;
 #[path = "policy.rs"]
 mod policy;
+#[path = "readers.rs"]
+mod readers;
 #[path = "workers.rs"]
 mod workers;
 
@@ -20,7 +26,7 @@ pub struct Target {
     pub check: fn(&[u8]) -> bool,
 }
 
-pub const ALL: [Target; 9] = [
+pub const ALL: [Target; 17] = [
     Target { name: "lines", seeds: broker::line_seeds, check: broker::lines },
     Target { name: "frames", seeds: policy::frame_seeds, check: policy::frames },
     Target { name: "zip", seeds: workers::zip_seeds, check: workers::zip },
@@ -29,7 +35,15 @@ pub const ALL: [Target; 9] = [
     Target { name: "profiles", seeds: broker::profile_seeds, check: broker::profiles },
     Target { name: "policies", seeds: policy::policy_seeds, check: policy::policies },
     Target { name: "indexes", seeds: policy::index_seeds, check: policy::indexes },
-    Target { name: "packs", seeds: workers::pack_seeds, check: workers::packs },
+    Target { name: "packs", seeds: catalog::pack_seeds, check: catalog::packs },
+    Target { name: "systems", seeds: catalog::system_seeds, check: catalog::systems },
+    Target { name: "snippets", seeds: catalog::snippet_seeds, check: catalog::snippets },
+    Target { name: "checks", seeds: checks::file_seeds, check: checks::files },
+    Target { name: "sources", seeds: checks::source_seeds, check: checks::sources },
+    Target { name: "ledgers", seeds: checks::ledger_seeds, check: checks::ledgers },
+    Target { name: "tables", seeds: readers::table_seeds, check: readers::tables },
+    Target { name: "documents", seeds: readers::document_seeds, check: readers::documents },
+    Target { name: "snapshots", seeds: readers::snapshot_seeds, check: readers::snapshots },
 ];
 
 pub fn named(name: &str) -> Target {

@@ -1,18 +1,13 @@
-//! What workers parse with code of our own: ZIP, JSON and catalog packs.
+//! What workers parse with code of our own: ZIP and JSON.
 
 use std::sync::LazyLock;
 
-use guichet_protocol::catalog::{Answered, MAX_RESULT_BYTES};
 use guichet_protocol::evidence::Parsed;
 use guichet_protocol::export::{Findings, Reason, Role};
-use guichet_protocol::sha256_hex;
-use guichet_workers::internals::{
-    Folder, Json, answer, build_pack, examine_export, export_catalog, parse_json, verify_pack,
-    xlsx_facts,
-};
-use serde_json::{Value, json};
+use guichet_workers::internals::{Json, examine_export, parse_json, xlsx_facts};
+use serde_json::Value;
 
-use super::{assert_believed, files_in, fixtures, small_files};
+use super::{assert_believed, fixtures, small_files};
 
 fn judged(files: &[(Role, &[u8])]) -> Findings {
     let findings = examine_export(files);
@@ -95,43 +90,4 @@ fn is_same(ours: &Json, theirs: &Value) -> bool {
         }
         _ => false,
     }
-}
-
-/// Without the header, which [`packs`] writes, so that damage gets past the digest.
-pub fn pack_seeds() -> Vec<Vec<u8>> {
-    let (top, paths) = (fixtures().join("catalog"), files_in("catalog".as_ref()));
-    let texts: Vec<_> = paths.iter().map(|path| std::fs::read_to_string(path).unwrap()).collect();
-    let names = paths.iter().map(|path| path.strip_prefix(&top).unwrap().to_str().unwrap());
-    let files: Vec<_> = names.zip(texts.iter().map(String::as_str)).collect();
-    let pack = build_pack(Folder::of(&files)).pack.unwrap();
-    vec![pack.split_once('\n').unwrap().1.into()]
-}
-
-/// A pack that passes its check, whoever sealed it, answers every tool.
-pub fn packs(bytes: &[u8]) -> bool {
-    let body = String::from_utf8_lossy(bytes);
-    let pack = format!("guichet-catalog 1 {}\n{body}", sha256_hex(body.as_bytes()));
-    let Ok(catalog) = verify_pack(&pack) else { return false };
-    assert_believed("catalog-build", &export_catalog(&catalog));
-    let code =
-        r#"<ac-button size="x" class="p-[9px]" style="color: #123; gap: var(--ac-space-2)">"#;
-    for question in [
-        json!({ "list_components": {} }),
-        json!({ "get_component": { "slug": "button" } }),
-        json!({ "get_tokens": { "detail": true } }),
-        json!({ "get_tokens": { "query": "color", "theme": "dark" } }),
-        json!({ "check_contrast": { "foreground": "#777", "background": "color.bg" } }),
-        json!({ "check_contrast": { "foreground": "#777", "background": "gray" } }),
-        json!({ "validate_snippet": { "language": "html", "code": code } }),
-        json!({ "search_docs": { "query": "use" } }),
-        json!({ "get_decision": { "id": "1" } }),
-        json!({ "get_decision": { "query": "sass" } }),
-    ] {
-        let answered = answer(&pack, &serde_json::from_value(question).unwrap(), MAX_RESULT_BYTES);
-        assert_believed("catalog", &answered);
-        if let Answered::Result(text) = answered {
-            assert!(serde_json::from_str::<Value>(&text).unwrap().is_object());
-        }
-    }
-    true
 }

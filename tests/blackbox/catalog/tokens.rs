@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Shelf, acme_lab, build, column, pick};
+use super::{Shelf, acme_lab, build, column, lab_with, pick};
 
 #[test]
 fn a_token_is_found_by_any_of_its_names() {
@@ -202,4 +202,24 @@ fn pages_cover_every_token_once_however_large_each_is() {
     let tokens = shelf.all("get_tokens", json!({ "limit": 200 }), "tokens");
     assert_eq!(column(&json!(tokens), "value"), Value::from_iter((0..300).map(|n| n.to_string())));
     assert_eq!(shelf.ask("get_tokens", json!({ "offset": 999 }))["count"], 0);
+}
+
+#[test]
+fn beside_many_tokens_a_components_class_is_no_wrapper_and_a_utility_is_no_theme() {
+    let declared =
+        |word: &str, count| (0..count).map(|n| format!("--{word}-{n}: red;")).collect::<String>();
+    let sheet = format!(
+        ":root {{ {} }} .m1a2b {{ {} }} .bg-a {{ --ink-0: #111; --ink-1: #222 }} .bg-b {{ --ink-0: #333; --ink-1: #444 }}",
+        declared("ink", 200),
+        declared("chip", 30)
+    );
+    build(&lab_with(&[("theme.css", &sheet)]), &[]).exits(0).says("200 tokens, 1 theme");
+}
+
+#[test]
+fn a_token_file_that_overrules_a_style_sheet_is_reported() {
+    let tokens = r##"{ "ink": { "$type": "color", "$value": "#ffffff" }, "gap": { "$type": "dimension", "$value": "2px" } }"##;
+    let lab =
+        lab_with(&[("a.tokens.json", tokens), ("theme.css", ":root { --ink: #FFF; --gap: 3px }")]);
+    build(&lab, &[]).exits(0).says("disagrees with the JSON token files on `--gap`, and they win");
 }

@@ -167,7 +167,7 @@ fn a_workbook_gives_the_one_sheet_that_has_the_columns() {
     is_refused(read("it.xlsx", book(&[&users]), &named), &["`sheet`"]);
     for cell in [r#"<c t="e"><v>#N/A</v></c>"#, "<c><f>A1</f></c>"] {
         let faulty = sheet(&[&["Role", "User name"], &[cell, "a"]]);
-        is_refused(read("it.xlsx", book(&[&faulty]), COLUMNS), &["row 2", "mend the workbook"]);
+        is_refused(read("it.xlsx", book(&[&faulty]), COLUMNS), &["row 2", "correct the workbook"]);
     }
     let whole = book(&[&users]);
     is_refused(read("it.xlsx", &whole[..whole.len() / 2], COLUMNS), &["damaged"]);

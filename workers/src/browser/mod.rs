@@ -2,7 +2,7 @@
 //! reads and cannot act.
 
 mod driver;
-mod reader;
+pub mod reader;
 
 use guichet_protocol::Refusal;
 use guichet_protocol::browser::Task;

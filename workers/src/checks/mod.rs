@@ -28,7 +28,7 @@ use sql::Engine;
 /// Of a message. Its policy allows four bytes for each.
 const MAX_MESSAGE_CHARACTERS: usize = 1000;
 
-/// For the operator: the place, the cause, and the key that mends it.
+/// For the operator: the place, the cause, and the key that fixes it.
 type Problem = String;
 
 pub fn serve(task: Task, worker: Unsealed) -> Result<(), Refusal> {
@@ -93,6 +93,20 @@ fn load(work: &Work, worker: Unsealed, report: Option<bool>) -> Result<Engine, R
     }
     engine.prepare_for(&work.queries).unwrap_or_else(|_| os::exit_now(WORKER_FAILED));
     Ok(engine)
+}
+
+/// Runs the checks on one file's bytes for each source, with no folder and no sandbox.
+#[cfg(feature = "internals")]
+pub fn examine_files(work: &Work, content_of: impl Fn(&Source) -> Vec<u8>) -> Vec<Finding> {
+    let mut engine = Engine::new(work.as_of.parse().expect("a date")).expect("an engine");
+    for source in &work.sources {
+        let content = gather::Content::Bytes(content_of(source));
+        let found = vec![Found { name: source.file.clone(), content }];
+        // A source that does not load has no table, so its checks are errors.
+        let _ = engine.load(source, |table| sources::load(source, found, table));
+    }
+    engine.prepare_for(&work.queries).expect("the engine takes its limits");
+    work.queries.iter().map(|query| examine(&mut engine, query, 10)).collect()
 }
 
 fn examine(engine: &mut Engine, query: &Query, listed_rows: u32) -> Finding {

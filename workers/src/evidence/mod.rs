@@ -1,12 +1,12 @@
 //! The evidence workers: one policy and one parser for each kind of file.
 
 pub mod delimited;
-mod document;
+pub mod document;
 mod format;
 mod grid;
 mod held;
 mod image;
-mod pdf;
+pub mod pdf;
 mod picture;
 mod text;
 pub mod workbook;

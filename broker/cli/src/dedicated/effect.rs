@@ -20,7 +20,7 @@ const HARMFUL_SETTINGS: [(&str, &str); 3] = [
 
 pub struct Lapse {
     pub problem: String,
-    /// The command that mends it.
+    /// The command that fixes it.
     pub command: Option<String>,
 }
 

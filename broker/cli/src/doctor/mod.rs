@@ -308,7 +308,7 @@ fn describe_verdict(judgement: &Judgement) {
     }
 }
 
-/// Each command also mends the faults that this one could be hiding.
+/// Each command also fixes the faults that this one could be hiding.
 fn command(cause: Cause, path: &Path, is_folder: bool, is_private: bool) -> Option<String> {
     let (target, user) = (quoted(path), guichet_vault::desktop::user_name());
     let mode = match (is_private, is_folder) {
@@ -324,7 +324,7 @@ fn command(cause: Cause, path: &Path, is_folder: bool, is_private: bool) -> Opti
         return None;
     }
     let unlink = format!("cp -p {target} {target}.copy && mv {target}.copy {target}");
-    let mend = match cause {
+    let fix = match cause {
         Cause::OpenToOthers | Cause::WritableByOthers => format!("chmod {mode} {target}"),
         Cause::Unreadable if is_private => format!("chmod {mode} {target}"),
         Cause::Acl => format!("setfacl -b {target} && chmod {mode} {target}"),
@@ -333,7 +333,7 @@ fn command(cause: Cause, path: &Path, is_folder: bool, is_private: bool) -> Opti
         _ => return None,
     };
     let is_linked = is_private && !is_folder && path.metadata().is_ok_and(|file| file.nlink() > 1);
-    Some(if is_linked { format!("{mend} && {unlink}") } else { mend })
+    Some(if is_linked { format!("{fix} && {unlink}") } else { fix })
 }
 
 fn move_out(path: &Path, is_folder: bool) -> String {

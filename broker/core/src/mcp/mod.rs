@@ -180,7 +180,7 @@ impl Server {
             ("server/discover", true) => Ok(request.revision.cacheable(json!({
                 "supportedVersions": Revision::ALL,
                 "capabilities": { "tools": {} },
-                "instructions": self.instructions(),
+                "instructions": self.toolsets.instructions.join("\n\n"),
             }))),
             ("server/discover", false) => Err(RpcError::MissingMeta),
             _ => Err(RpcError::UnknownMethod),
@@ -199,12 +199,8 @@ impl Server {
             "protocolVersion": self.revision.get(),
             "capabilities": { "tools": {} },
             "serverInfo": message::server_info(),
-            "instructions": self.instructions(),
+            "instructions": self.toolsets.instructions.join("\n\n"),
         }))
-    }
-
-    fn instructions(&self) -> String {
-        self.toolsets.instructions.join("\n\n")
     }
 
     /// Sends a message that is not a reply.

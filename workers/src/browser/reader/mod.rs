@@ -56,7 +56,7 @@ pub fn serve(task: Task, worker: life::Unsealed) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn read(task: &Task) -> Option<Reading> {
+pub fn read(task: &Task) -> Option<Reading> {
     if let Purpose::Join(pictures) = &task.purpose {
         return Some(Reading { evidence: picture::join(pictures), ..Reading::default() });
     }

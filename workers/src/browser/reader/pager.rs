@@ -32,7 +32,7 @@ const OF_WORDS: &[&str] = &["of", "sur", "von", "de"];
 const MAX_DISTANCE: f64 = 200.0;
 const MAX_LEVELS: usize = 8;
 
-/// What stands in the way, and the control that leads to the first page if that would mend it.
+/// What stands in the way, and the control that leads to the first page if that would help.
 pub type Obstacle = (Trouble, Option<usize>);
 
 impl Page<'_> {

@@ -21,7 +21,7 @@ pub struct File {
     /// With line feeds for line ends, and no invisible character.
     pub text: String,
     sha256: String,
-    /// What decoding had to mend, and on which line. It matters only if the file is used.
+    /// What decoding had to replace, and on which line. It matters only if the file is used.
     mended: Option<(usize, &'static str)>,
     json: OnceCell<serde_json::Result<Value>>,
     modernized: OnceCell<Option<Value>>,
@@ -180,7 +180,8 @@ impl File {
     pub fn json_or_fail(&self, report: &Report) -> Option<&Value> {
         self.report_mending(report);
         let fail = |error| {
-            let message = not_json(error) + "; mend it, or name it under `exclude` in catalog.toml";
+            let message =
+                not_json(error) + "; correct it, or name it under `exclude` in catalog.toml";
             report.error(&self.name, "", message);
         };
         self.json().map_err(fail).ok()

@@ -71,6 +71,9 @@ pub fn resolve(
             values: tokens.iter().map(|token| (&*token.name, &*token.value)).collect(),
             contexts: system.modifiers().into_iter().flat_map(|(_, contexts)| contexts).collect(),
         };
+        if position == 0 {
+            properties.report_overruled(&known, report);
+        }
         let from_css = properties.resolve(theme, axes, &known, report);
         let mut values = joined(tokens, from_css, axes);
         give_paths(&mut values, prefix, report);

@@ -27,7 +27,7 @@ pub fn load(text: &str, table: &mut Table) -> Result<(), Problem> {
         if row.may_hide_rows() {
             return refuse(
                 table,
-                "a quote is not closed, and would hide the rows after it; mend the file",
+                "a quote is not closed, and would hide the rows after it; correct the file",
             );
         } else if number < header.row {
             header

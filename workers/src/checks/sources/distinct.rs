@@ -29,7 +29,7 @@ impl<'de> Visitor<'de> for Builder {
         while let Some((name, Distinct(value))) = members.next_entry::<String, _>()? {
             if object.contains_key(&name) {
                 return Err(Error::custom(format!(
-                    "an object has {} twice; mend the file",
+                    "an object has {} twice; correct the file",
                     quoted(&name)
                 )));
             }

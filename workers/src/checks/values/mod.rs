@@ -120,7 +120,7 @@ pub fn convert<'a>(cell: &'a Cell, column: &'a Column) -> Result<Value<'a>, Prob
     }
     let value = match (column.kind, cell) {
         (_, Cell::Fault(_)) => {
-            Err("is no value; mend the workbook, or list it in `missing`".into())
+            Err("is no value; correct the workbook, or list it in `missing`".into())
         }
         (Kind::Text, _) => return as_text(text, column),
         (Kind::Number, Cell::Integer(number)) => Ok(Value::Integer(*number)),

@@ -2,7 +2,7 @@
 
 use super::Value;
 
-const NO_NUMBER: &str = "is not a number; mend the file, or list it in `missing`";
+const NO_NUMBER: &str = "is not a number; correct the file, or list it in `missing`";
 const GROUP_MARKS: [char; 7] = ['.', ',', ' ', '\u{A0}', '\u{202F}', '\'', '’'];
 
 /// `decimal` is the mark before the fraction. Without it, digits may not be grouped.

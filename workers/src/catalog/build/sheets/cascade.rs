@@ -13,6 +13,7 @@ use super::values::{Scope, Stop, type_of, whole_alias};
 use crate::catalog::build::aliases::{Broken, Trail};
 use crate::catalog::build::sources::File;
 use crate::catalog::build::{Config, Report};
+use crate::catalog::color::Color;
 use crate::catalog::model::Token;
 use crate::catalog::theme::{Axis, Theme};
 
@@ -146,13 +147,7 @@ impl<'a> Properties<'a> {
     fn report_disagreements(&self, report: &Report) {
         // By the file that wins: the tokens, and the files that lose.
         let mut found = BTreeMap::<(&str, bool), (BTreeSet<&str>, BTreeSet<&str>)>::new();
-        let squeezed = |it: &Declared| {
-            it.setting
-                .value
-                .to_lowercase()
-                .replace([' ', '\n', '\t', '"', '\''], "")
-                .replace("0.", ".")
-        };
+        let squeezed = |it: &Declared| squeezed(it.setting.value);
         for (name, all) in &self.declared {
             let mut winners = HashMap::<&Condition, &Declared>::new();
             for it in all.iter().rev().filter(|it| it.rank.is_declared) {
@@ -175,6 +170,32 @@ impl<'a> Properties<'a> {
                 Report::some_of(names),
             );
             report.warn(winner, "", message);
+        }
+    }
+
+    /// Names the plain values on the top of the page that a token file of the default theme overrules.
+    pub fn report_overruled(&self, known: &Known, report: &Report) {
+        let hex = |value| Color::parse(value).map(|color| color.hex());
+        let mut by_file = BTreeMap::<&str, Vec<&str>>::new();
+        for (name, all) in &self.declared {
+            let Some((declared, json)) = all.last().zip(known.values.get(name)) else { continue };
+            let css = declared.setting.value;
+            let is_plain = *declared.condition == Condition::Fixed(true) && !css.contains('(');
+            let is_same = squeezed(css) == squeezed(json)
+                || hex(css).is_some_and(|color| hex(json) == Some(color));
+            if is_plain
+                && !is_same
+                && !(known.contexts.is_empty() && self.is_authoritative(declared))
+            {
+                by_file.entry(&declared.file.name).or_default().push(name);
+            }
+        }
+        for (file, names) in by_file {
+            let message = format!(
+                "disagrees with the JSON token files on {}, and they win; set `exclude` in catalog.toml to choose",
+                Report::some_of(names)
+            );
+            report.warn(file, "", message);
         }
     }
 
@@ -203,6 +224,11 @@ impl<'a> Properties<'a> {
             report.warn("", "", format!("{}: {message}", Report::some_of(names)));
         }
     }
+}
+
+/// A value without the differences of spelling that minifiers make.
+fn squeezed(value: &str) -> String {
+    value.to_lowercase().replace([' ', '\n', '\t', '"', '\''], "").replace("0.", ".")
 }
 
 /// The values of the JSON files' tokens by CSS name, and the contexts that those files cover.

@@ -13,8 +13,11 @@ use crate::catalog::text::{anchor, slug};
 
 const THEME_WORDS: [&str; 3] = ["theme", "mode", "scheme"];
 const WRAPPER_WORDS: [&str; 7] = ["app", "provider", "root", "scope", "theme", "themes", "tokens"];
-/// A class that declares this many tokens of its own is a wrapper, whatever it is called.
+/// A class that declares this many tokens of its own, and more than the top of the page has, is a
+/// wrapper, whatever it is called.
 const MANY_TOKENS: usize = 20;
+/// A class that sets less than one token in this many is a utility, unless it is called a theme.
+const LEAST_SHARE: usize = 50;
 /// Classes are compared in pairs, so their number is bounded.
 const MAX_CANDIDATES: usize = 300;
 
@@ -88,7 +91,7 @@ impl Roles {
                 stems.any(|stem| sheets.classes.get(stem).is_some_and(|it| it.is_styled));
             !is_variant || profile.names.len() >= MANY_TOKENS
         });
-        this.find_themes(&profiles);
+        this.find_themes(&profiles, this.tokens_at_top(blocks).len());
         this.find_wrappers(&profiles, blocks);
         this.find_attributes(blocks);
         this
@@ -99,8 +102,10 @@ impl Roles {
     }
 
     /// Classes that declare the same tokens are themes, as `.k--day` and `.k--night` are.
-    fn find_themes(&mut self, profiles: &IndexMap<&str, Profile>) {
-        let is_candidate = |it: &Profile| it.names.len() > 1 && it.has_color && !it.has_styles;
+    fn find_themes(&mut self, profiles: &IndexMap<&str, Profile>, token_count: usize) {
+        let fewest = (token_count / LEAST_SHARE).clamp(2, MANY_TOKENS);
+        let is_candidate =
+            |it: &Profile| it.names.len() >= fewest && it.has_color && !it.has_styles;
         let candidates = profiles.iter().filter(|(_, profile)| is_candidate(profile));
         let candidates: Vec<_> = candidates.take(MAX_CANDIDATES).collect();
         for (class, profile) in &candidates {
@@ -119,17 +124,21 @@ impl Roles {
 
     /// A class that only gives known tokens other values is a component that themes itself.
     fn find_wrappers(&mut self, profiles: &IndexMap<&str, Profile>, blocks: &[Block]) {
-        let at_top =
-            blocks.iter().filter(|block| alternatives(block).any(|it| self.are_known(&it)));
-        let known: HashSet<&str> = at_top.flat_map(|it| &it.settings).map(|it| &*it.name).collect();
+        let known = self.tokens_at_top(blocks);
         for (class, Profile { names, has_styles, .. }) in profiles {
             let new = names.iter().filter(|name| !known.contains(*name)).count();
             let is_called_so =
                 WRAPPER_WORDS.contains(&slug(class).rsplit('-').next().unwrap_or_default());
-            if (is_called_so && !has_styles) || (new >= MANY_TOKENS && new * 2 > names.len()) {
+            if (is_called_so && !has_styles) || (new >= MANY_TOKENS && new > known.len()) {
                 self.0.entry(Mark::Class((*class).into())).or_insert(Role::Wrapper);
             }
         }
+    }
+
+    fn tokens_at_top<'b>(&self, blocks: &'b [Block]) -> HashSet<&'b str> {
+        let at_top =
+            blocks.iter().filter(|block| alternatives(block).any(|it| self.are_known(&it)));
+        at_top.flat_map(|it| &it.settings).map(|it| &*it.name).collect()
     }
 
     /// A `data-` attribute whose values each set tokens, and nothing else, is a modifier.

@@ -89,6 +89,8 @@ struct Survey<'b> {
     contexts: IndexMap<Context, HashSet<&'b str>>,
     /// The properties that are set in every theme.
     base: HashSet<&'b str>,
+    /// Those that light or dark sets with no other context.
+    by_scheme: HashSet<&'b str>,
     /// Contexts that one selector asks for together, and so belong to different modifiers.
     together: HashSet<(String, String)>,
     /// Contexts that share a rule with `:root`.
@@ -205,6 +207,9 @@ impl<'b> Survey<'b> {
                 this.defaults.extend(ways.iter().filter(|way| way.len() == 1).flatten().cloned());
             }
             for way in &ways {
+                if !way.is_empty() && way.iter().all(|(_, name)| SCHEMES.contains(&name.as_str())) {
+                    this.by_scheme.extend(names());
+                }
                 for context in way {
                     this.contexts.entry(context.clone()).or_default().extend(names());
                     let others = way.iter().filter(|other| *other != context);
@@ -262,7 +267,9 @@ impl<'b> Survey<'b> {
         let has_base = !self.base.is_empty() && (contexts.len() == 1 || in_base * 2 >= set.len());
         if named("light").is_some() || (has_base && named("dark").is_some()) {
             return Some("light");
-        } else if has_base {
+        } else if has_base
+            || (modifier != MAIN && set.iter().all(|it| self.by_scheme.contains(**it)))
+        {
             return Some(UNMARKED);
         }
         USUAL_DEFAULTS.into_iter().find_map(named).or_else(|| {
