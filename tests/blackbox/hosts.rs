@@ -150,7 +150,7 @@ fn within_a_hosts_limit_the_pages_hold_the_same_items() {
         done += given;
         assert_eq!(review.get("nextIndex"), (done < 20).then_some(&json!(given)));
     }
-    assert!(lab.refusal(&["--max-result-bytes", "7999"]).contains("8,000"));
+    assert!(lab.refusal(&["--max-result-bytes", "7999"]).contains("8000"));
 }
 
 #[test]
