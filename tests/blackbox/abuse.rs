@@ -81,7 +81,7 @@ fn fate(result: &Value, right: &Value) -> String {
     if payload(result)["results"] == json!([{ "id": "a", "outcome": "error" }]) {
         return "check_error".into();
     }
-assert_eq!(result["isError"], true, "a wrong answer: {result}");
+    assert_eq!(result["isError"], true, "a wrong answer: {result}");
     let error = payload(result);
     error.get("error").unwrap_or(&error["reason"]).as_str().unwrap().into()
 }

@@ -107,7 +107,7 @@ export default [
       class: `p-theme-${name}`,
     })),
   },
-  { spec: "open-props@1.7.23", sheets: ["open-props.min.css", "theme.light.switch.min.css", "theme.dark.switch.min.css"], themes: withAttribute },
+  { spec: "open-props@1.7.23", sheets: ["open-props.min.css"], themes: withAttribute },
   {
     spec: "bulma@1.0.4",
     sheets: ["css/bulma.css"],

@@ -3,7 +3,7 @@
 //! Whatever an attempt needs is prepared beforehand, so that the attempt is the
 //! one syscall that a policy must stop.
 
-use std::ffi::{CStr, CString};
+use std::ffi::CStr;
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
@@ -66,7 +66,7 @@ fn prepare(
     Ok(match task.probe {
         #[cfg(target_arch = "x86_64")]
         probe if task.way == Way::Legacy => {
-            let name = CString::new(new_file(scratch)?)?;
+            let name = std::ffi::CString::new(new_file(scratch)?)?;
             Box::new(move || attempts::legacy_call(probe, &name))
         }
         Probe::Read => {

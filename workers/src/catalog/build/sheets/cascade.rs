@@ -178,9 +178,10 @@ impl<'a> Properties<'a> {
         let hex = |value| Color::parse(value).map(|color| color.hex());
         let mut by_file = BTreeMap::<&str, Vec<&str>>::new();
         for (name, all) in &self.declared {
-            let Some((declared, json)) = all.last().zip(known.values.get(name)) else { continue };
+            let at_top = all.iter().rfind(|it| *it.condition == Condition::Fixed(true));
+            let Some((declared, json)) = at_top.zip(known.values.get(name)) else { continue };
             let css = declared.setting.value;
-            let is_plain = *declared.condition == Condition::Fixed(true) && !css.contains('(');
+            let is_plain = !css.contains('(');
             let is_same = squeezed(css) == squeezed(json)
                 || hex(css).is_some_and(|color| hex(json) == Some(color));
             if is_plain

@@ -129,7 +129,8 @@ impl Roles {
             let new = names.iter().filter(|name| !known.contains(*name)).count();
             let is_called_so =
                 WRAPPER_WORDS.contains(&slug(class).rsplit('-').next().unwrap_or_default());
-            if (is_called_so && !has_styles) || (new >= MANY_TOKENS && new > known.len()) {
+            let holds_the_system = new >= MANY_TOKENS && (is_called_so || new > known.len());
+            if (is_called_so && !has_styles) || holds_the_system {
                 self.0.entry(Mark::Class((*class).into())).or_insert(Role::Wrapper);
             }
         }
