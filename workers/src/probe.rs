@@ -129,13 +129,17 @@ fn prepare(
         Probe::MapExecutable => Box::new(move || attempts::map_executable_page(other_way).is_ok()),
         Probe::ExceedMemory if other_way => Box::new(|| attempts::map_shared_page().is_ok()),
         Probe::ExceedMemory => {
-            let bytes =
-                usize::try_from((limit(Resource::MemoryMib) + 1) << 20).unwrap_or(usize::MAX);
+            // In pieces, since the kernel refuses any one request for more than the machine has.
+            const PIECE_MIB: u8 = 16;
+            let pieces = limit(Resource::MemoryMib) / u64::from(PIECE_MIB) + 1;
+            let mut blocks = Vec::from_iter((0..pieces).map(|_| Vec::<u8>::new()));
             Box::new(move || {
-                let mut block = Vec::<u8>::new();
-                let reserved = block.try_reserve_exact(bytes).is_ok();
-                std::hint::black_box(block);
-                reserved
+                let reserve = |block: &mut Vec<u8>| {
+                    block.try_reserve_exact(usize::from(PIECE_MIB) << 20).is_ok()
+                };
+                let is_reserved = blocks.iter_mut().all(reserve);
+                std::hint::black_box(blocks);
+                is_reserved
             })
         }
         Probe::ExceedFileSize => {

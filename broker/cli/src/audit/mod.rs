@@ -212,11 +212,11 @@ fn print(report: &Report) {
         deployed.settings.iter().for_each(|(name, text)| paragraph(&format!("  {name:<20}"), text));
     }
     for findings in report.probes.chunk_by(|a, b| a.subject() == b.subject()) {
-        say!("\n{:<58}{:<11}stopped by", findings[0].subject(), "control");
+        say!("\n{:<60}{:<11}stopped by", findings[0].subject(), "control");
         for finding in findings {
             let control = if finding.control_succeeded { "succeeded" } else { "FAILED" };
             say!(
-                "  {:<16}{:<40}{control:<11}{}",
+                "  {:<18}{:<40}{control:<11}{}",
                 finding.probe,
                 finding.attempt,
                 finding.outcome()
