@@ -107,7 +107,7 @@ impl<'a> Deployment<'a> {
         let budget = settings
             .core
             .budget
-            .map(|budget| format!("{budget} bits, for all bounded replies together"));
+            .map(|budget| format!("{budget}, in bits, for all bounded replies together"));
         rows.push(("budget", budget.unwrap_or("none: each restart can give a fresh reply".into())));
         rows
     }
