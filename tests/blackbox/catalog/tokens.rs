@@ -223,3 +223,10 @@ fn a_token_file_that_overrules_a_style_sheet_is_reported() {
         lab_with(&[("a.tokens.json", tokens), ("theme.css", ":root { --ink: #FFF; --gap: 3px }")]);
     build(&lab, &[]).exits(0).says("disagrees with the JSON token files on `--gap`, and they win");
 }
+
+#[test]
+fn in_an_older_token_file_a_value_without_a_type_is_kept() {
+    let tokens =
+        r##"{ "sea": { "value": "#006699" }, "moss": { "value": "#227722", "type": "color" } }"##;
+    assert_eq!(Shelf::with(&[("hues.json", tokens)]).token("sea", "")["type"], "color");
+}

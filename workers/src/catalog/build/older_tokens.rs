@@ -6,11 +6,15 @@ use serde_json::{Map, Value};
 use super::members;
 use super::sheets::type_of;
 
-/// `None` if it holds no such token. Without `is_expected`, a `value` must have a `type` beside it.
+/// `None` if it holds no such token. Without `is_expected`, at least one `value` must have a `type`.
 pub fn modernized(document: &Value, is_expected: bool) -> Option<Value> {
     let mut found = 0;
     let tree = group(document, is_expected, None, &mut found);
-    (found > 0).then_some(tree)
+    match found {
+        0 => None,
+        _ if is_expected => Some(tree),
+        _ => modernized(document, true),
+    }
 }
 
 fn group(object: &Value, is_expected: bool, inherited: Option<&str>, found: &mut usize) -> Value {
