@@ -1,7 +1,7 @@
 //! `guichet doctor`.
 
 use crate::file_checks::{FAULTS, after};
-use crate::support::{Ran, VERIFY};
+use crate::support::{Lab, Ran, VERIFY};
 
 fn commands(ran: &Ran) -> Vec<&str> {
     let is_command = |line: &&str| {
@@ -66,4 +66,14 @@ fn it_never_advises_taking_over_a_shared_folder() {
         .exits(1)
         .says("install -d -m 700 ~/guichet");
     assert!(!ran.stdout.contains("chmod") && !ran.stdout.contains("chown"), "{}", ran.stdout);
+}
+
+#[test]
+fn a_relative_journal_is_one_fault_whose_remedy_can_be_pasted() {
+    let lab = Lab::new();
+    let journal = lab.path("a-journal-with-a-name-that-is-long-enough-to-wrap");
+    lab.serve(&["--journal", &journal]).finish();
+    let said =
+        lab.run(&["doctor", "--journal", journal.rsplit('/').next().unwrap()]).exits(1).stdout;
+    assert!(said.matches("FAULT").count() == 1 && said.contains(&journal), "{said}");
 }

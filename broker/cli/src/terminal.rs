@@ -30,7 +30,7 @@ pub fn paragraph(label: &str, text: &str) {
     let options = textwrap::Options::new(WIDTH).initial_indent(label).subsequent_indent(&indent);
     // A path or a hash must stay in one piece.
     let options = options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
-    say!("{}", textwrap::fill(text, options));
+    say!("{}", textwrap::fill(text, options.word_separator(textwrap::WordSeparator::AsciiSpace)));
 }
 
 /// Prints `lines` in columns. The cells may hold anything.

@@ -13,7 +13,7 @@ pub struct Flags {
     #[arg(long)]
     evidence: bool,
 
-    /// Let `review_evidence` fingerprint the files beneath this folder; may be repeated
+    /// Let `review_evidence` hash and count the files beneath this folder; may be repeated
     #[arg(long, value_name = "ID=PATH")]
     #[serde(deserialize_with = "one_or_many")]
     root: Vec<String>,

@@ -17,7 +17,7 @@ fn shelf(case: &str) -> Shelf {
 }
 
 impl Shelf {
-    fn component(&mut self, slug: &str) -> Value {
+    pub(super) fn component(&mut self, slug: &str) -> Value {
         self.ask("get_component", json!({ "slug": slug }))
     }
 
@@ -27,7 +27,7 @@ impl Shelf {
 
     /// Asserts the rules that the code breaks, with spaces between. With none, it must be valid.
     #[track_caller]
-    fn finds(&mut self, language: &str, code: &str, rules: &str) -> Value {
+    pub(super) fn finds(&mut self, language: &str, code: &str, rules: &str) -> Value {
         let mut result = self.validated(language, code);
         assert_eq!(
             column(&result["violations"], "rule"),

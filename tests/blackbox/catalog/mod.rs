@@ -6,6 +6,7 @@ mod components;
 mod contrast;
 mod documents;
 mod exporting;
+mod habits;
 mod serving;
 mod shoelace;
 mod snippets;

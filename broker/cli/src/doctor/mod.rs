@@ -214,7 +214,9 @@ impl Examination {
     fn journal(&mut self, folder: &Path) {
         let can_write = |path: &Path| unistd::access(path, AccessFlags::W_OK).is_ok();
         let parent = folder.parent().unwrap_or(folder);
-        if folder.symlink_metadata().is_err() && can_write(parent) {
+        if folder.is_relative() {
+            return self.path("--journal", folder, Guard::Private, true);
+        } else if folder.symlink_metadata().is_err() && can_write(parent) {
             // The server makes the folder itself.
             return self.path("--journal", parent, Guard::Unalterable, true);
         }

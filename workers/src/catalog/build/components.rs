@@ -26,10 +26,12 @@ pub fn gather<'p>(
     config: &Config,
     report: &Report,
 ) -> Gathered<'p> {
+    let in_code = coded.iter().flat_map(|component| &component.sources);
+    let files = Vec::from_iter(pages.iter().map(|page| &page.file.name).chain(in_code));
     for folder in
-        config.components.iter().filter(|it| !pages.iter().any(|page| is_beneath(page, it)))
+        config.components.iter().filter(|it| !files.iter().any(|file| is_beneath(file, it)))
     {
-        report.warn(config::FILE, "components", format!("`{folder}` holds no page"));
+        report.warn(config::FILE, "components", format!("`{folder}` holds no page or component"));
     }
     let places: Vec<_> = pages.iter().map(|page| Place::of(page, config)).collect();
     let slugs = places.iter().map(|it| &it.slug).chain(listed.iter().map(|it| &it.slug));

@@ -28,7 +28,7 @@ pub struct Config {
     exclude: Vec<String>,
     /// The style sheets that users of the system load.
     pub entry: Vec<String>,
-    /// Folders of component pages, beside those named `components`.
+    /// Folders of components or of their pages, beside those named `components`.
     pub components: Vec<String>,
     pub selectors: BTreeMap<String, Role>,
     pub default_theme: String,

@@ -83,7 +83,7 @@ fn gather(sources: &Sources, config: Config, report: &Report) -> (Catalog<'stati
         themes::resolve(&systems, &properties, config.prefix.as_deref(), report);
 
     let pages = pages::read(sources, report);
-    let library = typescript::read(sources, report);
+    let library = typescript::read(sources, &config, report);
     let listed = registries.iter().flat_map(|registry| registry.components(report)).collect();
     let found = [listed, manifest::elements(sources, report), library.components];
     let components::Gathered { components, pageless, pages: mut own_pages } =

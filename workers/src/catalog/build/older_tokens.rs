@@ -6,32 +6,51 @@ use serde_json::{Map, Value};
 use super::members;
 use super::sheets::type_of;
 
+/// Told the name of a token that is left out, and why.
+type Warn<'w> = &'w dyn Fn(&str, &str);
+
 /// `None` if it holds no such token. Without `is_expected`, at least one `value` must have a `type`.
-pub fn modernized(document: &Value, is_expected: bool) -> Option<Value> {
-    let mut found = 0;
-    let tree = group(document, is_expected, None, &mut found);
-    match found {
-        0 => None,
-        _ if is_expected => Some(tree),
-        _ => modernized(document, true),
+pub fn modernized(document: &Value, is_expected: bool, warn: Warn) -> Option<Value> {
+    has_token(document, is_expected, false).then(|| group(document, None, warn))
+}
+
+fn has_token(object: &Value, is_expected: bool, is_typed: bool) -> bool {
+    let is_typed = is_typed || object["type"].is_string();
+    members(object).filter(|(name, _)| !name.starts_with('$')).any(|(_, child)| {
+        (is_token(child) && (is_expected || is_typed || child["type"].is_string()))
+            || has_token(child, is_expected, is_typed)
+    })
+}
+
+fn is_token(object: &Value) -> bool {
+    match &object["value"] {
+        Value::String(_) | Value::Number(_) => true,
+        Value::Null => false,
+        composite => object["type"].is_string() && composite.get("value").is_none(),
     }
 }
 
-fn group(object: &Value, is_expected: bool, inherited: Option<&str>, found: &mut usize) -> Value {
+fn group(object: &Value, inherited: Option<&str>, warn: Warn) -> Value {
     let mut tree = Map::new();
     let inherited = object["type"].as_str().or(inherited);
     for (name, child) in members(object) {
-        let kind = child["type"].as_str().or(inherited);
-        let is_token = match &child["value"] {
-            Value::String(_) | Value::Number(_) => kind.is_some() || is_expected,
-            Value::Null => false,
-            composite => child["type"].is_string() && composite.get("value").is_none(),
-        };
-        *found += usize::from(is_token);
+        let is_modified = members(&child["$extensions"]).any(|(_, it)| it["modify"].is_object());
+        let is_leaf = !members(child).any(|(_, member)| member.is_object());
         let converted = match child {
             _ if name.starts_with('$') => child.clone(),
-            _ if is_token => token(name, child, kind),
-            Value::Object(_) => group(child, is_expected, inherited, found),
+            _ if is_modified => {
+                warn(
+                    name,
+                    "has a colour modifier, which is not computed; left out, so add the built CSS",
+                );
+                continue;
+            }
+            _ if is_token(child) => token(name, child, child["type"].as_str().or(inherited)),
+            _ if is_leaf && child["type"].is_string() => {
+                warn(name, "has a `type` but no `value`; left out");
+                continue;
+            }
+            Value::Object(_) => group(child, inherited, warn),
             _ => continue,
         };
         tree.insert(name.clone(), converted);
@@ -59,7 +78,7 @@ fn token(name: &str, old: &Value, kind: Option<&str>) -> Value {
 
 fn modern_value(value: &Value) -> Value {
     match value {
-        Value::String(text) => text.replace(".value}", "}").into(),
+        Value::String(text) => as_css(&text.replace(".value}", "}")).into(),
         Value::Array(items) => items.iter().map(modern_value).collect(),
         Value::Object(parts) => {
             let part = |(key, part): (&String, &Value)| {
@@ -80,6 +99,25 @@ fn modern_value(value: &Value) -> Value {
             parts.iter().map(part).collect()
         }
         other => other.clone(),
+    }
+}
+
+/// Tokens Studio writes `{space} * 2` and `rgba({blue}, 0.5)`, which CSS spells otherwise.
+fn as_css(text: &str) -> String {
+    let faded =
+        text.strip_prefix("rgba({").and_then(|rest| rest.strip_suffix(')')?.split_once("},"));
+    let opacity =
+        faded.and_then(|(alias, opacity)| Some((alias, opacity.trim().parse::<f64>().ok()?)));
+    let is_sum = text.contains('{')
+        && !text.contains('(')
+        && [" * ", " + ", " - ", "} / "].iter().any(|it| text.contains(it));
+    match opacity {
+        Some((alias, opacity)) => format!(
+            "color-mix(in srgb, {{{alias}}} {}%, transparent)",
+            (opacity * 1e4).round() / 100.0
+        ),
+        None if is_sum => format!("calc({text})"),
+        None => text.into(),
     }
 }
 

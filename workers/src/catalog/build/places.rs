@@ -33,7 +33,8 @@ impl Place {
     pub fn of(page: &Page, config: &Config) -> Self {
         let mut steps: Vec<_> = page.file.name.split('/').map(slug).collect();
         steps.pop();
-        let configured = config.components.iter().find(|folder| is_beneath(page, folder));
+        let configured =
+            config.components.iter().find(|folder| is_beneath(&page.file.name, folder));
         let top = match configured {
             Some(folder) => {
                 Some(folder.split('/').filter(|step| !["", "."].contains(step)).count())
@@ -64,7 +65,7 @@ impl Place {
     }
 }
 
-pub fn is_beneath(page: &Page, folder: &str) -> bool {
+pub fn is_beneath(file: &str, folder: &str) -> bool {
     let folder = folder.trim_start_matches("./").trim_end_matches('/');
-    folder == "." || page.file.name.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+    folder == "." || file.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
 }

@@ -191,7 +191,9 @@ impl File {
     pub fn older_tokens(&self, report: &Report) -> Option<&Value> {
         let is_expected = self.name.to_ascii_lowercase().contains("token");
         let json = if is_expected { self.json_or_fail(report) } else { self.json_or_warn(report) }?;
-        let tokens = self.modernized.get_or_init(|| older_tokens::modernized(json, is_expected));
+        let warn = |token: &str, problem: &str| report.warn(&self.name, token, problem);
+        let tokens =
+            self.modernized.get_or_init(|| older_tokens::modernized(json, is_expected, &warn));
         if tokens.is_none() && self.is_named_tokens() {
             report.warn(
                 &self.name,

@@ -113,6 +113,10 @@ impl Checker<'_> {
     fn element(&mut self, tag: &Tag, language: Language) {
         let (written, components) = (tag.name.text, &self.system.components);
         let is_pascal = language != Language::Html && written.starts_with(char::is_uppercase);
+        let is_type_parameter = written.trim_end_matches(',').len() == 1;
+        if is_pascal && (is_type_parameter || self.is_from_another_package(written)) {
+            return;
+        }
         let name = if is_pascal { slug(written) } else { written.to_lowercase() };
         let is_it =
             |it: &&Element| it.tag.as_ref() == Some(&name) || (is_pascal && it.slug == name);
@@ -132,6 +136,16 @@ impl Checker<'_> {
         } else {
             self.unlisted_element(tag.name, name);
         }
+    }
+
+    /// A path such as `./ui` or `@/ui` may lead to the system, but another package's name does not.
+    fn is_from_another_package(&self, tag: &str) -> bool {
+        let path = self.imported.get(&tag[..name_length(tag)]);
+        path.zip(self.system.vocabulary.package.as_ref()).is_some_and(|(path, own)| {
+            path.trim_start_matches('@').starts_with(char::is_alphanumeric)
+                && !path.starts_with("src/")
+                && !path.starts_with(own)
+        })
     }
 
     /// Another library's custom elements are not this system's to judge.
@@ -158,9 +172,16 @@ impl Checker<'_> {
             vocabulary.tags.iter().any(|known| is_slip(written, known))
                 || components.iter().any(|it| is_slip(&name, &it.slug))
         };
+        let has_known_parts = || {
+            let is_part =
+                |tag: &String| tag.strip_prefix(root).is_some_and(|it| it.starts_with('.'));
+            vocabulary.package.is_some()
+                && written.matches('.').count() == 1
+                && vocabulary.tags.iter().any(is_part)
+        };
         let is_unknown = match self.imported.get(root) {
             _ if vocabulary.tags.contains(written) || is_among(BUILT_IN, root) => false,
-            _ if root != written && is_known(root) => is_misspelt(),
+            _ if root != written && is_known(root) => has_known_parts() || is_misspelt(),
             Some(path) if vocabulary.package.as_deref() == Some(path) => true,
             Some(path) => path.rsplit('/').next().is_some_and(is_known) && is_misspelt(),
             None if self.bound.contains(root) => false,

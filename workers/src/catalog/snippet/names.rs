@@ -15,8 +15,11 @@ pub fn properties(code: &str) -> HashSet<&str> {
     starts.filter(|at| !code[..*at].ends_with(is_name_character)).filter_map(declared).collect()
 }
 
+/// Those in a selector, which is what stands before a `{`.
 pub fn classes(code: &str) -> HashSet<&str> {
-    code.split('.').skip(1).map(|rest| &rest[..name_length(rest)]).collect()
+    let heads = code.split_inclusive('{').filter(|text| text.ends_with('{'));
+    let selectors = heads.filter_map(|head| head.rsplit([';', '}', '<']).next());
+    selectors.flat_map(|it| it.split('.').skip(1)).map(|rest| &rest[..name_length(rest)]).collect()
 }
 
 /// The words after a keyword such as `import`, up to the next string, tag or statement.

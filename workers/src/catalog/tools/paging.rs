@@ -37,9 +37,12 @@ impl Room {
     pub fn fill(&mut self, items: impl IntoIterator<Item = impl Serialize>) -> Vec<Value> {
         let fitted = |mut item: Value| {
             let mut length = item.to_string().len();
-            if length > self.largest_item {
-                cut_texts(&mut item, self.largest_item / 4);
-                length = item.to_string().len();
+            // First as little as will do for an item with one long text, and then enough for several.
+            for most in [self.largest_item * 7 / 8, self.largest_item / 4] {
+                if length > self.largest_item {
+                    cut_texts(&mut item, most);
+                    length = item.to_string().len();
+                }
             }
             let citation = item["source"].as_str().map_or(0, |file| file.len() + CITATION_BYTES);
             self.left = self.left.checked_sub(length + 1 + citation)?;

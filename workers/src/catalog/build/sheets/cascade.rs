@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use super::marks::{Role, Roles};
+use super::marks::{Role, Roles, alternatives};
 use super::modifiers::{Condition, Modifiers};
 use super::reading::{Block, Setting, Sheets};
 use super::selectors::{Selector, Test};
@@ -211,6 +211,19 @@ impl<'a> Properties<'a> {
                 Report::some_of(names),
             );
             report.warn("", "", message);
+        }
+        let is_unexplained = |block: &&Block| {
+            let ways = Vec::from_iter(alternatives(block));
+            !block.has_styles
+                && !ways.is_empty()
+                && ways.iter().all(|it| it.len() == 1 && !roles.are_known(it))
+        };
+        let settings = self.sheets.blocks.iter().filter(is_unexplained).flat_map(|it| &it.settings);
+        let names: BTreeSet<_> =
+            settings.filter(|it| !is_left_out(it)).map(|it| &*it.name).collect();
+        if !names.is_empty() {
+            let message = "other values under a class or an attribute were left out; `[selectors]` in catalog.toml can make it a theme";
+            report.warn("", "", format!("{}: {message}", Report::some_of(names)));
         }
         let is_on_some_screens = |block: &&Block| {
             let mut ways = block.selectors.iter().flat_map(Selector::alternatives);

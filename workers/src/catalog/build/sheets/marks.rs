@@ -142,16 +142,23 @@ impl Roles {
         at_top.flat_map(|it| &it.settings).map(|it| &*it.name).collect()
     }
 
-    /// A `data-` attribute whose values each set tokens, and nothing else, is a modifier.
+    /// A `data-` attribute whose values each set tokens, and nothing else, is a modifier. If it has
+    /// only one value, that must give several of the page's tokens another value.
     fn find_attributes(&mut self, blocks: &[Block]) {
         let mut values = HashMap::<&str, HashSet<&Mark>>::new();
-        for marks in blocks.iter().filter(|block| !block.has_styles).flat_map(alternatives) {
-            let unknown: Vec<_> = marks.into_iter().filter(|it| !self.are_known(&[it])).collect();
-            if let [mark @ Mark::Attribute(name, Some(_))] = unknown[..] {
-                values.entry(name).or_default().insert(mark);
+        let (known, mut overriding) = (self.tokens_at_top(blocks), HashSet::new());
+        for block in blocks.iter().filter(|block| !block.has_styles) {
+            for marks in alternatives(block) {
+                let unknown = Vec::from_iter(marks.into_iter().filter(|it| !self.are_known(&[it])));
+                if let [mark @ Mark::Attribute(name, Some(_))] = unknown[..] {
+                    values.entry(name).or_default().insert(mark);
+                    let overridden = block.settings.iter().filter(|it| known.contains(&*it.name));
+                    overriding.extend((overridden.count() > 1).then_some(mark));
+                }
             }
         }
-        for mark in values.into_values().filter(|marks| marks.len() > 1).flatten() {
+        let is_modifier = |marks: &HashSet<&Mark>| marks.len() > 1 || marks.is_subset(&overriding);
+        for mark in values.into_values().filter(is_modifier).flatten() {
             let Mark::Attribute(name, Some(value)) = mark else { continue };
             let Some(modifier) = name.strip_prefix("data-").filter(|_| !anchor(value).is_empty())
             else {

@@ -265,7 +265,8 @@ impl<'b> Survey<'b> {
         let set: HashSet<_> = contexts.iter().flat_map(|it| &self.contexts[it]).collect();
         let in_base = set.iter().filter(|name| self.base.contains(**name)).count();
         let has_base = !self.base.is_empty() && (contexts.len() == 1 || in_base * 2 >= set.len());
-        if named("light").is_some() || (has_base && named("dark").is_some()) {
+        let is_dark_first = named("dark").is_none() && in_base * 2 >= set.len();
+        if (named("light").is_some() && !is_dark_first) || (has_base && named("dark").is_some()) {
             return Some("light");
         } else if has_base
             || (modifier != MAIN && set.iter().all(|it| self.by_scheme.contains(**it)))

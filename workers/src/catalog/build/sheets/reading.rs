@@ -80,7 +80,8 @@ impl<'a> Sheets<'a> {
         for file in self.entry.sheets(sources) {
             let before = self.blocks.len();
             let sheet = Sheet { file, lines: Lines::new(&file.text), report };
-            self.walk(&sheet, &css::nodes(&file.text), None, Within::default());
+            let within = self.entry.media_of(file).map(|it| under_media(it, Within::default()));
+            self.walk(&sheet, &css::nodes(&file.text), None, within.unwrap_or_default());
             if self.blocks.len() > before {
                 file.report_mending(report);
                 darken_if_named_so(&mut self.blocks[before..]);

@@ -11,8 +11,9 @@ mod syntax;
 
 use std::collections::BTreeSet;
 
+use super::places::is_beneath;
 use super::sources::File;
-use super::{Report, Sources};
+use super::{Config, Report, Sources};
 use crate::catalog::model::{Component, Member};
 use crate::catalog::text::slug;
 use project::{Found, Project};
@@ -33,7 +34,7 @@ pub fn is_source(name: &str) -> bool {
     !is_test && [".ts", ".tsx", ".jsx", ".stories.js"].iter().any(|end| name.ends_with(end))
 }
 
-pub fn read(sources: &Sources, report: &Report) -> Library {
+pub fn read(sources: &Sources, config: &Config, report: &Report) -> Library {
     let project = Project::new(sources, report);
     let package = sources.package();
     let stated = ["types", "typings"].iter().filter_map(|key| package[key].as_str());
@@ -43,20 +44,32 @@ pub fn read(sources: &Sources, report: &Report) -> Library {
     let mut from_an_index = indexes.map(|index| Library::of(&project, [index]));
     let mut library = match from_an_index.find(|library| !library.components.is_empty()) {
         Some(library) => Library { is_complete: project.has_followed_everything(), ..library },
-        None => Library::of(&project, sources.all().filter(|file| holds_components(file))),
+        None => Library::of(&project, filed_as_components(sources, config, report)),
     };
     library.components.extend(stories::read(&project, sources));
     library
 }
 
 /// An application's pages and routes are components too, but not the design system's.
-fn holds_components(file: &File) -> bool {
-    let is_filed =
-        file.name.split('/').any(|step| ["components", "component", "ui"].contains(&step));
-    is_filed
-        && file.name.ends_with("sx")
-        && is_source(&file.name)
-        && !file.name.contains(".stories.")
+fn filed_as_components<'a>(
+    sources: &'a Sources,
+    config: &Config,
+    report: &Report,
+) -> Vec<&'a File> {
+    let has_markup =
+        |name: &str| name.ends_with("sx") && is_source(name) && !name.contains(".stories.");
+    let is_filed = |file: &&File| {
+        file.name.split('/').any(|step| ["components", "component", "ui"].contains(&step))
+            || config.components.iter().any(|folder| is_beneath(&file.name, folder))
+    };
+    let (filed, others): (Vec<_>, Vec<_>) =
+        sources.all().filter(|file| has_markup(&file.name)).partition(is_filed);
+    if !others.is_empty() {
+        let names = Report::some_of(others.iter().map(|file| file.name.as_str()));
+        let message = "in no folder of components, so left out; `components` in catalog.toml names more folders";
+        report.warn("", "", format!("{names}: {message}"));
+    }
+    filed
 }
 
 impl Library {

@@ -99,7 +99,14 @@ impl<'a> Walk<'_, 'a> {
 
     /// A generic type is taken to pass on the props of its arguments, as `Partial` does.
     fn named(&mut self, file: &'a File, name: &str, arguments: &[Type]) -> Props {
-        let mut props = self.joined(file, arguments);
+        // In `Factory<{ props: Own; ref: … }>`, the argument describes the component, not its props.
+        let described = |argument: &Type| match argument {
+            Type::Fields(fields) => {
+                fields.iter().find(|it| it.name == "props").map_or(argument, |it| &it.kind).clone()
+            }
+            other => other.clone(),
+        };
+        let mut props = self.joined(file, &Vec::from_iter(arguments.iter().map(described)));
         if let ("Omit" | "Pick", [_, keys]) = (name, arguments) {
             let keys = self.literals(file, keys).unwrap_or_default();
             props.retain(|prop, _| keys.contains(prop) == (name == "Pick"));
@@ -146,6 +153,12 @@ impl<'a> Walk<'_, 'a> {
             Type::Named { name, arguments } if arguments.is_empty() => {
                 let found = this.project.find(file, name)?;
                 this.literals(found.file, found.kind()?)
+            }
+            Type::Named { name, arguments } if name == "Exclude" || name == "Extract" => {
+                let [all, some] = &arguments[..] else { return None };
+                let (mut all, some) = (this.literals(file, all)?, this.literals(file, some)?);
+                all.retain(|value| some.contains(value) == (name == "Extract"));
+                Some(all)
             }
             Type::ItemOf(name) => this.texts(file, &Data::Name(name.clone())),
             _ => None,
