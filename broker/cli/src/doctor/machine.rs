@@ -41,6 +41,7 @@ pub fn why_not_confined(refusal: Refusal) -> String {
 }
 
 /// Landlock checks the encrypted file beneath an eCryptfs file too, and no rule covers that one.
+/// Whether that stops a read depends on the system.
 pub fn is_on_ecryptfs(path: &Path) -> bool {
     let mut known = path.ancestors().filter_map(|path| statfs(path).ok());
     known.next().is_some_and(|found| found.filesystem_type() == ECRYPTFS_SUPER_MAGIC)

@@ -106,7 +106,7 @@ impl Examination {
     }
 
     /// Of the places that a confined process reads.
-    fn file_systems(&mut self, settings: &Settings, selection: Option<&Selection>) {
+    fn file_systems(settings: &Settings, selection: Option<&Selection>) {
         let selected = selection
             .into_iter()
             .flat_map(Selection::files)
@@ -121,11 +121,11 @@ impl Examination {
         for (flag, path) in selected.chain(roots).chain(checked).chain(profile) {
             if machine::is_on_ecryptfs(&path) {
                 let text = format!(
-                    "{} is on eCryptfs, where Landlock keeps a confined process from reading files; keep it on \
-                     another file system, such as one encrypted with LUKS or fscrypt",
+                    "{} is on eCryptfs, which is known to clash with Landlock on some systems; if a file there cannot \
+                     be read, move it to another file system, such as one encrypted with LUKS or fscrypt",
                     shown(&path)
                 );
-                self.fault(flag, &text, None);
+                line("note", flag, &text);
             }
         }
     }
@@ -149,7 +149,7 @@ impl Examination {
             self.path(flag, path, guard, false);
         }
         self.roots(settings);
-        self.file_systems(settings, selection.as_ref());
+        Self::file_systems(settings, selection.as_ref());
         if let Some(path) = &settings.checks.checks {
             self.checks(path, settings, operator.clone());
         }
