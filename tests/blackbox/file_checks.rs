@@ -119,11 +119,12 @@ fn without_landlock_or_seccomp_no_file_is_read() {
     for (variant, cause, diagnosis, remedy) in [
         ("no-landlock", "Landlock is not available", "Landlock is missing", "lsm="),
         (
-            "landlock-denied",
+            "landlock-forbidden",
             "Landlock is not available",
             "Landlock is forbidden",
             "allow the three",
         ),
+        ("landlock-denied", "Landlock is not available", "EPERM", "allow the three"),
         (
             "no-seccomp",
             "seccomp filters are not",

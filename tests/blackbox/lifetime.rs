@@ -91,7 +91,7 @@ fn a_serving_broker_is_behind_its_wall() {
     for (server, added) in [(lab.serve(&[]), 2), (with_export, 3)] {
         assert_eq!(filters(server.pid()), filters(std::process::id()) + added);
         assert_eq!(status_field(server.pid(), "NoNewPrivs").unwrap(), "1");
-        // Only the narrow wall has this limit.
+        // Only the narrower sandbox has this limit.
         lab.shell(&format!("cat /proc/{}/limits", server.pid())).says("Max processes 0 0");
         // The control is a process of the same user that has not hidden its memory.
         lab.shell("cat /proc/$$/environ; true").exits(0).says("PATH=");

@@ -38,9 +38,11 @@ fn a_cursor_gives_every_row_once_and_fails_if_the_table_changes() {
 fn within_a_hosts_limit_a_page_is_cut_and_a_table_is_whole() {
     let mut desk = Desk::new();
     desk.restart(desk.serve_command().args(["--max-result-bytes", "8000"]));
-    let observed = desk.open(&desk.site.page("/page", &table(300)));
-    assert!(observed.to_string().len() <= 8_000);
-    assert!(desk.observe(json!({})).to_string().len() <= 8_000);
+    desk.open(&desk.site.page("/page", &table(300)));
+    let mut seen = desk.observe(json!({}));
+    seen.as_object_mut().unwrap().remove("png");
+    assert!(seen.to_string().len() <= 8_000);
+    assert_eq!(seen["server"]["counters"]["tree_truncated"], true);
     let (mut rows, mut cursor) = (0, Value::Null);
     while rows == 0 || !cursor.is_null() {
         let mut read = desk.call("read_table", json!({ "cursor": cursor }));

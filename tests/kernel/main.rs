@@ -22,6 +22,9 @@ fn main() {
         Some("no-landlock") => {
             install(libc::SYS_landlock_create_ruleset, None, fail(libc::ENOSYS), 0)
         }
+        Some("landlock-forbidden") => {
+            install(libc::SYS_landlock_create_ruleset, None, fail(libc::EPERM), 0)
+        }
         Some("landlock-denied") => {
             install(libc::SYS_landlock_restrict_self, None, fail(libc::EPERM), 0)
         }

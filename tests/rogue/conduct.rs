@@ -34,7 +34,7 @@ pub fn open(worker: Unsealed, file: &FileName, owes_digest: bool) -> Result<Vec<
         if file.name == b"answers-then-hangs" {
             life::send(&crate::export::plausible());
         }
-        // With a syscall that the broker's own wall lets its workers have.
+        // With a syscall that the broker's own sandbox lets its workers have.
         let _ = nix::poll::poll(&mut [], nix::poll::PollTimeout::NONE);
         os::exit_now(1)
     })

@@ -1,4 +1,4 @@
-//! The usher: a helper that is started before the broker's wall, for what no filter
+//! The usher: a helper that is started before the broker enters its sandbox, for what no filter
 //! could restrict well. It connects to the browser, and shows the operator's window.
 //!
 //! It takes no command from the broker, and reads in the profile where to connect.
