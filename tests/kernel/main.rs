@@ -1,6 +1,6 @@
 //! Runs a command as on a lesser kernel, by filtering its syscalls from outside.
 //!
-//! Usage: kernel no-landlock|landlock-denied|no-seccomp|no-user-namespaces|landlock-abi-1 COMMAND...
+//! Usage: kernel no-landlock|landlock-forbidden|landlock-denied|no-seccomp|no-user-namespaces|landlock-abi-1 COMMAND...
 
 #![allow(unsafe_code, reason = "seccomp notifications have no safe wrapper")]
 
