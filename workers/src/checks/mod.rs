@@ -32,6 +32,9 @@ const MAX_MESSAGE_CHARACTERS: usize = 1000;
 type Problem = String;
 
 pub fn serve(task: Task, worker: Unsealed) -> Result<(), Refusal> {
+    // `cargo install --git` ignores `.cargo/config.toml`, and so builds SQLite with its text search.
+    // That seeds a random generator at the first connection, with syscalls that the sandbox forbids.
+    drop(rusqlite::Connection::open_in_memory());
     match task {
         Task::Compile(sources, query) => {
             worker.seal()?;
